@@ -1,0 +1,144 @@
+/*
+ * A column of values, laid out as Arrow lays it out, so that it can be handed over without a copy.
+ * A batch of rows is a column whose type is a ROW.
+ *
+ *   type                        values                         offsets   children
+ *   BOOLEAN                     a bit each
+ *   TINYINT to DOUBLE           at their own width
+ *   DECIMAL                     int128, unscaled
+ *   DATE                        int32 days
+ *   TIME, the timestamps        int64 ticks; see tarn__column_ticks_per_second()
+ *   UUID                        16 bytes
+ *   text, binary, BLOB, GEO*    the bytes                      yes
+ *   ARRAY, MULTISET, VECTOR                                    yes       the elements
+ *   MAP                                                        yes       keys, values
+ *   ROW                                                                  one for each field
+ *   VARIANT                                                              metadata, value (BYTES)
+ *
+ * `offsets` holds length + 1 int32s, from 0. `validity` is empty while `null_count` is 0, and
+ * otherwise has a bit for each row, set where it is not null. A null row still has its slot (of
+ * zeros), an empty range of offsets, and a row in each child of a ROW or VARIANT. That child row is
+ * null too, whatever its type says, so a leaf can be read without its parents.
+ *
+ * Fast code fills the buffers directly and keeps to these rules.
+ */
+#ifndef TARN_COLUMN_COLUMN_H
+#define TARN_COLUMN_COLUMN_H
+
+#include <tarn/value.h>
+
+#include "base/buf.h"
+#include "base/bytes.h"
+#include "types/type.h"
+
+typedef struct tarn_column tarn_column;
+
+struct tarn_column {
+    const tarn_type *type; /* borrowed */
+    size_t length;
+    size_t null_count;
+    tarn__buf validity;
+    tarn__buf offsets;
+    tarn__buf values;
+    tarn_column *children;
+    size_t child_count;
+};
+
+enum {
+    VARIANT_METADATA_CHILD,
+    VARIANT_VALUE_CHILD
+};
+enum {
+    MAP_KEY_CHILD,
+    MAP_VALUE_CHILD
+};
+
+/* An empty column, with its children. Free it even after a failure; a zeroed one may be freed. */
+tarn_status tarn__column_init(tarn_column *column, const tarn_type *type, tarn_error *err);
+
+/* Empty it, keeping its memory. */
+void tarn__column_clear(tarn_column *column);
+void tarn__column_free(tarn_column *column);
+
+/* The bytes of one slot; 0 for BOOLEAN and the types without slots. */
+size_t tarn__column_width(const tarn_type *type);
+bool tarn__column_has_offsets(const tarn_type *type);
+
+/* Timestamps count milli-, micro- or nanoseconds, by precision; TIME micro- or nanoseconds. */
+static inline int64_t tarn__column_ticks_per_second(const tarn_type *type)
+{
+    if (type->precision > 6)
+        return 1000000000;
+    return type->precision > 3 || type->kind == TARN_TYPE_TIME ? 1000000 : 1000;
+}
+
+/* The bytes in use, children included. */
+size_t tarn__column_size(const tarn_column *column);
+
+/* ---- Reading ---- */
+
+static inline bool tarn__column_is_null(const tarn_column *column, size_t row)
+{
+    return column->null_count && !bit_get(column->validity.data, row);
+}
+
+static inline const int32_t *tarn__column_offsets(const tarn_column *column)
+{
+    return BUF_ITEMS(&column->offsets, const int32_t);
+}
+
+/* A row of a text or binary column. Its `data` is never NULL. */
+static inline tarn_bytes tarn__column_bytes(const tarn_column *column, size_t row)
+{
+    const int32_t *offsets = tarn__column_offsets(column);
+
+    return (tarn_bytes){column->values.data + offsets[row],
+                        (size_t)(offsets[row + 1] - offsets[row])};
+}
+
+/* A row of a scalar column, borrowing its bytes. */
+tarn_value tarn__column_value(const tarn_column *column, size_t row);
+
+/* ---- Appending. After a failure the column can only be cleared, truncated or freed. ---- */
+
+/* Count `count` more rows in `length`, `null_count` and `validity`, and nowhere else. */
+bool tarn__column_add_nulls(tarn_column *column, size_t count);
+bool tarn__column_add_valid_bits(tarn_column *column, size_t count);
+
+static inline bool tarn__column_add_valid(tarn_column *column, size_t count)
+{
+    if (column->null_count)
+        return tarn__column_add_valid_bits(column, count);
+    column->length += count;
+    return true;
+}
+
+tarn_status tarn__column_append_nulls(tarn_column *column, size_t count, tarn_error *err);
+
+/* To a text or binary column. TARN_ERR_LIMIT when it would pass 2 GiB. */
+tarn_status tarn__column_append_bytes(tarn_column *column, const void *data, size_t size,
+                                      tarn_error *err);
+
+/*
+ * To a scalar column: a null, or a value of its kind (tarn__value_kind_of_type()). TARN_ERR_TYPE if
+ * it has another kind, is out of range or has more digits than the column keeps.
+ */
+tarn_status tarn__column_append_value(tarn_column *column, const tarn_value *value,
+                                      tarn_error *err);
+
+tarn_status tarn__column_append_variant(tarn_column *column, tarn_bytes metadata, tarn_bytes value,
+                                        tarn_error *err);
+
+/* End a row of a nested column that is not null, after appending its contents to the children. */
+tarn_status tarn__column_end_row(tarn_column *column, tarn_error *err);
+
+/* Copy rows from a column of the same layout: a run of them, or those listed. */
+tarn_status tarn__column_append_range(tarn_column *column, const tarn_column *from, size_t first,
+                                      size_t count, tarn_error *err);
+tarn_status tarn__column_append_rows(tarn_column *column, const tarn_column *from,
+                                     const uint32_t *rows, size_t count, tarn_error *err);
+
+/* Keep the first `length` rows, and drop any part of a row that was begun after them. */
+void tarn__column_truncate(tarn_column *column, size_t length);
+
+#endif

@@ -1,0 +1,112 @@
+/*
+ * Files, over any tarn_io. A path is local, or a URI. Messages name the path.
+ *
+ * Nothing here makes a missing parent unasked: a writer that raced with a drop or a rename must not
+ * bring the table's directory back.
+ */
+#ifndef TARN_IO_IO_H
+#define TARN_IO_IO_H
+
+#include <tarn/sys/io.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+
+/* Whether `path` is where directories are only prefixes, and nothing can be renamed. */
+bool tarn__io_is_object_store(tarn_io *io, const char *path);
+
+/* ---- Reading. Several threads may read one file at once. A zeroed io_file may be closed. ---- */
+
+typedef struct io_file {
+    const tarn_io_ops *ops;
+    void *handle;
+    char *path;
+    uint64_t size;
+} io_file;
+
+/* `expected_size` is -1, or what a manifest says, which spares an object store a request. */
+tarn_status tarn__io_open(tarn_io *io, const char *path, int64_t expected_size, io_file *file,
+                          tarn_error *err);
+
+/* Exactly `size` bytes. TARN_ERR_CORRUPT if the file ends first. */
+tarn_status tarn__io_read(const io_file *file, uint64_t offset, void *buffer, size_t size,
+                          tarn_error *err);
+void tarn__io_close(io_file *file);
+
+/* Replace `out` with a whole file, and a NUL that is not counted. TARN_ERR_LIMIT past `limit`. */
+tarn_status tarn__io_read_all(tarn_io *io, const char *path, size_t limit, tarn__buf *out,
+                              tarn_error *err);
+
+/* ---- Writing ---- */
+
+typedef struct io_writer {
+    const tarn_io_ops *ops;
+    void *handle;
+    uint64_t size; /* written so far */
+    bool is_open;
+} io_writer;
+
+/* A file under a new name. Writes are not buffered. */
+tarn_status tarn__io_create(tarn_io *io, const char *path, io_writer *writer, tarn_error *err);
+tarn_status tarn__io_write(io_writer *writer, const void *data, size_t size, tarn_error *err);
+
+/* Sync and close. The name is durable only after tarn__io_sync_directory() on its directory. */
+tarn_status tarn__io_finish(io_writer *writer, tarn_error *err);
+
+/* Remove an unfinished file. Does nothing to a writer that is zeroed or finished. */
+void tarn__io_discard(io_writer *writer);
+
+/* Create, write and finish. */
+tarn_status tarn__io_write_all(tarn_io *io, const char *path, const void *data, size_t size,
+                               tarn_error *err);
+
+/* Publish a small file at once; unless it is a hint, with its directory synced too. */
+tarn_status tarn__io_put(tarn_io *io, const char *path, const void *data, size_t size,
+                         tarn_put_mode mode, tarn_error *err);
+
+/* Copy a file's bytes to a new name, as tarn__io_create() to tarn__io_finish() would. */
+tarn_status tarn__io_copy(tarn_io *io, const char *from, const char *to, tarn_error *err);
+
+/* ---- Names ---- */
+
+tarn_status tarn__io_stat(tarn_io *io, const char *path, bool follow_link, tarn_file_info *info,
+                          tarn_error *err);
+
+/* Follows links. Fails only if it cannot tell. */
+tarn_status tarn__io_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err);
+
+/* In any order. A missing directory is empty. */
+tarn_status tarn__io_list(tarn_io *io, const char *path, tarn_list_fn visit, void *user,
+                          tarn_error *err);
+
+typedef struct io_entry {
+    const char *name;
+    tarn_file_kind kind;
+} io_entry;
+
+/* The same as an array in `arena`, sorted by name. */
+tarn_status tarn__io_list_sorted(tarn_io *io, const char *path, tarn__arena *arena,
+                                 io_entry **entries, size_t *count, tarn_error *err);
+
+/* One directory, not synced. TARN_ERR_EXISTS if the name is taken. On an object store, nothing. */
+tarn_status tarn__io_make_directory(tarn_io *io, const char *path, tarn_error *err);
+
+/*
+ * A directory and its missing parents, durably. If `base` is not NULL it is a prefix of `path` that
+ * is never made: TARN_ERR_NOT_FOUND if it is missing.
+ */
+tarn_status tarn__io_make_directories(tarn_io *io, const char *base, const char *path,
+                                      tarn_error *err);
+
+tarn_status tarn__io_sync_directory(tarn_io *io, const char *path, tarn_error *err);
+
+/* Not synced; never replaces. TARN_ERR_UNSUPPORTED on an object store. */
+tarn_status tarn__io_rename(tarn_io *io, const char *from, const char *to, tarn_error *err);
+
+/* A file, a link or an empty directory; not synced. It is fine if it is already gone. */
+tarn_status tarn__io_remove(tarn_io *io, const char *path, tarn_error *err);
+
+/* The same for a whole tree. It follows no link, not even `path` itself. */
+tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err);
+
+#endif
