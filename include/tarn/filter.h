@@ -1,0 +1,120 @@
+/**
+ * Filters: conditions on columns and Variant paths, for plans and scans.
+ *
+ *     payload.user.id = 42 AND payload.items[0].sku IN ('A-1', 'B-2')
+ *
+ * A filter comes from text or from a builder. It names columns but belongs to no table: names and
+ * types are checked when it is given to a plan or a scan. docs/filters.md has the language.
+ */
+#ifndef TARN_FILTER_H
+#define TARN_FILTER_H
+
+#include <tarn/core.h>
+#include <tarn/value.h>
+
+TARN_BEGIN_DECLS
+
+/** The longest text of a filter or a select list, in bytes. */
+#define TARN_FILTER_MAX_TEXT (64 * 1024 * 1024)
+/** The deepest nesting of an expression. A chain of AND or of OR counts as one level. */
+#define TARN_FILTER_MAX_DEPTH 256
+
+/** A filter. It never changes, so threads may share it. */
+typedef struct tarn_filter tarn_filter;
+
+/**
+ * Parse `text`.
+ *
+ * Ownership: free `*out` with tarn_filter_free().
+ * Errors: TARN_ERR_INVALID, with the line and column of a syntax error and a mark under it;
+ *   TARN_ERR_LIMIT past the limits above.
+ */
+TARN_API tarn_status tarn_filter_parse(const char *text, tarn_filter **out, tarn_error *err);
+
+/**
+ * The filter as text, which lives as long as `filter`. It parses back to the same filter; an
+ * unknown term is spelled `UNKNOWN()`.
+ */
+TARN_API const char *tarn_filter_text(const tarn_filter *filter);
+
+/** Plans and scans keep what they need, so a filter may be freed as soon as they have started. */
+TARN_API void tarn_filter_free(tarn_filter *filter);
+
+/**
+ * Builds a filter from an engine's own expression tree.
+ *
+ * Each tarn_expr_* call copies its arguments and returns a node that the builder owns. A call that
+ * fails returns NULL, and so does every call that is given NULL; tarn_filter_builder_finish()
+ * reports the first failure, so nothing needs checking before it. A node may be used only once.
+ * Use a builder from one thread at a time.
+ *
+ *     tarn_expr *id = tarn_expr_path(b, tarn_expr_column(b, "payload"), "$.user.id");
+ *     tarn_expr *eq = tarn_expr_compare(b, TARN_COMPARE_EQ, id, tarn_expr_literal(b, &value));
+ *     status = tarn_filter_builder_finish(b, eq, &filter, &err);
+ */
+typedef struct tarn_filter_builder tarn_filter_builder;
+typedef struct tarn_expr tarn_expr;
+
+typedef enum tarn_compare {
+    TARN_COMPARE_EQ = 1,
+    TARN_COMPARE_NE = 2,
+    TARN_COMPARE_LT = 3,
+    TARN_COMPARE_LE = 4,
+    TARN_COMPARE_GT = 5,
+    TARN_COMPARE_GE = 6,
+    /** `IS NOT DISTINCT FROM`: never NULL, and true of two NULLs. */
+    TARN_COMPARE_SAME = 7
+} tarn_compare;
+
+TARN_API tarn_status tarn_filter_builder_new(tarn_filter_builder **out, tarn_error *err);
+
+/**
+ * Make the filter whose condition is `root`. This empties the builder, whether it fails or not: its
+ * nodes are gone, and it can build another filter or be freed.
+ *
+ * Ownership: free `*out` with tarn_filter_free(); it does not depend on the builder.
+ * Errors: the first failure of any tarn_expr_* call: TARN_ERR_INVALID, _LIMIT or _NOMEM.
+ */
+TARN_API tarn_status tarn_filter_builder_finish(tarn_filter_builder *builder, tarn_expr *root,
+                                                tarn_filter **out, tarn_error *err);
+TARN_API void tarn_filter_builder_free(tarn_filter_builder *builder);
+
+/** A top-level column. `name` is taken as it is, with no quoting. */
+TARN_API tarn_expr *tarn_expr_column(tarn_filter_builder *builder, const char *name);
+/** `of['key']`: a field of a ROW, an entry of a MAP or a key of a Variant object. */
+TARN_API tarn_expr *tarn_expr_key(tarn_filter_builder *builder, tarn_expr *of, const char *key);
+/** `of[index]`: an element of an ARRAY or a Variant array, counting from 0. */
+TARN_API tarn_expr *tarn_expr_index(tarn_filter_builder *builder, tarn_expr *of, uint32_t index);
+/** The keys and indexes of a Variant path such as `$.items[0].sku`, applied to `of`. */
+TARN_API tarn_expr *tarn_expr_path(tarn_filter_builder *builder, tarn_expr *of, const char *path);
+/** `of::type`, where `type` is text such as "bigint". A value that does not cast is an error. */
+TARN_API tarn_expr *tarn_expr_cast(tarn_filter_builder *builder, tarn_expr *of, const char *type);
+/** As tarn_expr_cast(), but a value that does not cast is NULL. */
+TARN_API tarn_expr *tarn_expr_try_cast(tarn_filter_builder *builder, tarn_expr *of,
+                                       const char *type);
+TARN_API tarn_expr *tarn_expr_literal(tarn_filter_builder *builder, const tarn_value *value);
+
+TARN_API tarn_expr *tarn_expr_compare(tarn_filter_builder *builder, tarn_compare op,
+                                      tarn_expr *left, tarn_expr *right);
+/** `of IN (values)`. With no values it is false. */
+TARN_API tarn_expr *tarn_expr_in(tarn_filter_builder *builder, tarn_expr *of,
+                                 const tarn_value *values, size_t count);
+/** `of LIKE pattern`. `escape` is one ASCII character, or 0 for none. */
+TARN_API tarn_expr *tarn_expr_like(tarn_filter_builder *builder, tarn_expr *of, const char *pattern,
+                                   char escape);
+TARN_API tarn_expr *tarn_expr_is_null(tarn_filter_builder *builder, tarn_expr *of);
+
+TARN_API tarn_expr *tarn_expr_and(tarn_filter_builder *builder, tarn_expr *left, tarn_expr *right);
+TARN_API tarn_expr *tarn_expr_or(tarn_filter_builder *builder, tarn_expr *left, tarn_expr *right);
+TARN_API tarn_expr *tarn_expr_not(tarn_filter_builder *builder, tarn_expr *of);
+
+/**
+ * A condition that tarn cannot express, or whose casts differ from tarn's. It may be true, false or
+ * NULL of any row, under NOT as well: plans and scans return every file and row that could match,
+ * and the engine applies the real condition afterwards.
+ */
+TARN_API tarn_expr *tarn_expr_unknown(tarn_filter_builder *builder);
+
+TARN_END_DECLS
+
+#endif

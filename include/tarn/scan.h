@@ -1,0 +1,164 @@
+/**
+ * Scans: the rows of a table, of a Parquet file, or of one part of a plan.
+ *
+ *     tarn_scan_options options = TARN_INIT(tarn_scan_options);
+ *     options.select = "id, payload.user.id::bigint AS user";
+ *     options.filter = filter;
+ *     status = tarn_scan_table(table, &options, &scan, &err);
+ *     while (status == TARN_OK && (status = tarn_scan_next(scan, &batch, &err)) == TARN_OK &&
+ * batch) tarn_batch_free(batch); tarn_scan_free(scan);
+ *
+ * A scan reads only the bytes that its select list and filter need, on several threads. Rows come
+ * in the order of the files and of the rows in them, however many threads there are, and only a few
+ * batches a thread are read ahead. Use a scan from one thread at a time.
+ */
+#ifndef TARN_SCAN_H
+#define TARN_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tarn/arrow.h>
+#include <tarn/batch.h>
+#include <tarn/catalog.h>
+#include <tarn/core.h>
+#include <tarn/filter.h>
+#include <tarn/plan.h>
+#include <tarn/sys/io.h>
+
+TARN_BEGIN_DECLS
+
+/** The most rows that `batch_rows` may ask for. */
+#define TARN_SCAN_MAX_BATCH_ROWS (1024 * 1024)
+
+typedef struct tarn_scan tarn_scan;
+
+typedef struct tarn_scan_options {
+    size_t struct_size;
+    /** Expressions parted by commas, each with an optional `AS name`. NULL means `*`. */
+    const char *select;
+    /** NULL keeps every row. */
+    const tarn_filter *filter;
+    /** At most one of these, and only for tarn_scan_table(). With neither, the newest snapshot. */
+    int64_t snapshot;
+    const char *tag;
+    /** If `has_limit`, stop after `limit` rows. */
+    uint64_t limit;
+    bool has_limit;
+    /** Give Variant columns and paths in the form of tarn_variant_canonicalize(). */
+    bool canonical_variants;
+    /** 0 means one for each core. With 1, all work is done on the caller's thread. */
+    uint32_t threads;
+    /** The most rows in a batch. 0 means 8,192. */
+    uint32_t batch_rows;
+    /** Counts files. It is also called while nothing matches, so that it can cancel. */
+    tarn_progress progress;
+} tarn_scan_options;
+
+/*
+ * Each way to start a scan takes `options`, which may be NULL, and gives a scan to free with
+ * tarn_scan_free(). The scan depends on nothing that it was given but the file system: keep `io`,
+ * or the table's catalog, until then. Where `io` is NULL, the built-in one is used.
+ *
+ * Errors: TARN_ERR_INVALID or TARN_ERR_TYPE if the select list or the filter does not fit the
+ *   columns; TARN_ERR_NOT_FOUND for a missing snapshot, tag or bare file; TARN_ERR_UNSUPPORTED,
+ *   saying why, where the rows would be wrong: primary keys, deletion vectors, data evolution, and
+ *   formats other than Parquet.
+ */
+
+/** Plan a table with the filter, and read the files that the plan keeps. */
+TARN_API tarn_status tarn_scan_table(const tarn_table *table, const tarn_scan_options *options,
+                                     tarn_scan **out, tarn_error *err);
+
+/** Read a Parquet file that belongs to no table. */
+TARN_API tarn_status tarn_scan_file(tarn_io *io, const char *path, const tarn_scan_options *options,
+                                    tarn_scan **out, tarn_error *err);
+
+/** Read one split of a plan of `table`. A plan does not filter rows: give the filter again. */
+TARN_API tarn_status tarn_scan_split(const tarn_table *table, const tarn_plan *plan, size_t split,
+                                     const tarn_scan_options *options, tarn_scan **out,
+                                     tarn_error *err);
+
+/**
+ * Describe `count` of a plan's files, from the position `first` of tarn_plan_file(), as text that
+ * another process can give to tarn_scan_task() with no catalog. It holds no credentials.
+ *
+ * Ownership: free `*out` with tarn_free().
+ * Errors: TARN_ERR_UNSUPPORTED as above; TARN_ERR_INVALID for files past the end.
+ */
+TARN_API tarn_status tarn_scan_task_create(const tarn_plan *plan, size_t first, size_t count,
+                                           char **out, tarn_error *err);
+
+/** Read the files of a task that this version, or an earlier one, described. */
+TARN_API tarn_status tarn_scan_task(tarn_io *io, const char *task, const tarn_scan_options *options,
+                                    tarn_scan **out, tarn_error *err);
+
+/** Stop the scan's threads and free it. Accepts NULL. */
+TARN_API void tarn_scan_free(tarn_scan *scan);
+
+/** The ROW that every batch has. It lives as long as the scan. */
+TARN_API const tarn_type *tarn_scan_type(const tarn_scan *scan);
+
+/** Why the table's index could not be used, or NULL. The rows are right all the same. */
+TARN_API const char *tarn_scan_warning(const tarn_scan *scan);
+
+/**
+ * The next batch, which has at least one row; NULL at the end.
+ *
+ * Ownership: free `*out` with tarn_batch_free().
+ * Errors: TARN_ERR_TYPE for a cast that fails; TARN_ERR_CORRUPT, naming the file and the column;
+ *   TARN_ERR_CANCELLED; those of the files. Once a call has failed, later ones fail likewise.
+ */
+TARN_API tarn_status tarn_scan_next(tarn_scan *scan, tarn_batch **out, tarn_error *err);
+
+typedef enum tarn_text_format {
+    TARN_TEXT_JSONL = 0, /**< an object a line, with a key left out for SQL NULL */
+    TARN_TEXT_CSV = 1    /**< a header line, then RFC 4180 rows that end in a line feed */
+} tarn_text_format;
+
+typedef struct tarn_text_options {
+    size_t struct_size;
+    tarn_text_format format;
+    /** Write each Variant as `{"metadata": hex, "value": hex}`. */
+    bool variant_bytes;
+    /** In CSV, put no `'` before text that a spreadsheet would take for a formula. */
+    bool raw_text;
+} tarn_text_options;
+
+/** Receives whole lines, on the caller's thread. A failure stops the scan. */
+typedef tarn_status (*tarn_write_fn)(void *user, const char *text, size_t size, tarn_error *err);
+
+/**
+ * Write all the rows of a scan that has not been read from. The scan's threads make the text.
+ * `options` may be NULL.
+ */
+TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_options *options,
+                                          tarn_write_fn write, void *user, tarn_error *err);
+
+/**
+ * The remaining rows as a stream of Arrow record batches, made without a copy.
+ *
+ * Ownership: on success the stream owns the scan, and frees it when it is released. Until then
+ *   tarn_scan_get_stats() may still be called.
+ */
+TARN_API tarn_status tarn_scan_to_arrow(tarn_scan *scan, struct ArrowArrayStream *out,
+                                        tarn_error *err);
+
+/** Made only by the library, which may append members. */
+typedef struct tarn_scan_stats {
+    int64_t files_total;      /**< in the snapshot, split or task */
+    int64_t files_read;       /**< opened */
+    int64_t row_groups_total; /**< in the files that were opened */
+    int64_t row_groups_read;
+    int64_t bytes_read; /**< of data files, footers included */
+    int64_t rows_read;  /**< that no statistics ruled out */
+    int64_t rows_returned;
+} tarn_scan_stats;
+
+/** The work done so far, reading ahead included. Lent until the next call on the scan. */
+TARN_API const tarn_scan_stats *tarn_scan_get_stats(tarn_scan *scan);
+
+TARN_END_DECLS
+
+#endif
