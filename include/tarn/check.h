@@ -1,0 +1,107 @@
+/**
+ * Checking a catalog against its warehouse and index, and mending what is safe to mend.
+ *
+ * Both can run while others use the catalog: what looks wrong is looked at again under its locks
+ * before it is mended. What <tarn/catalog.h> says of ownership, threads and errors holds here too.
+ */
+#ifndef TARN_CHECK_H
+#define TARN_CHECK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tarn/catalog.h>
+#include <tarn/core.h>
+
+TARN_BEGIN_DECLS
+
+typedef enum tarn_problem_kind {
+    TARN_PROBLEM_NAME_CLASH = 1,         /**< a table and a view share a name */
+    TARN_PROBLEM_MISSING_DIRECTORY = 2,  /**< a table's row has no schema file */
+    TARN_PROBLEM_UNREGISTERED_TABLE = 3, /**< a table's directory has no row */
+    TARN_PROBLEM_UNREGISTERED_DATABASE = 4,
+    TARN_PROBLEM_DAMAGED_SCHEMA = 5,
+    TARN_PROBLEM_DAMAGED_VIEW = 6,
+    TARN_PROBLEM_DAMAGED_SNAPSHOT = 7,
+    TARN_PROBLEM_MISSING_MANIFEST = 8,
+    TARN_PROBLEM_DAMAGED_MANIFEST = 9,
+    TARN_PROBLEM_MISSING_DATA_FILE = 10,
+    TARN_PROBLEM_DAMAGED_DATA_FILE = 11, /**< its size is not the one in its manifest */
+    TARN_PROBLEM_STALE_LOCK = 12,
+    TARN_PROBLEM_DRIFTED_PROPERTIES = 13, /**< the copy in SQL differs from the schema */
+    TARN_PROBLEM_UNFINISHED_CHANGE = 14,  /**< a create, rename or drop was interrupted */
+    TARN_PROBLEM_STALE_INDEX = 15,        /**< index rows that are damaged or of no table */
+    TARN_PROBLEM_INVALID_NAME = 16,       /**< a name that would leave the warehouse */
+    TARN_PROBLEM_WRONG_WAREHOUSE = 17,
+    TARN_PROBLEM_UNREADABLE = 18 /**< files that could not be looked at */
+} tarn_problem_kind;
+
+/** A stable name for a kind, such as "name-clash". Never NULL. */
+TARN_API const char *tarn_problem_kind_name(tarn_problem_kind kind);
+
+/** One finding. The library owns these, and may add members at the end. */
+typedef struct tarn_problem {
+    tarn_problem_kind kind;
+    const char *database; /**< NULL if it concerns no database */
+    const char *name;     /**< the table or view, or NULL */
+    const char *message;  /**< what is wrong */
+    const char *remedy;   /**< what to do about it */
+    bool repairable;      /**< tarn_repair() mends it */
+    bool repaired;        /**< this call mended it */
+} tarn_problem;
+
+/** Start from TARN_INIT(tarn_check_options). NULL in its place means the defaults. */
+typedef struct tarn_check_options {
+    size_t struct_size;
+
+    /** Look only at this database, and only at this table or view in it. Either may be NULL. */
+    const char *database;
+    const char *name;
+
+    /** Counts the tables looked at. */
+    tarn_progress progress;
+
+    /** Do not read snapshots or manifests, nor look for data files. */
+    bool skip_files;
+
+    /** For tarn_repair(): change nothing. */
+    bool dry_run;
+
+    /** Go on though the warehouse looks like another catalog's. */
+    bool force;
+} tarn_check_options;
+
+typedef struct tarn_report tarn_report;
+
+/**
+ * Find problems, changing nothing. Finding some is success. The files looked for are those of each
+ * table's newest snapshot and of its tags.
+ * Errors: TARN_ERR_NOT_FOUND if `database` or `name` is neither in the catalog nor in the
+ *   warehouse; TARN_ERR_CANCELLED.
+ */
+TARN_API tarn_status tarn_check(tarn_catalog *catalog, const tarn_check_options *options,
+                                tarn_report **out, tarn_error *err);
+
+/**
+ * As tarn_check(), and mend each problem that is `repairable`. It deletes no table, view or data,
+ * except to finish a drop that was committed. On an empty catalog it registers every table in the
+ * warehouse. It can be interrupted and run again.
+ */
+TARN_API tarn_status tarn_repair(tarn_catalog *catalog, const tarn_check_options *options,
+                                 tarn_report **out, tarn_error *err);
+
+TARN_API size_t tarn_report_count(const tarn_report *report);
+
+/** NULL for an index past the end. */
+TARN_API const tarn_problem *tarn_report_get(const tarn_report *report, size_t index);
+
+/** How many tables and views were looked at. */
+TARN_API size_t tarn_report_table_count(const tarn_report *report);
+TARN_API size_t tarn_report_view_count(const tarn_report *report);
+
+TARN_API void tarn_report_free(tarn_report *report);
+
+TARN_END_DECLS
+
+#endif

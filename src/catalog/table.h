@@ -1,0 +1,38 @@
+/* An open table, and the way to change its files under its locks. */
+#ifndef TARN_CATALOG_TABLE_H
+#define TARN_CATALOG_TABLE_H
+
+#include <tarn/catalog.h>
+
+#include "catalog/catalog.h"
+#include "paimon/schema.h"
+
+/* Never changes once opened. */
+struct tarn_table {
+    tarn_catalog *catalog;
+    tarn_io *io; /* the catalog's */
+    const char *database;
+    const char *name;
+    const char *path; /* where the files are now, which an interrupted rename can change */
+    tarn_schema *schema;
+};
+
+/*
+ * Finish or undo any interrupted change to the table, so that its directory will stay where it is,
+ * and hand out a fresh handle. Call this before writing files into a table. TARN_ERR_NOT_FOUND if
+ * the name has gone; TARN_ERR_CONFLICT if it now means another table.
+ */
+tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_table **out, tarn_error *err);
+
+typedef tarn_status (*table_locked_fn)(void *context, tarn_error *err);
+
+/*
+ * Call `fn` at most once, under all three layers of the table's locks, after checking that the name
+ * still means the same table in the same directory (errors as above). Keep `fn` short, and do not
+ * call the catalog from it. Once `fn` has run, its status is the result: the transaction stores
+ * nothing, so a failure to end it does not matter.
+ */
+tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void *context,
+                               tarn_error *err);
+
+#endif

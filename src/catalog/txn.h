@@ -1,0 +1,32 @@
+/*
+ * A change to the catalog, under three layers of locks:
+ *
+ * 1. A stripe, one of the process's 64 mutexes, against other threads.
+ * 2. The transaction's own locks (sql/sql.h), against other tarn processes.
+ * 3. Paimon's lock row, against Java. It is inserted and deleted within the transaction, so nobody
+ *    ever sees it, yet the key makes Java's insert wait for the transaction to end.
+ *
+ * Bulk work needs none of the first and last: it takes the lock on the database or the catalog,
+ * with tarn__sql_write() and a sql_lock whose `name`, or `database` too, is NULL.
+ */
+#ifndef TARN_CATALOG_TXN_H
+#define TARN_CATALOG_TXN_H
+
+#include "catalog/catalog.h"
+
+typedef struct catalog_write {
+    object_name names[2]; /* the second is zeroed unless there are two */
+    unsigned needs;       /* as in sql_write */
+} catalog_write;
+
+/*
+ * tarn__sql_write() with all three layers, which are held once the body's first flush succeeds.
+ * While Java holds a row, everything is given up and tried again until `lock-acquire-timeout`.
+ */
+tarn_status tarn__catalog_write(tarn_catalog *catalog, const catalog_write *write, sql_body body,
+                                void *context, tarn_error *err);
+
+/* The id of a name's lock row, in `arena`; NULL when out of memory. */
+const char *tarn__lock_id(const tarn_catalog *catalog, object_name name, tarn__arena *arena);
+
+#endif
