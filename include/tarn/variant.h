@@ -112,7 +112,7 @@ TARN_API bool tarn_variant_element(const tarn_variant *array, size_t index, tarn
  *
  * int64 takes the four integers. decimal takes those and the three decimals, at the stored
  * scale. double also takes a float. instant and local_timestamp each take their two tags, and
- * keep nanoseconds. A date is days since 1970, and a time is microseconds since midnight.
+ * keep nanoseconds. A date is days since 1970, and a time is nanoseconds since midnight.
  * Strings and bytes point into the value, and do not end in a NUL.
  */
 TARN_API tarn_status tarn_variant_as_bool(const tarn_variant *variant, bool *out, tarn_error *err);
@@ -219,7 +219,8 @@ TARN_API tarn_status tarn_variant_add_key(tarn_variant_builder *builder, const c
 
 /*
  * Add a scalar, in the units of the getters. Numbers take the narrowest tag that holds them. A
- * timestamp takes the microsecond tag unless it needs nanoseconds. Strings must be UTF-8.
+ * timestamp takes the microsecond tag unless it needs nanoseconds; a time must be whole
+ * microseconds. Strings must be UTF-8.
  */
 TARN_API tarn_status tarn_variant_add_null(tarn_variant_builder *builder);
 TARN_API tarn_status tarn_variant_add_bool(tarn_variant_builder *builder, bool value);
@@ -232,7 +233,7 @@ TARN_API tarn_status tarn_variant_add_string(tarn_variant_builder *builder, cons
 TARN_API tarn_status tarn_variant_add_binary(tarn_variant_builder *builder, const void *bytes,
                                              size_t size);
 TARN_API tarn_status tarn_variant_add_date(tarn_variant_builder *builder, int32_t days);
-TARN_API tarn_status tarn_variant_add_time(tarn_variant_builder *builder, int64_t micros);
+TARN_API tarn_status tarn_variant_add_time(tarn_variant_builder *builder, int64_t nanos);
 TARN_API tarn_status tarn_variant_add_instant(tarn_variant_builder *builder, tarn_timestamp value);
 TARN_API tarn_status tarn_variant_add_local_timestamp(tarn_variant_builder *builder,
                                                       tarn_timestamp value);

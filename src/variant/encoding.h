@@ -15,9 +15,9 @@
 #ifndef TARN_VARIANT_ENCODING_H
 #define TARN_VARIANT_ENCODING_H
 
-#include <string.h>
-
 #include <tarn/variant.h>
+
+#include "base/bytes.h"
 
 enum {
     VARIANT_BASIC_PRIMITIVE = 0,
@@ -26,8 +26,7 @@ enum {
     VARIANT_BASIC_ARRAY = 3,
     VARIANT_VERSION = 1,
     VARIANT_MAX_SHORT_STRING = 63,
-    VARIANT_MAX_SMALL_COUNT = 255,
-    VARIANT_MAX_DIGITS = 38
+    VARIANT_MAX_SMALL_COUNT = 255
 };
 
 /* In tarn_variant.hints: every object lists its keys in UTF-8 order. */
@@ -56,10 +55,8 @@ static inline uint32_t tarn__variant_uint(const uint8_t *p, uint32_t width)
     if (width == 1)
         return p[0];
     if (width == 2)
-        return (uint32_t)p[0] | (uint32_t)p[1] << 8;
-    if (width == 3)
-        return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16;
-    return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
+        return load_u16(p);
+    return width == 3 ? load_u16(p) | (uint32_t)p[2] << 16 : load_u32(p);
 }
 
 static inline variant_dictionary tarn__variant_dictionary(const uint8_t *metadata)
@@ -170,7 +167,8 @@ static inline tarn_str tarn__variant_text(const uint8_t *value)
 /* A primitive's size with its first byte; for a string or a binary, up to the end of the length. */
 static inline size_t tarn__variant_fixed_size(tarn_variant_tag tag)
 {
-    static const uint8_t sizes[] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18, 5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
+    static const uint8_t sizes[] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18,
+                                    5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
 
     return sizes[tag];
 }
@@ -191,11 +189,6 @@ static inline size_t tarn__variant_size(const uint8_t *value)
     return (size_t)(tarn__variant_member(&c, c.count) - value);
 }
 
-static inline uint64_t tarn__variant_uint64(const uint8_t *p)
-{
-    return tarn__variant_uint(p, 4) | (uint64_t)tarn__variant_uint(p + 4, 4) << 32;
-}
-
 /* The number stored for an integer, a date, a time or a timestamp. */
 static inline int64_t tarn__variant_int(const uint8_t *value)
 {
@@ -203,31 +196,36 @@ static inline int64_t tarn__variant_int(const uint8_t *value)
     case TARN_VARIANT_INT8:
         return (int8_t)value[1];
     case TARN_VARIANT_INT16:
-        return (int16_t)tarn__variant_uint(value + 1, 2);
+        return load_i16(value + 1);
     case TARN_VARIANT_INT32:
     case TARN_VARIANT_DATE:
-        return (int32_t)tarn__variant_uint(value + 1, 4);
+        return load_i32(value + 1);
     default:
-        return (int64_t)tarn__variant_uint64(value + 1);
+        return load_i64(value + 1);
+    }
+}
+
+/* A decimal's digits. Its scale is value[1]. */
+static inline int128 tarn__variant_unscaled(const uint8_t *value)
+{
+    switch (value[0] >> 2) {
+    case TARN_VARIANT_DECIMAL4:
+        return load_i32(value + 2);
+    case TARN_VARIANT_DECIMAL8:
+        return load_i64(value + 2);
+    default:
+        return load_i128(value + 2);
     }
 }
 
 static inline float tarn__variant_float(const uint8_t *value)
 {
-    uint32_t bits = tarn__variant_uint(value + 1, 4);
-    float number;
-
-    memcpy(&number, &bits, sizeof number);
-    return number;
+    return load_f32(value + 1);
 }
 
 static inline double tarn__variant_double(const uint8_t *value)
 {
-    uint64_t bits = tarn__variant_uint64(value + 1);
-    double number;
-
-    memcpy(&number, &bits, sizeof number);
-    return number;
+    return load_f64(value + 1);
 }
 
 /* The view of a value that lies somewhere inside `whole`. */

@@ -26,9 +26,6 @@ tarn_status tarn__json_parse(tarn_variant_builder *builder, const char *text, si
                              bool more_follows, tarn_variant *out, json_stop *stop,
                              tarn_error *err);
 
-/* The line and the column, in characters, of an offset; both count from 1. */
-void tarn__json_locate(const char *text, size_t offset, size_t *line, size_t *column);
-
 /* Long keys that repeat can make a small Variant's JSON huge. */
 #define VARIANT_MAX_JSON_SIZE ((size_t)1 << 30)
 

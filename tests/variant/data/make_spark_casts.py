@@ -51,7 +51,20 @@ DOUBLES = [
     -(2.0**63), 9.3e18, 9.3e12, 1e19, 1e20, 1e22, 3.5e38, 1e300, 1e-300, 1.7976931348623157e308,
     float("inf"), float("-inf"), float("nan"),
 ]  # fmt: skip
-FLOATS = [0.0, -0.0, 0.1, 1.5, -2.75, 1.005, 1e-5, 1e7, 16777216.0, 3.4e38, float("inf"), float("nan")]
+FLOATS = [
+    0.0,
+    -0.0,
+    0.1,
+    1.5,
+    -2.75,
+    1.005,
+    1e-5,
+    1e7,
+    16777216.0,
+    3.4e38,
+    float("inf"),
+    float("nan"),
+]
 
 STRINGS = [
     "", " ", "abc", "é😀", "null", "t", "T", "true", " TRUE ", "y", "yes", "f", "false", "n", "No", "on",
@@ -103,7 +116,15 @@ def inputs() -> list[tuple[str, VariantVal]]:
     others += [("double nan", primitive(7, struct.pack("<d", float("nan"))))]
     for days in [0, -1, 19724, -719528, -719893, 2932897, 106751991, 106751992]:
         others.append((f"date {days}", primitive(11, struct.pack("<i", days))))
-    for micros in [0, -1, 1500000, -1500000, 128000000, 1704164645123456, 253402300800000000]:
+    for micros in [
+        0,
+        -1,
+        1500000,
+        -1500000,
+        128000000,
+        1704164645123456,
+        253402300800000000,
+    ]:
         others.append((f"instant {micros}", primitive(12, struct.pack("<q", micros))))
         others.append((f"local {micros}", primitive(13, struct.pack("<q", micros))))
     return rows + others + [(f"[{label}]", in_array(item)) for label, item in others]
@@ -130,12 +151,17 @@ def main() -> None:
         .getOrCreate()
     )
     parsed = spark.createDataFrame([(d,) for d in DOCUMENTS], "d string")
-    rows = [tuple(r) for r in parsed.selectExpr("d", "parse_json(d)").collect()] + inputs()
+    rows = [
+        tuple(r) for r in parsed.selectExpr("d", "parse_json(d)").collect()
+    ] + inputs()
     frame = spark.createDataFrame(
         [(v,) for _, v in rows], StructType([StructField("v", VariantType())])
     )
     results = frame.selectExpr(
-        *(shown.format(f"try_variant_get(v, '$', '{t}')") for t, shown in SHOWN_AS.items())
+        *(
+            shown.format(f"try_variant_get(v, '$', '{t}')")
+            for t, shown in SHOWN_AS.items()
+        )
     ).collect()
     print("\t".join(["variant", f"Spark {spark.version}", *SHOWN_AS]))
     for (label, variant), result in zip(rows, results, strict=True):
