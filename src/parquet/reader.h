@@ -1,0 +1,91 @@
+/*
+ * Reads batches of rows from one Parquet file.
+ *
+ *     tarn__parquet_reader_open(file, footer, targets, count, &reader, err);
+ *     tarn__parquet_reader_start(reader, row_group, ranges, range_count, err);
+ *     while (tarn__parquet_reader_next(reader, 4096, &batch)) {
+ *         tarn__parquet_reader_read(reader, 0, NULL, 0, &filter_input, err);
+ *         tarn__parquet_reader_read(reader, 1, passed, passed_count, &output, err);
+ *     }
+ *
+ * Nothing is fetched or decoded until it is read: a target that a batch does not read costs
+ * nothing, and pages that hold no wanted row are not decompressed, nor fetched if the chunk is
+ * large and has a page index. Memory is one batch, and one page and dictionary for each leaf.
+ * One thread uses a reader at a time; readers may share a footer and a file.
+ */
+#ifndef TARN_PARQUET_READER_H
+#define TARN_PARQUET_READER_H
+
+#include "column/column.h"
+#include "parquet/footer.h"
+#include "variant/path.h"
+
+typedef struct parquet_reader parquet_reader;
+
+/* What to read: a column, a field of a ROW at any depth, or a path in one that is a Variant. */
+typedef struct parquet_target {
+    const parquet_node *node; /* not inside an array or a map */
+    /* Read a path, which may have no steps, as parquet_values describes. */
+    bool is_path;
+    const variant_step *steps; /* must outlive the reader */
+    size_t step_count;
+    /* For a path that ends at a shredded scalar: put every row in `column`, none in `typed`. */
+    bool as_variant;
+} parquet_target;
+
+/*
+ * One target's rows. The columns are the reader's, and last until that target is read again.
+ *
+ * For a column, `column` has the node's type, and its Variants are whole again.
+ *
+ * For a path, a row's value is in `typed`, or in `column`, or it is null in both and missing.
+ * `typed` is the scalar typed_value at the path's end, as stored. `column` is a VARIANT column of
+ * the rest, in which the path's last `steps_left` steps are still to be followed. Each is NULL if
+ * it would be all null, which changes from batch to batch; so a fully shredded path is `typed`
+ * alone, and a path that the batch lacks is neither.
+ */
+typedef struct parquet_values {
+    const tarn_column *column;
+    const tarn_column *typed;
+    size_t steps_left;
+} parquet_values;
+
+/* Rows of a row group, counted from its start. */
+typedef struct parquet_range {
+    int64_t first;
+    int64_t count;
+} parquet_range;
+
+/*
+ * `file` and `footer` must outlive the reader; `targets` is copied. Reads nothing yet.
+ * Errors: UNSUPPORTED, naming the column, if a target holds a type that cannot be read.
+ */
+tarn_status tarn__parquet_reader_open(const io_file *file, const parquet_footer *footer,
+                                      const parquet_target *targets, size_t target_count,
+                                      parquet_reader **out, tarn_error *err);
+void tarn__parquet_reader_free(parquet_reader *reader);
+
+/*
+ * Move to a row group, in any order. `ranges` are ascending and disjoint, and must last until the
+ * next start; NULL means every row.
+ */
+tarn_status tarn__parquet_reader_start(parquet_reader *reader, size_t row_group,
+                                       const parquet_range *ranges, size_t range_count,
+                                       tarn_error *err);
+
+/* Move to the next batch, up to `max_rows` consecutive rows. False at the row group's end. */
+bool tarn__parquet_reader_next(parquet_reader *reader, size_t max_rows, parquet_range *batch);
+
+/*
+ * Decode a target for the current batch, at most once. `rows` are ascending positions in the
+ * batch, and the result holds just those; NULL means every row. After an error, the reader can
+ * only be freed.
+ * Errors: CORRUPT, naming the file, the column and the cause; UNSUPPORTED; LIMIT.
+ */
+tarn_status tarn__parquet_reader_read(parquet_reader *reader, size_t target, const uint32_t *rows,
+                                      size_t row_count, parquet_values *out, tarn_error *err);
+
+/* The bytes fetched from the file so far. The footer is not among them. */
+int64_t tarn__parquet_reader_bytes(const parquet_reader *reader);
+
+#endif
