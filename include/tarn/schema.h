@@ -112,7 +112,7 @@ TARN_API int64_t tarn_schema_time_millis(const tarn_schema *schema);
  * Threads: add to a batch from one thread at a time.
  * Errors: adding checks only the syntax, and leaves the batch as it was on failure. Applying gives
  *   TARN_ERR_NOT_FOUND for a missing column, TARN_ERR_EXISTS for a name that is taken, and
- *   TARN_ERR_ARGUMENT for any other refusal.
+ *   TARN_ERR_INVALID for any other refusal.
  */
 typedef struct tarn_changes tarn_changes;
 

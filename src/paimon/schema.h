@@ -83,7 +83,7 @@ bool tarn__schema_flag(const tarn_schema *schema, const char *key, bool fallback
 bool tarn__schema_option_is(const tarn_schema *schema, const char *key, const char *fallback,
                             const char *word);
 
-/* The `bucket` option in effect. TARN_ERR_ARGUMENT if it is not an integer. */
+/* The `bucket` option in effect. TARN_ERR_INVALID if it is not an integer. */
 tarn_status tarn__schema_bucket(const tarn_schema *schema, int32_t *out, tarn_error *err);
 
 /* The position of `name`, or -1. */
@@ -102,7 +102,7 @@ tarn_status tarn__schema_properties(const tarn_schema *schema, tarn_options **ou
 /*
  * The option `variant.shreddingSchema` or its alias, parsed: a ROW whose fields name top-level
  * Variant columns and give their shapes. `*out` is NULL if it is not set. Another writer may have
- * stored a bad one (TARN_ERR_ARGUMENT), or names that are no Variant column: ignore those.
+ * stored a bad one (TARN_ERR_INVALID), or names that are no Variant column: ignore those.
  */
 tarn_status tarn__schema_shredding(const tarn_schema *schema, tarn__arena *arena,
                                    const tarn_type **out, tarn_error *err);

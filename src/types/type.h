@@ -128,6 +128,16 @@ bool tarn__type_identical(const tarn_type *a, const tarn_type *b);
 ptrdiff_t tarn__type_index_of_name(const tarn_type *row, const char *name);
 ptrdiff_t tarn__type_index_of_id(const tarn_type *row, int32_t id);
 
+/* The types directly inside `type`: its element, its key and value, or those of its fields. */
+size_t tarn__type_member_count(const tarn_type *type);
+const tarn_type *tarn__type_member(const tarn_type *type, size_t index);
+
+/* The number of fields at any depth. */
+size_t tarn__type_total_fields(const tarn_type *type);
+
+/* A default value as Paimon reads it, without its outer quotes. `data` is NULL if there is none. */
+tarn_str tarn__field_default_text(const tarn_field *field);
+
 /* Whether `type` is of that kind or holds one at any depth. */
 bool tarn__type_contains(const tarn_type *type, tarn_type_kind kind);
 
@@ -140,6 +150,16 @@ int32_t tarn__type_highest_id(const tarn_type *type);
  * what files hold.
  */
 tarn_status tarn__type_check_storable(const tarn_type *type, tarn_error *err);
+
+/* Whether Java takes `name` for empty or all blanks, and so refuses it as a field's name. */
+bool tarn__name_is_blank(const char *name);
+
+/* Refuse, with the status `invalid`, a name that two of `fields` share. */
+tarn_status tarn__fields_check_names(const tarn_field *fields, size_t count, tarn_status invalid,
+                                     tarn_error *err);
+
+/* Refuse, likewise, a field id that is negative, reserved or used twice at any depth. */
+tarn_status tarn__type_check_ids(const tarn_type *type, tarn_status invalid, tarn_error *err);
 
 /* ---- SQL text. Results are in `arena`; fields are numbered from 0. ---- */
 
