@@ -1,0 +1,141 @@
+/**
+ * The index: each file's shredding schemas and Variant path statistics, kept in the catalog's SQL
+ * store. It is derived from the files, so losing it costs speed and never data.
+ *
+ * tarn_index_report, tarn_path and tarn_path_kind are made only by the library, which may append
+ * members to them.
+ */
+#ifndef TARN_INDEX_H
+#define TARN_INDEX_H
+
+#include <tarn/catalog.h>
+#include <tarn/files.h>
+
+TARN_BEGIN_DECLS
+
+typedef struct tarn_index_options {
+    size_t struct_size;
+    /** Read the Variant columns' values, and not only the footers. */
+    bool deep;
+    /** Discard what is recorded and start again. */
+    bool rebuild;
+    /** Threads that read files; 0 means one for each processor. */
+    int32_t threads;
+    /** Counts files. Cancelling keeps the work done so far. */
+    tarn_progress progress;
+    /** Optional. Told, on the calling thread, of each file that cannot be read and stays unknown. */
+    void (*unreadable)(void *context, const char *path, const char *message);
+    void *unreadable_context;
+} tarn_index_options;
+
+typedef struct tarn_index_report {
+    int64_t snapshot;         /**< the snapshot that the index now describes; 0 if there is none */
+    int64_t files_total;      /**< its live files */
+    int64_t files_deep;       /**< those of them that have statistics from their values */
+    int64_t files_indexed;    /**< read and recorded by this call */
+    int64_t files_unreadable; /**< tried by this call in vain */
+    int64_t files_forgotten;  /**< removed by this call, since no snapshot or tag holds them */
+} tarn_index_report;
+
+/**
+ * Bring a table's index up to its newest snapshot, reading only files that it lacks.
+ *
+ * Work is committed as it goes, so a call that is killed loses little. Writers, planners and other
+ * indexers may run meanwhile. `options` and `report` may be NULL.
+ *
+ * Ownership: free `*report` with tarn_free().
+ * Errors: TARN_ERR_PERMISSION if the role cannot write; TARN_ERR_CORRUPT for damaged Paimon
+ *   metadata, or for a damaged index, which `rebuild` mends; TARN_ERR_UNSUPPORTED for a table that
+ *   has no snapshots by its type; TARN_ERR_CANCELLED.
+ */
+TARN_API tarn_status tarn_index_update(const tarn_table *table, const tarn_index_options *options,
+                                       tarn_index_report **report, tarn_error *err);
+
+/**
+ * Delete the indexes of tables that are no longer in the catalog, as after a drop by another
+ * engine. Update the other tables first: one that was renamed then takes its index along.
+ * `removed`, which may be NULL, gets the number of indexes deleted.
+ */
+TARN_API tarn_status tarn_index_prune(tarn_catalog *catalog, int64_t *removed, tarn_error *err);
+
+/* ---- What is inside the Variant columns ---- */
+
+/** The values of one kind at a path. */
+typedef struct tarn_path_kind {
+    /**
+     * "integer", "decimal" (some value has a fraction), "double", "string", "boolean", "date",
+     * "time", "instant", "timestamp", "binary", "uuid", "object", "array" or "null".
+     */
+    const char *name;
+    int64_t values;
+    /** Bounds, of kind NULL where there are none. NaN is left out of them. */
+    const tarn_value *min;
+    const tarn_value *max;
+    /** Whether the bound is a value in the data, and not a long one that was cut short. */
+    bool min_exact;
+    bool max_exact;
+} tarn_path_kind;
+
+typedef struct tarn_path {
+    const char *column;
+    /** As a filter spells it, with `[]` for an array's elements: `payload.items[].sku`. */
+    const char *path;
+    /** The rows that have the path, of tarn_paths_rows(). */
+    int64_t rows;
+    /** The files that keep it in a typed column, of tarn_paths_files(). */
+    int64_t files_shredded;
+    /** The commonest first. */
+    const tarn_path_kind *const *kinds;
+    size_t kind_count;
+} tarn_path;
+
+typedef struct tarn_paths_options {
+    size_t struct_size;
+    /** A Variant column's path, or NULL for all of them. */
+    const char *column;
+    /**
+     * Files without deep statistics are sampled, evenly over the table. This is how many to read:
+     * 0 means 16, and -1 none.
+     */
+    int32_t sample_files;
+    /** Threads that read them; 0 means one for each processor. */
+    int32_t threads;
+    tarn_progress progress;
+} tarn_paths_options;
+
+/** It never changes, so threads may share it. Getters accept NULL, and then return zero or NULL. */
+typedef struct tarn_paths tarn_paths;
+
+/**
+ * Describe the paths in the newest snapshot's files, as stored: before any merging by key. Nothing
+ * is written. `options` may be NULL.
+ *
+ * Ownership: free `*out` with tarn_paths_free(); it does not depend on `table`.
+ * Errors: TARN_ERR_INVALID if the table has no Variant column; TARN_ERR_NOT_FOUND if `column` is
+ *   not one; those of tarn_files_list(), and of a sampled file.
+ */
+TARN_API tarn_status tarn_paths_list(const tarn_table *table, const tarn_paths_options *options,
+                                     tarn_paths **out, tarn_error *err);
+TARN_API void tarn_paths_free(tarn_paths *paths);
+
+/** The paths by column, each before those inside it. NULL for an index past the end. */
+TARN_API size_t tarn_paths_count(const tarn_paths *paths);
+TARN_API const tarn_path *tarn_paths_get(const tarn_paths *paths, size_t index);
+
+/** The rows and files that are described, and the files that the snapshot has in all. */
+TARN_API int64_t tarn_paths_rows(const tarn_paths *paths);
+TARN_API int64_t tarn_paths_files(const tarn_paths *paths);
+TARN_API int64_t tarn_paths_files_total(const tarn_paths *paths);
+
+/** False if rare paths were left out to stay within the statistics' budget. */
+TARN_API bool tarn_paths_complete(const tarn_paths *paths);
+
+/**
+ * A value for the option `variant.shreddingSchema` that shreds the common paths to their usual
+ * types. `*json` is NULL if no path is worth it; free it with tarn_free().
+ */
+TARN_API tarn_status tarn_paths_suggest(const tarn_paths *paths, char **json, tarn_error *err);
+
+TARN_END_DECLS
+
+#endif

@@ -1,0 +1,121 @@
+/**
+ * Plans: which files can hold a row that matches a filter, and how to read them rightly.
+ *
+ * A plan may keep a file that has no match, so apply the filter to the rows. It never drops a file
+ * that has one, however stale the index is. Planning opens no data file and writes nothing.
+ *
+ * tarn_split, tarn_plan_term and tarn_plan_tally are made only by the library, which may append
+ * members to them. Getters accept NULL, and then return zero or NULL.
+ */
+#ifndef TARN_PLAN_H
+#define TARN_PLAN_H
+
+#include <tarn/arrow.h>
+#include <tarn/catalog.h>
+#include <tarn/files.h>
+#include <tarn/filter.h>
+#include <tarn/schema.h>
+
+TARN_BEGIN_DECLS
+
+typedef struct tarn_plan_options {
+    size_t struct_size;
+    /** NULL keeps every file. */
+    const tarn_filter *filter;
+    /** At most one of these. With neither, the plan is for the newest snapshot. */
+    int64_t snapshot;
+    const char *tag;
+    /** Account for every file: see tarn_plan_term_at(). It then costs what the table holds. */
+    bool explain;
+    /** Plan from the manifests alone. */
+    bool ignore_index;
+    tarn_progress progress;
+} tarn_plan_options;
+
+/** Files of one partition and bucket that are read together. */
+typedef struct tarn_split {
+    const tarn_file *const *files;
+    size_t file_count;
+    /**
+     * True if the rows are the table's as they stand, less those in a file's deletion vector.
+     * False if they must first be merged, by primary key or, under data evolution, by row id.
+     */
+    bool raw_readable;
+} tarn_split;
+
+/** It never changes, so threads may share it. What a getter returns lives as long as the plan. */
+typedef struct tarn_plan tarn_plan;
+
+/**
+ * Plan a read of the table as it is now, whenever `table` was opened. `options` may be NULL.
+ *
+ * Ownership: free `*out` with tarn_plan_free(); it depends on neither the table nor the filter.
+ * Errors: TARN_ERR_INVALID or TARN_ERR_TYPE if the filter does not fit the columns;
+ *   TARN_ERR_NOT_FOUND for a missing snapshot or tag; TARN_ERR_UNSUPPORTED for a table that tarn
+ *   cannot plan rightly, such as one with a fallback branch; TARN_ERR_CORRUPT for damaged Paimon
+ *   metadata. An index that is missing, damaged or forbidden is no error: see tarn_plan_warning().
+ */
+TARN_API tarn_status tarn_plan_create(const tarn_table *table, const tarn_plan_options *options,
+                                      tarn_plan **out, tarn_error *err);
+TARN_API void tarn_plan_free(tarn_plan *plan);
+
+/** The snapshot's id, or 0 if the table has none. */
+TARN_API int64_t tarn_plan_snapshot(const tarn_plan *plan);
+
+/** The schema to read with: the newest, or that of the snapshot or tag that was asked for. */
+TARN_API const tarn_schema *tarn_plan_schema(const tarn_plan *plan);
+
+/** The number of live files in the snapshot, kept or not. */
+TARN_API int64_t tarn_plan_files_total(const tarn_plan *plan);
+
+/** The splits. NULL for an index past the end. */
+TARN_API size_t tarn_plan_split_count(const tarn_plan *plan);
+TARN_API const tarn_split *tarn_plan_split(const tarn_plan *plan, size_t index);
+
+/** The files of all the splits, in the splits' order. NULL for an index past the end. */
+TARN_API size_t tarn_plan_file_count(const tarn_plan *plan);
+TARN_API const tarn_file *tarn_plan_file(const tarn_plan *plan, size_t index);
+
+/** Why the index could not be used, or NULL. The plan is right all the same. */
+TARN_API const char *tarn_plan_warning(const tarn_plan *plan);
+
+/**
+ * The plan as Arrow record batches, a row for each file; docs/planning.md lists the columns.
+ *
+ * Ownership: release `*out` when done. It does not depend on `plan`.
+ */
+TARN_API tarn_status tarn_plan_to_arrow(const tarn_plan *plan, struct ArrowArrayStream *out,
+                                        tarn_error *err);
+
+/* ---- Explaining. These give zero or NULL unless the plan was made with `explain`. ---- */
+
+typedef struct tarn_plan_tally {
+    int64_t files;
+    int64_t bytes;
+} tarn_plan_tally;
+
+/** One of the conditions that the filter's outermost AND joins. */
+typedef struct tarn_plan_term {
+    const char *text;
+    /** The files that this term was the first to rule out. */
+    const tarn_plan_tally *removed;
+} tarn_plan_term;
+
+/** What became of a file that no term removed. */
+typedef enum tarn_plan_reason {
+    TARN_KEPT_MAY_MATCH = 0,    /**< the statistics allow a match */
+    TARN_KEPT_NOT_INDEXED = 1,  /**< the filter names a Variant, and the file is not indexed */
+    TARN_KEPT_NOT_SHREDDED = 2, /**< only its footer is indexed, which does not cover a path */
+    TARN_KEPT_OVER_BUDGET = 3,  /**< a path did not fit in the file's statistics */
+    TARN_KEPT_FOR_MERGE = 4,    /**< it has no match, but is merged with files that may */
+    TARN_DROPPED_UNREAD = 5     /**< Paimon's readers ignore it until it has been compacted */
+} tarn_plan_reason;
+
+TARN_API size_t tarn_plan_term_count(const tarn_plan *plan);
+TARN_API const tarn_plan_term *tarn_plan_term_at(const tarn_plan *plan, size_t index);
+TARN_API const tarn_plan_tally *tarn_plan_reason_tally(const tarn_plan *plan,
+                                                       tarn_plan_reason reason);
+
+TARN_END_DECLS
+
+#endif
