@@ -23,7 +23,8 @@ typedef struct tarn_index_options {
     int32_t threads;
     /** Counts files. Cancelling keeps the work done so far. */
     tarn_progress progress;
-    /** Optional. Told, on the calling thread, of each file that cannot be read and stays unknown. */
+    /** Optional. Told, on the calling thread, of each file that cannot be read and stays unknown.
+     */
     void (*unreadable)(void *context, const char *path, const char *message);
     void *unreadable_context;
 } tarn_index_options;

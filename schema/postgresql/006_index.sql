@@ -9,6 +9,7 @@ CREATE TABLE IF NOT EXISTS tarn_indexes (
     index_id BIGINT NOT NULL,
     format_version BIGINT NOT NULL,
     generation BIGINT NOT NULL,
+    schema_id BIGINT NOT NULL,
     snapshot_id BIGINT NOT NULL,
     base_list TEXT,
     delta_list TEXT,
