@@ -15,9 +15,11 @@
 TARN_BEGIN_DECLS
 
 /** The longest text of a filter or a select list, in bytes. */
-#define TARN_FILTER_MAX_TEXT (64 * 1024 * 1024)
+#define TARN_FILTER_MAX_TEXT ((size_t)64 << 20)
 /** The deepest nesting of an expression. A chain of AND or of OR counts as one level. */
 #define TARN_FILTER_MAX_DEPTH 256
+/** The most names, path steps, literals and operators in one. */
+#define TARN_FILTER_MAX_NODES 2000000
 
 /** A filter. It never changes, so threads may share it. */
 typedef struct tarn_filter tarn_filter;
@@ -32,7 +34,7 @@ typedef struct tarn_filter tarn_filter;
 TARN_API tarn_status tarn_filter_parse(const char *text, tarn_filter **out, tarn_error *err);
 
 /**
- * The filter as text, which lives as long as `filter`. It parses back to the same filter; an
+ * The filter as text, which lives as long as `filter`. It parses back to an equal filter; an
  * unknown term is spelled `UNKNOWN()`.
  */
 TARN_API const char *tarn_filter_text(const tarn_filter *filter);

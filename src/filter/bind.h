@@ -27,7 +27,11 @@ typedef struct filter_ref {
     const variant_step *steps;
     size_t step_count;
     const tarn_type *type; /* at the end of it all; VARIANT for a Variant path */
+    bool needs_variant;    /* it is wanted in the Variant encoding, even where it is shredded */
 } filter_ref;
+
+/* Append bytes that are equal only for equal steps, for a hash map. */
+void tarn__steps_append_key(const variant_step *steps, size_t count, tarn__buf *key);
 
 typedef struct bound_expr bound_expr;
 
@@ -42,7 +46,6 @@ typedef struct bound_filter {
     size_t ref_count;
     const filter_term *terms; /* left to right */
     size_t term_count;
-    size_t node_count;
     bool has_unknown;
 } bound_filter;
 
@@ -54,11 +57,10 @@ tarn_status tarn__filter_bind(tarn__arena *arena, const tarn_filter *filter, con
                               const bound_filter **out, tarn_error *err);
 
 typedef struct bound_select {
-    const tarn_type *type;          /* a ROW, with a field for each item */
-    const bound_expr *const *items; /* no two share a ref */
+    const tarn_type *type; /* a ROW, with a field for each item */
+    const bound_expr *const *items;
     const filter_ref *refs;
     size_t ref_count;
-    size_t node_count;
 } bound_select;
 
 /* Parse and bind a select list. NULL means `*`. Errors: as above, and those of the syntax. */

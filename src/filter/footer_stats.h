@@ -9,8 +9,7 @@
 
 /* The leaves whose statistics describe a column or a path. Each may be NULL. */
 typedef struct stats_leaves {
-    bool known; /* false if the footer can say nothing */
-    bool in_variant;
+    bool known;                   /* false if the footer can say nothing */
     const parquet_node *metadata; /* set if the path has no steps */
     const parquet_node *value;
     const parquet_node *typed; /* a scalar typed_value, or the ordinary column itself */

@@ -1,0 +1,201 @@
+/* Resolves a column and the steps after it to a filter_ref. */
+#include "base/text.h"
+#include "base/utf8.h"
+#include "filter/bound.h"
+
+#define MAX_LABEL_CHARACTERS 120
+
+void tarn__binder_free(binder *b)
+{
+    tarn__buf_free(&b->refs);
+    tarn__map_free(&b->ref_keys);
+    tarn__map_free(&b->names);
+    tarn__buf_free(&b->positions);
+    tarn__buf_free(&b->scratch);
+}
+
+const char *tarn__bind_label(binder *b, const tarn_expr *expr)
+{
+    const char *text;
+    size_t size;
+
+    tarn__buf_clear(&b->scratch);
+    tarn__expr_print(expr, &b->scratch);
+    if (b->scratch.failed)
+        return "the expression";
+    size = tarn__utf8_prefix_size(b->scratch.data, b->scratch.size, MAX_LABEL_CHARACTERS);
+    if (size < b->scratch.size) {
+        b->scratch.size = size;
+        tarn__buf_append_text(&b->scratch, "...");
+    }
+    text = tarn__buf_text(&b->scratch);
+    return text ? text : "the expression";
+}
+
+const filter_ref *tarn__bind_refs(binder *b, size_t *count)
+{
+    *count = BUF_COUNT(&b->refs, filter_ref);
+    return *count ? tarn__arena_memdup(b->arena, b->refs.data, b->refs.size)
+                  : tarn__arena_calloc(b->arena, 1, sizeof(filter_ref));
+}
+
+static tarn_status suggest_field(binder *b, const tarn_type *row, const char *name)
+{
+    tarn__suggestion suggestion = {.typed = name};
+
+    for (size_t i = 0; i < row->field_count; i++)
+        tarn__suggest(&suggestion, row->fields[i].name);
+    if (suggestion.best) {
+        tarn__error_append(b->err, "; did you mean '%s'?", suggestion.best);
+        return TARN_ERR_INVALID;
+    }
+    for (size_t i = 0; i < MIN_OF(row->field_count, 10); i++)
+        tarn__error_append(b->err, "%s%.60s", i ? ", " : "; the choices are ", row->fields[i].name);
+    tarn__error_append(b->err, "%s", row->field_count > 10 ? ", ..." : "");
+    return TARN_ERR_INVALID;
+}
+
+static tarn_status find_column(binder *b, const char *name, size_t *column)
+{
+    ptrdiff_t number;
+
+    for (size_t i = b->names.count ? b->row->field_count : 0; i < b->row->field_count; i++) {
+        const char *each = b->row->fields[i].name;
+        bool is_new;
+
+        if (tarn__map_add(&b->names, each, strlen(each), &is_new) < 0 ||
+            (is_new && !tarn__buf_append(&b->positions, &i, sizeof i)))
+            return tarn__out_of_memory(b->err);
+    }
+    number = tarn__map_find(&b->names, name, strlen(name));
+    if (number < 0) {
+        tarn_error_set(b->err, TARN_ERR_INVALID, "there is no column '%.200s'", name);
+        return suggest_field(b, b->row, name);
+    }
+    *column = BUF_ITEMS(&b->positions, size_t)[number];
+    return TARN_OK;
+}
+
+/* The type after one step. `*field` is the field of a ROW that it names, or NULL. */
+static tarn_status follow_step(binder *b, const tarn_expr *step, const tarn_type **type,
+                               const tarn_field **field)
+{
+    const tarn_type *from = *type;
+    const char *key = step->as.step.key.data;
+
+    *field = NULL;
+    if (from->kind == TARN_TYPE_VARIANT)
+        return TARN_OK;
+    if (from->kind == TARN_TYPE_ROW && key) {
+        *field = tarn_type_find_field(from, key);
+        if (!*field) {
+            tarn_error_set(b->err, TARN_ERR_INVALID, "%s has no field '%.200s'",
+                           tarn__bind_label(b, step->operand), key);
+            return suggest_field(b, from, key);
+        }
+        *type = (*field)->type;
+    } else if ((from->kind == TARN_TYPE_ARRAY || from->kind == TARN_TYPE_VECTOR) && !key) {
+        *type = from->element;
+    } else if (from->kind == TARN_TYPE_MAP &&
+               (key ? tarn__type_is_text(from->key) : tarn__type_is_integer(from->key))) {
+        *type = from->value;
+    } else {
+        return tarn__fail(b->err, TARN_ERR_TYPE, "%s is %s, which takes no %s",
+                          tarn__bind_label(b, step->operand), tarn__type_label(from).text,
+                          key ? "key" : "index");
+    }
+    return TARN_OK;
+}
+
+/* The number of the ref that equals `ref`, which is added if it is new. */
+static tarn_status add_ref(binder *b, const filter_ref *ref, bool is_path, bound_expr **out)
+{
+    bound_expr *node = tarn__arena_calloc(b->arena, 1, sizeof *node);
+    tarn__buf *key = &b->scratch;
+    ptrdiff_t number = -1;
+    bool is_new = false;
+
+    tarn__buf_clear(key);
+    tarn__buf_append_byte(key, ref->needs_variant);
+    tarn__buf_append(key, &ref->field_count, sizeof ref->field_count);
+    tarn__buf_append(key, (const void *)ref->fields, ref->field_count * sizeof(tarn_field *));
+    tarn__steps_append_key(ref->steps, ref->step_count, key);
+    if (node && !key->failed)
+        number = tarn__map_add(&b->ref_keys, key->data, key->size, &is_new);
+    if (number < 0 || (is_new && !tarn__buf_append(&b->refs, ref, sizeof *ref)))
+        return tarn__out_of_memory(b->err);
+    *node = (bound_expr){EXPR_COLUMN, ref->type, is_path, .as.ref = (size_t)number};
+    *out = node;
+    return TARN_OK;
+}
+
+void tarn__steps_append_key(const variant_step *steps, size_t count, tarn__buf *key)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t head = steps[i].key.data ? steps[i].key.size * 2 : steps[i].index * 2ULL + 1;
+
+        tarn__buf_append(key, &head, sizeof head);
+        if (steps[i].key.data)
+            tarn__buf_append(key, steps[i].key.data, steps[i].key.size);
+    }
+}
+
+static bool keep_step(tarn__arena *arena, variant_step step, variant_step *out)
+{
+    *out = step;
+    if (step.key.data)
+        out->key.data = tarn__arena_strndup(arena, step.key.data, step.key.size);
+    return !step.key.data || out->key.data;
+}
+
+/* `chain` has the steps, the last one first. */
+static tarn_status bind_chain(binder *b, size_t column, const tarn_expr *const *chain, size_t count,
+                              bool needs_variant, bound_expr **out)
+{
+    const tarn_field **fields =
+        (const tarn_field **)tarn__arena_calloc(b->arena, count + 1, sizeof(tarn_field *));
+    variant_step *steps = tarn__arena_calloc(b->arena, count, sizeof *steps);
+    filter_ref ref = {.column = column, .fields = fields, .steps = steps};
+    bool is_path = false;
+
+    if (!fields || !steps)
+        return tarn__out_of_memory(b->err);
+    fields[ref.field_count++] = &b->row->fields[column];
+    ref.type = fields[0]->type;
+    for (size_t i = count; i-- > 0;) {
+        const tarn_field *field;
+        tarn_status status;
+
+        is_path = ref.type->kind == TARN_TYPE_VARIANT;
+        status = follow_step(b, chain[i], &ref.type, &field);
+        if (status != TARN_OK)
+            return status;
+        if (field && ref.step_count == 0)
+            fields[ref.field_count++] = field;
+        else if (!keep_step(b->arena, chain[i]->as.step, &steps[ref.step_count++]))
+            return tarn__out_of_memory(b->err);
+    }
+    ref.field = fields[ref.field_count - 1];
+    ref.needs_variant = needs_variant && ref.type->kind == TARN_TYPE_VARIANT;
+    if (count && !(ref.type = tarn__type_with_nullable(b->arena, ref.type, true)))
+        return tarn__out_of_memory(b->err);
+    return add_ref(b, &ref, is_path, out);
+}
+
+tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, bool needs_variant, bound_expr **out)
+{
+    const tarn_expr *chain[TARN_FILTER_MAX_DEPTH];
+    size_t count = 0;
+    size_t column = 0;
+    tarn_status status;
+
+    for (; expr->kind == EXPR_STEP; expr = expr->operand)
+        chain[count++] = expr;
+    status = find_column(b, expr->as.name, &column);
+    return status == TARN_OK ? bind_chain(b, column, chain, count, needs_variant, out) : status;
+}
+
+tarn_status tarn__bind_column(binder *b, size_t column, bound_expr **out)
+{
+    return bind_chain(b, column, NULL, 0, true, out);
+}

@@ -1,0 +1,85 @@
+/* The tree that binding makes, for the code that evaluates it. */
+#ifndef TARN_FILTER_BOUND_H
+#define TARN_FILTER_BOUND_H
+
+#include "filter/bind.h"
+#include "filter/expr.h"
+#include "filter/value_set.h"
+
+typedef struct like_pattern {
+    tarn_str text;
+    char escape;
+    tarn_str prefix; /* what every match starts with */
+    bool is_prefix;  /* and all that starts with it matches */
+} like_pattern;
+
+/*
+ * As tarn_expr, but: EXPR_COLUMN is a ref, with its steps; the operands of AND, OR and NOT are
+ * conditions; and a comparison with a literal has it on the right.
+ */
+struct bound_expr {
+    expr_kind kind;
+    const tarn_type *type;
+    bool is_path; /* a ref that has a Variant step, so that its Variant null IS NULL */
+    const bound_expr *operand;
+    const bound_expr *next;
+    union {
+        size_t ref;
+        tarn_value literal;
+        tarn_compare op;
+        const char *failing_cast; /* the text of a cast that raises errors; NULL for a try_cast */
+        const value_set *set;
+        const like_pattern *like;
+    } as;
+};
+
+/* Whether a condition depends on the value of its first operand alone. */
+static inline bool bound_is_test(const bound_expr *expr)
+{
+    if (expr->kind == EXPR_COMPARE)
+        return expr->operand->next->kind == EXPR_LITERAL;
+    return expr->kind == EXPR_IN || expr->kind == EXPR_LIKE || expr->kind == EXPR_IS_NULL;
+}
+
+/* Whether IS NULL is true of `operand` when it comes to a value of this class. */
+static inline bool bound_is_null(const bound_expr *operand, stats_class class)
+{
+    return class == STATS_MISSING || (class == STATS_VARIANT_NULL && operand->is_path);
+}
+
+/* A test's outcome for a scalar or SQL NULL, and for a Variant null, an object or an array. */
+truth tarn__test_value(const bound_expr *test, const tarn_value *value);
+truth tarn__test_class(const bound_expr *test, stats_class class);
+
+/* ---- Binding one expression. `*out` is in the binder's arena. ---- */
+
+/* Start with the first three members. */
+typedef struct binder {
+    tarn__arena *arena;
+    const tarn_type *row;
+    tarn_error *err;
+    tarn__buf refs;      /* filter_ref */
+    tarn__map ref_keys;  /* numbers them */
+    tarn__map names;     /* of the columns, once one is looked for */
+    tarn__buf positions; /* size_t: the column of each name */
+    tarn__buf scratch;
+    bool has_unknown;
+} binder;
+
+void tarn__binder_free(binder *b);
+
+/* A chain of EXPR_STEPs that ends in a column; and a column by position. */
+tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, bool needs_variant, bound_expr **out);
+tarn_status tarn__bind_column(binder *b, size_t column, bound_expr **out);
+
+/* `needs_variant` is for the ref, if `expr` is one. */
+tarn_status tarn__bind_value(binder *b, const tarn_expr *expr, bool needs_variant,
+                             bound_expr **out);
+
+/* An expression's text for a message, cut short if long. It lasts until the binder's next call. */
+const char *tarn__bind_label(binder *b, const tarn_expr *expr);
+
+/* The refs so far, in the arena. NULL when out of memory. */
+const filter_ref *tarn__bind_refs(binder *b, size_t *count);
+
+#endif
