@@ -1,0 +1,241 @@
+/**
+ * Writing: append JSON, Arrow data and ready-made Parquet files to a table, or write one bare
+ * Parquet file.
+ *
+ *     tarn_writer *writer = NULL;
+ *     tarn_status st = tarn_writer_open(table, NULL, &writer, &err);
+ *     if (st == TARN_OK)
+ *         st = tarn_writer_load_file(writer, "events.jsonl.gz", NULL, &err);
+ *     if (st == TARN_OK)
+ *         st = tarn_writer_commit(writer, NULL, &err);
+ *     tarn_writer_free(writer);
+ *
+ * All that a writer is given becomes visible at once, as one snapshot, or not at all.
+ *
+ * Ownership: arguments are read only during the call, unless a member says otherwise.
+ * Threads: use a writer from one thread at a time. It runs threads of its own, but makes every
+ *   callback on the thread that called it. Any number of writers, in any number of processes, may
+ *   append to one table.
+ * Errors: after a failure a writer can only be freed, and refuses other calls.
+ */
+#ifndef TARN_WRITE_H
+#define TARN_WRITE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tarn/arrow.h>
+#include <tarn/catalog.h>
+#include <tarn/core.h>
+#include <tarn/options.h>
+#include <tarn/sys/io.h>
+#include <tarn/types.h>
+
+TARN_BEGIN_DECLS
+
+/** The most bytes of JSON in one record. */
+#define TARN_MAX_RECORD_SIZE ((size_t)128 << 20)
+
+typedef struct tarn_writer tarn_writer;
+
+/** Start with TARN_INIT(tarn_write_options). NULL in its place means all the defaults. */
+typedef struct tarn_write_options {
+    size_t struct_size;
+
+    /**
+     * Table options that hold for this writer in place of the table's, such as `target-file-size`,
+     * `file.compression`, `variant.shreddingSchema` and `variant.inferShreddingSchema`; or NULL.
+     */
+    const tarn_options *options;
+
+    /** The most rows in one file; 0 leaves that to the table's options. */
+    int64_t rows_per_file;
+
+    /** How many threads do the work, the caller's included; 0 means one for each core. */
+    size_t threads;
+
+    /** About how many bytes of rows may wait in memory to be written; 0 means 192 MiB. */
+    size_t buffer_size;
+
+    /** Told of the work done, and may cancel it. What it points to must outlive the writer. */
+    tarn_progress progress;
+} tarn_write_options;
+
+/**
+ * Start an append to a table. Free the writer before closing the catalog; `table` may go sooner.
+ *
+ * Errors: TARN_ERR_UNSUPPORTED, with the reason, for a table that tarn cannot write rightly, such
+ *   as one with a primary key, fixed buckets or row tracking.
+ */
+TARN_API tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_options *options,
+                                      tarn_writer **out, tarn_error *err);
+
+/**
+ * Start one Parquet file of the ROW `columns`, with no catalog. It appears at `path` on commit.
+ * `io` must outlive the writer; NULL means local files.
+ *
+ * Errors: TARN_ERR_EXISTS, from this call or a later one, if there is a file at `path`.
+ */
+TARN_API tarn_status tarn_writer_open_file(tarn_io *io, const char *path, const tarn_type *columns,
+                                           const tarn_write_options *options, tarn_writer **out,
+                                           tarn_error *err);
+
+/** Free a writer. Unless it was committed, the files that it wrote are deleted. Accepts NULL. */
+TARN_API void tarn_writer_free(tarn_writer *writer);
+
+/* ---- Arrow ---- */
+
+/**
+ * Append a record batch. Its fields are matched to columns by name, and a column that it lacks is
+ * NULL. A value is converted to its column's type if it fits exactly.
+ *
+ * Ownership: both structs stay the caller's, who may release them as soon as this returns.
+ * Errors: TARN_ERR_TYPE, naming the field, for a field with no column, a value that does not fit,
+ *   a NULL in a NOT NULL column or bytes that are no Variant.
+ */
+TARN_API tarn_status tarn_writer_append_arrow(tarn_writer *writer, const struct ArrowSchema *schema,
+                                              const struct ArrowArray *batch, tarn_error *err);
+
+/** Append every batch of a stream, which stays the caller's to release. */
+TARN_API tarn_status tarn_writer_append_stream(tarn_writer *writer, struct ArrowArrayStream *stream,
+                                               tarn_error *err);
+
+/* ---- JSON ---- */
+
+/** What a JSON array at the top level means when whole values go `into` a column. */
+typedef enum tarn_array_mode {
+    TARN_ARRAY_AUTO = 0, /**< rows if it is all of the input and starts with an object */
+    TARN_ARRAY_ROWS = 1, /**< each element is a row */
+    TARN_ARRAY_VALUE = 2 /**< it is one row */
+} tarn_array_mode;
+
+/** How to read a date such as 01/02/2025. */
+typedef enum tarn_date_order {
+    TARN_DATE_ORDER_UNKNOWN = 0, /**< refuse it, unless only one reading is a date */
+    TARN_DATE_ORDER_DMY = 1,
+    TARN_DATE_ORDER_MDY = 2
+} tarn_date_order;
+
+/** A record that could not be loaded. It is lent for the length of the callback. */
+typedef struct tarn_bad_record {
+    size_t struct_size;
+    const char *source;  /**< the name of the input */
+    int64_t line;        /**< of the fault, from 1 */
+    int64_t column;      /**< in characters, from 1 */
+    const char *message; /**< the cause */
+    tarn_str text;       /**< the record, without its last line end */
+} tarn_bad_record;
+
+/** Start with TARN_INIT(tarn_load_options). NULL in its place means all the defaults. */
+typedef struct tarn_load_options {
+    size_t struct_size;
+
+    /**
+     * The column that takes each whole JSON value. With NULL, each value is an object whose keys
+     * name columns: exactly, or else in any letter case if that leaves one column.
+     */
+    const char *into;
+    tarn_array_mode arrays;
+    tarn_date_order date_order;
+
+    /**
+     * If set, a bad record is handed to this, in input order, and the load goes on without it.
+     * Any status but TARN_OK ends the load with that status and the message put in `err`.
+     */
+    tarn_status (*on_bad_record)(void *user, const tarn_bad_record *record, tarn_error *err);
+    void *user;
+} tarn_load_options;
+
+/** Put up to `capacity` bytes in `buffer`, and their number in `*size`: 0 at the end. */
+typedef tarn_status (*tarn_read_fn)(void *user, void *buffer, size_t capacity, size_t *size,
+                                    tarn_error *err);
+
+/**
+ * Append the JSON that `read` gives: JSON Lines, an array of records or pretty-printed records, in
+ * UTF-8, UTF-16 or UTF-32, gzipped or not. It streams. `name` is what messages call the input.
+ *
+ * Errors: TARN_ERR_INVALID for bad JSON or a key with no column, TARN_ERR_TYPE for a value that
+ *   does not fit its column, TARN_ERR_LIMIT. Their messages start with `name:line:column: `.
+ */
+TARN_API tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tarn_read_fn read,
+                                      void *read_user, const tarn_load_options *options,
+                                      tarn_error *err);
+
+/** As tarn_writer_load(), from a file that the writer's file I/O reads. */
+TARN_API tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
+                                           const tarn_load_options *options, tarn_error *err);
+
+/** As tarn_writer_load(), from memory. */
+TARN_API tarn_status tarn_writer_load_text(tarn_writer *writer, const char *json, size_t size,
+                                           const tarn_load_options *options, tarn_error *err);
+
+/* ---- Parquet files that an engine wrote ---- */
+
+/** Start with TARN_INIT(tarn_add_options). NULL in its place means all the defaults. */
+typedef struct tarn_add_options {
+    size_t struct_size;
+
+    /**
+     * Leave the file where it is. One that lies at a path from tarn_writer_new_path() becomes an
+     * ordinary file of the table; any other is recorded by its external path. The writer never
+     * changes or deletes it, but Paimon's snapshot expiry may, once no snapshot holds it.
+     */
+    bool in_place;
+
+    /**
+     * The partition of the file's rows, as text by column name, with the table's
+     * `partition.default-name` for NULL. A column that it does not name must have one value in the
+     * file, by the footer's statistics. May be NULL.
+     */
+    const tarn_options *partition;
+} tarn_add_options;
+
+/**
+ * Check a Parquet file against the table's columns, by name, and copy it in, with the field ids
+ * that Java Paimon needs. The catalog's warning callback is told if Java will not be able to read
+ * it. Its footer gives its statistics.
+ *
+ * Errors: TARN_ERR_TYPE, naming the column, if the file does not fit the table; TARN_ERR_CORRUPT if
+ *   it is not Parquet; TARN_ERR_EXISTS, from this call or from the commit, for a file in place that
+ *   the table already has.
+ */
+TARN_API tarn_status tarn_writer_add_file(tarn_writer *writer, const char *path,
+                                          const tarn_add_options *options, tarn_error *err);
+
+/**
+ * An unused path in the table at which an engine, on any machine, can write a file of one
+ * partition, to be added in place. `partition` is as above, and names every partition column. The
+ * directory is made. Free `*out` with tarn_free().
+ */
+TARN_API tarn_status tarn_writer_new_path(tarn_writer *writer, const tarn_options *partition,
+                                          char **out, tarn_error *err);
+
+/* ---- Committing ---- */
+
+/** Start with TARN_INIT(tarn_write_result). */
+typedef struct tarn_write_result {
+    size_t struct_size;
+    int64_t snapshot_id; /**< 0 for a bare file, and if there were no rows to commit */
+    int64_t rows;
+    int64_t files;
+    int64_t bytes;       /**< of those files */
+    int64_t bad_records; /**< left out by loads */
+} tarn_write_result;
+
+/**
+ * Finish the files and commit them, durably. A race with another commit is retried, within the
+ * table's `commit.max-retries` and `commit.timeout`. The files' shredding schemas and statistics are
+ * then put in the catalog's index; a failure to do so is only a warning. `result` may be NULL.
+ * Afterwards the writer can only be freed.
+ *
+ * Errors: TARN_ERR_NOT_FOUND or TARN_ERR_CONFLICT if the table was renamed, dropped or replaced
+ *   meanwhile; TARN_ERR_CONFLICT if every try lost its race. After any error nothing is committed,
+ *   except TARN_ERR_COMMIT_UNKNOWN: the snapshot may then exist, so the files are kept.
+ */
+TARN_API tarn_status tarn_writer_commit(tarn_writer *writer, tarn_write_result *result,
+                                        tarn_error *err);
+
+TARN_END_DECLS
+
+#endif
