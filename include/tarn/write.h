@@ -58,7 +58,7 @@ typedef struct tarn_write_options {
     /** About how many bytes of rows may wait in memory to be written; 0 means 192 MiB. */
     size_t buffer_size;
 
-    /** Told of the work done, and may cancel it. What it points to must outlive the writer. */
+    /** Told of the work done, and may cancel it, until the writer is freed. */
     tarn_progress progress;
 } tarn_write_options;
 
@@ -225,8 +225,8 @@ typedef struct tarn_write_result {
 
 /**
  * Finish the files and commit them, durably. A race with another commit is retried, within the
- * table's `commit.max-retries` and `commit.timeout`. The files' shredding schemas and statistics are
- * then put in the catalog's index; a failure to do so is only a warning. `result` may be NULL.
+ * table's `commit.max-retries` and `commit.timeout`. The files' shredding schemas and statistics
+ * are then put in the catalog's index; a failure to do so is only a warning. `result` may be NULL.
  * Afterwards the writer can only be freed.
  *
  * Errors: TARN_ERR_NOT_FOUND or TARN_ERR_CONFLICT if the table was renamed, dropped or replaced

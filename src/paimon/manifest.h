@@ -36,7 +36,10 @@ typedef struct manifest_list {
     size_t count;
 } manifest_list;
 
-enum { ENTRY_ADD = 0, ENTRY_DELETE = 1 };
+enum {
+    ENTRY_ADD = 0,
+    ENTRY_DELETE = 1
+};
 
 typedef struct manifest_entry {
     int64_t kind;         /* ENTRY_ADD or ENTRY_DELETE */

@@ -27,21 +27,21 @@ typedef struct paimon_snapshot {
     int64_t id;
     int64_t schema_id;
     int64_t time_millis;
-    const char *uuid;      /* optional */
-    const char *base_list; /* a file in manifest/: the state before this commit */
-    int64_t base_list_size; /* optional */
-    const char *delta_list; /* this commit's changes */
-    int64_t delta_list_size; /* optional */
+    const char *uuid;           /* optional */
+    const char *base_list;      /* a file in manifest/: the state before this commit */
+    int64_t base_list_size;     /* optional */
+    const char *delta_list;     /* this commit's changes */
+    int64_t delta_list_size;    /* optional */
     const char *index_manifest; /* optional */
     const char *commit_user;
     int64_t commit_identifier;
-    const char *commit_kind; /* APPEND, COMPACT, OVERWRITE or ANALYZE */
+    const char *commit_kind;    /* APPEND, COMPACT, OVERWRITE or ANALYZE */
     const char *writer_version; /* optional */
-    int64_t total_rows; /* optional */
-    int64_t delta_rows; /* optional */
-    int64_t watermark; /* optional */
-    const char *statistics; /* optional */
-    int64_t next_row_id; /* optional */
+    int64_t total_rows;         /* optional */
+    int64_t delta_rows;         /* optional */
+    int64_t watermark;          /* optional */
+    const char *statistics;     /* optional */
+    int64_t next_row_id;        /* optional */
 } paimon_snapshot;
 
 /* ---- Reading. Strings are put in `arena`. ---- */
@@ -51,8 +51,8 @@ tarn_status tarn__snapshot_parse(const char *text, size_t size, tarn__arena *are
                                  paimon_snapshot *out, tarn_error *err);
 
 /* TARN_ERR_NOT_FOUND if it never existed or has expired. */
-tarn_status tarn__snapshot_read(tarn_io *io, const char *table_path, int64_t id,
-                                tarn__arena *arena, paimon_snapshot *out, tarn_error *err);
+tarn_status tarn__snapshot_read(tarn_io *io, const char *table_path, int64_t id, tarn__arena *arena,
+                                paimon_snapshot *out, tarn_error *err);
 
 /* The newest snapshot, whatever the hint says. `out->id` is 0 if the table has none. */
 tarn_status tarn__snapshot_read_latest(tarn_io *io, const char *table_path, tarn__arena *arena,
