@@ -16,6 +16,9 @@
 
 #define MAX_SCHEMA_FILE_SIZE ((size_t)64 << 20)
 
+/* In a primary key, and in a partition key. */
+#define MAX_KEY_COLUMNS 1000
+
 #define OPTION_SHREDDING "variant.shreddingSchema"
 #define OPTION_SHREDDING_ALIAS "parquet.variant.shreddingSchema"
 
@@ -70,7 +73,7 @@ tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, t
 tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_schema **out,
                                      tarn_error *err);
 
-/* Write the file durably, with its directories. TARN_ERR_EXISTS if that id is taken. */
+/* Write the file durably; schema 0 with its directories. TARN_ERR_EXISTS if that id is taken. */
 tarn_status tarn__schema_publish(tarn_io *io, const char *table_path, const tarn_schema *schema,
                                  tarn_error *err);
 

@@ -161,6 +161,18 @@ tarn_status tarn__fields_check_names(const tarn_field *fields, size_t count, tar
 /* Refuse, likewise, a field id that is negative, reserved or used twice at any depth. */
 tarn_status tarn__type_check_ids(const tarn_type *type, tarn_status invalid, tarn_error *err);
 
+/* Refuse a default value, of `field` or of a field inside it, that is no value of its type. */
+tarn_status tarn__field_check_defaults(const tarn_field *field, tarn_error *err);
+
+typedef enum type_change {
+    TYPE_CHANGE_REFUSED,
+    TYPE_CHANGE_EXPLICIT, /* refused under `disable-explicit-type-casting` */
+    TYPE_CHANGE_IMPLICIT
+} type_change;
+
+/* Whether Paimon can read a column's old files after its type changes. */
+type_change tarn__type_change(const tarn_type *from, const tarn_type *to);
+
 /* ---- SQL text. Results are in `arena`; fields are numbered from 0. ---- */
 
 tarn_status tarn__type_parse(tarn__arena *arena, const char *sql, size_t size,

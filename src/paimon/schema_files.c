@@ -1,0 +1,120 @@
+/* A table's schema files. See schema.h. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "io/io.h"
+#include "io/path.h"
+#include "paimon/schema.h"
+
+#define FILE_PREFIX "schema-"
+
+static char *file_path(const char *table_path, int64_t id)
+{
+    return tarn__format("%s/schema/" FILE_PREFIX "%" PRId64, table_path, id);
+}
+
+static tarn_status collect_id(void *user, const char *name, tarn_file_kind kind, tarn_error *err)
+{
+    tarn__buf *ids = user;
+    int64_t id = 0;
+
+    (void)kind;
+    if (!starts_with(name, FILE_PREFIX))
+        return TARN_OK;
+    const char *digits = name + strlen(FILE_PREFIX);
+
+    /* `schema-01` and `schema-+1` are not the name that id 1 is read from. */
+    if (!ascii_is_digit(digits[0]) || (digits[0] == '0' && digits[1] != '\0') ||
+        !tarn__parse_int64(str_of(digits), &id))
+        return TARN_OK;
+    tarn__buf_append(ids, &id, sizeof id);
+    return tarn__buf_status(ids, err);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    int64_t x = *(const int64_t *)a;
+    int64_t y = *(const int64_t *)b;
+
+    return (x > y) - (x < y);
+}
+
+tarn_status tarn__schema_list(tarn_io *io, const char *table_path, int64_t **ids, size_t *count,
+                              tarn_error *err)
+{
+    tarn__buf found = {0};
+    char *directory = tarn__path_join(table_path, "schema");
+    tarn_status st = directory ? tarn__io_list(io, directory, collect_id, &found, err)
+                               : tarn__out_of_memory(err);
+
+    free(directory);
+    if (st != TARN_OK) {
+        tarn__buf_free(&found);
+        found = (tarn__buf){0};
+    }
+    *ids = BUF_ITEMS(&found, int64_t);
+    *count = BUF_COUNT(&found, int64_t);
+    if (*count > 1)
+        qsort(*ids, *count, sizeof **ids, compare_ids);
+    return st;
+}
+
+tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, tarn_schema **out,
+                              tarn_error *err)
+{
+    tarn__buf text = {0};
+    char *path = file_path(table_path, id);
+    tarn_status st = path ? tarn__io_read_all(io, path, MAX_SCHEMA_FILE_SIZE, &text, err)
+                          : tarn__out_of_memory(err);
+
+    *out = NULL;
+    if (st == TARN_OK) {
+        st = tarn__schema_parse((const char *)text.data, text.size, out, err);
+        if (st == TARN_OK && (*out)->id != id) {
+            st = tarn__fail(err, TARN_ERR_CORRUPT, "its \"id\" is %" PRId64, (*out)->id);
+            tarn_schema_free(*out);
+            *out = NULL;
+        }
+        if (st == TARN_ERR_CORRUPT)
+            tarn__error_prefix(err, "the schema file %s is damaged", path);
+    }
+    tarn__buf_free(&text);
+    free(path);
+    return st;
+}
+
+tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_schema **out,
+                                     tarn_error *err)
+{
+    int64_t *ids = NULL;
+    size_t count = 0;
+    tarn_status st = tarn__schema_list(io, table_path, &ids, &count, err);
+
+    *out = NULL;
+    if (st == TARN_OK && count == 0)
+        st =
+            tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no schema file in %s/schema", table_path);
+    if (st == TARN_OK)
+        st = tarn__schema_read(io, table_path, ids[count - 1], out, err);
+    free(ids);
+    return st;
+}
+
+tarn_status tarn__schema_publish(tarn_io *io, const char *table_path, const tarn_schema *schema,
+                                 tarn_error *err)
+{
+    char *directory = tarn__path_join(table_path, "schema");
+    char *path = file_path(table_path, schema->id);
+    tarn_status st = directory && path ? TARN_OK : tarn__out_of_memory(err);
+
+    /* An alter that raced with a drop must not bring the directory back. */
+    if (st == TARN_OK && schema->id == 0)
+        st = tarn__io_make_directories(io, NULL, directory, err);
+    if (st == TARN_OK)
+        st = tarn__io_put(io, path, schema->json, schema->json_size, TARN_PUT_CREATE, err);
+    free(path);
+    free(directory);
+    return st;
+}
