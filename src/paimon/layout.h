@@ -25,6 +25,9 @@ const tarn_schema *tarn__layout_schema(const table_layout *layout);
 /* A ROW of the partition columns. */
 const tarn_type *tarn__layout_partition_type(const table_layout *layout);
 
+/* What stands for a partition value that is null or blank. */
+const char *tarn__default_partition_name(const tarn_schema *schema);
+
 /* Append a bucket's directory, relative to the table's and ending in '/'. */
 tarn_status tarn__layout_bucket_directory(table_layout *layout, tarn_bytes partition,
                                           int64_t bucket, tarn__buf *out, tarn_error *err);

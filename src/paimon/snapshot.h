@@ -22,6 +22,14 @@
 /* The commit identifier of a batch commit. */
 #define BATCH_COMMIT_IDENTIFIER INT64_MAX
 
+/* Whether a name from a metadata file stays inside the directory that it is joined to. */
+static inline bool is_file_name(tarn_str name)
+{
+    bool is_dots = name.size <= 2 && (name.size == 0 || memcmp(name.data, "..", name.size) == 0);
+
+    return !is_dots && !memchr(name.data, '/', name.size) && !memchr(name.data, '\0', name.size);
+}
+
 /* Optional members are NULL or PAIMON_NULL. File names are checked to hold no '/'. */
 typedef struct paimon_snapshot {
     int64_t id;
@@ -80,7 +88,10 @@ tarn_status tarn__snapshot_resolve(tarn_io *io, const char *table_path, int64_t 
 
 /* ---- Writing ---- */
 
-/* Write the file durably, then the hints. TARN_ERR_EXISTS if another commit has taken its id. */
+/*
+ * Write the file durably, then the hints. The snapshot needs a `uuid`. TARN_ERR_EXISTS if another
+ * commit has taken its id. After any error but TARN_ERR_COMMIT_UNKNOWN, it was not published.
+ */
 tarn_status tarn__snapshot_publish(tarn_io *io, const char *table_path,
                                    const paimon_snapshot *snapshot, tarn_error *err);
 

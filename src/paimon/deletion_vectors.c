@@ -1,0 +1,157 @@
+/*
+ * An index manifest lists a snapshot's index files. One of the type DELETION_VECTORS belongs to a
+ * bucket, and has a range of bytes for each data file there that has deleted rows.
+ */
+#include "paimon/deletion_vectors.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "paimon/manifest_format.h"
+
+#define INDEX_MANIFEST_VERSION 1
+
+typedef struct index_entry {
+    int64_t version;
+    tarn_str type;
+    avro_records ranges; /* each a deletion_vector without its partition, bucket and path */
+    manifest_entry file; /* the index file, which lies where a data file would or in index/ */
+} index_entry;
+
+static const avro_field range_fields[] = {
+    {"f0", AVRO_STRING, offsetof(deletion_vector, data_file)},
+    {"f1", AVRO_LONG, offsetof(deletion_vector, offset)},
+    {"f2", AVRO_LONG, offsetof(deletion_vector, length)},
+    {"_CARDINALITY", AVRO_LONG, offsetof(deletion_vector, cardinality), AVRO_OPTIONAL},
+};
+static const avro_record range_record = {range_fields, COUNT_OF(range_fields),
+                                         sizeof(deletion_vector)};
+
+static const avro_field index_fields[] = {
+    {"_VERSION", AVRO_INT, offsetof(index_entry, version)},
+    {"_KIND", AVRO_INT, offsetof(index_entry, file.kind)},
+    {"_PARTITION", AVRO_BYTES, offsetof(index_entry, file.partition)},
+    {"_BUCKET", AVRO_INT, offsetof(index_entry, file.bucket)},
+    {"_INDEX_TYPE", AVRO_STRING, offsetof(index_entry, type)},
+    {"_FILE_NAME", AVRO_STRING, offsetof(index_entry, file.file_name)},
+    {"_DELETIONS_VECTORS_RANGES", AVRO_RECORDS, offsetof(index_entry, ranges), AVRO_OPTIONAL,
+     &range_record},
+    {"_EXTERNAL_PATH", AVRO_STRING, offsetof(index_entry, file.external_path), AVRO_OPTIONAL},
+};
+static const avro_record index_record = {index_fields, COUNT_OF(index_fields), sizeof(index_entry)};
+
+typedef struct vector_builder {
+    table_layout *layout;
+    tarn__arena *arena;
+    tarn__buf items;
+    tarn__buf path;
+} vector_builder;
+
+static tarn_status find_index_file(vector_builder *builder, const manifest_entry *file,
+                                   const char **out, tarn_error *err)
+{
+    const tarn_schema *schema = tarn__layout_schema(builder->layout);
+    tarn__buf *path = &builder->path;
+    tarn_status st;
+
+    if (!is_file_name(file->file_name))
+        return tarn__fail(err, TARN_ERR_CORRUPT, "an index file's name is impossible");
+    tarn__buf_clear(path);
+    if (file->external_path.size ||
+        tarn__schema_flag(schema, "index-file-in-data-file-dir", false)) {
+        st = tarn__layout_file_path(builder->layout, file, path, err);
+    } else {
+        tarn__buf_printf(path, "%s/index/", tarn__layout_table_path(builder->layout));
+        tarn__buf_append(path, file->file_name.data, file->file_name.size);
+        st = tarn__buf_status(path, err);
+    }
+    if (st != TARN_OK)
+        return st;
+    *out = tarn__arena_strndup(builder->arena, (const char *)path->data, path->size);
+    return *out ? TARN_OK : tarn__out_of_memory(err);
+}
+
+static tarn_status add_vectors(void *user, const void *record, tarn_error *err)
+{
+    vector_builder *builder = user;
+    const index_entry *entry = record;
+    tarn_bytes partition = entry->file.partition;
+    const char *path = NULL;
+    tarn_status st = tarn__check_record_version(entry->version, INDEX_MANIFEST_VERSION, err);
+
+    if (st != TARN_OK || entry->file.kind != ENTRY_ADD ||
+        !str_equal(entry->type, str_of("DELETION_VECTORS")))
+        return st;
+    st = find_index_file(builder, &entry->file, &path, err);
+    if (st != TARN_OK)
+        return st;
+    partition.data = tarn__arena_memdup(builder->arena, partition.data, partition.size);
+    for (size_t i = 0; i < entry->ranges.count; i++) {
+        deletion_vector vector = ((const deletion_vector *)entry->ranges.items)[i];
+        tarn_str *name = &vector.data_file;
+
+        if (vector.offset < 0 || vector.length < 0)
+            return tarn__fail(err, TARN_ERR_CORRUPT, "a deletion vector's range is impossible");
+        vector.partition = partition;
+        vector.bucket = entry->file.bucket;
+        vector.path = path;
+        name->data = tarn__arena_strndup(builder->arena, name->data, name->size);
+        if (!partition.data || !name->data ||
+            !tarn__buf_append(&builder->items, &vector, sizeof vector))
+            return tarn__out_of_memory(err);
+    }
+    return TARN_OK;
+}
+
+static int compare_vectors(const void *left, const void *right)
+{
+    const deletion_vector *a = left;
+    const deletion_vector *b = right;
+    int order =
+        compare_bytes(a->data_file.data, a->data_file.size, b->data_file.data, b->data_file.size);
+
+    if (order == 0)
+        order = compare_bytes(a->partition.data, a->partition.size, b->partition.data,
+                              b->partition.size);
+    return order ? order : (a->bucket > b->bucket) - (a->bucket < b->bucket);
+}
+
+tarn_status tarn__deletion_vectors_read(tarn_io *io, table_layout *layout,
+                                        const paimon_snapshot *snapshot, tarn__arena *arena,
+                                        deletion_vectors *out, tarn_error *err)
+{
+    avro_reader reader = {.record = &index_record};
+    vector_builder builder = {.layout = layout, .arena = arena};
+    index_entry record = {0};
+    tarn_status st;
+
+    *out = (deletion_vectors){0};
+    if (!snapshot->index_manifest)
+        return TARN_OK;
+    st = tarn__manifest_file_read(io, tarn__layout_table_path(layout), snapshot->index_manifest,
+                                  PAIMON_NULL, &reader, &record, add_vectors, &builder, err);
+    if (st == TARN_OK && builder.items.size) {
+        out->items = tarn__arena_memdup(arena, builder.items.data, builder.items.size);
+        if (out->items) {
+            out->count = BUF_COUNT(&builder.items, deletion_vector);
+            qsort(out->items, out->count, sizeof *out->items, compare_vectors);
+        } else {
+            st = tarn__out_of_memory(err);
+        }
+    }
+    tarn__buf_free(&builder.items);
+    tarn__buf_free(&builder.path);
+    tarn__avro_reader_free(&reader);
+    return st;
+}
+
+const deletion_vector *tarn__deletion_vector_find(deletion_vectors vectors,
+                                                  const manifest_entry *entry)
+{
+    deletion_vector key = {
+        .partition = entry->partition, .bucket = entry->bucket, .data_file = entry->file_name};
+
+    return vectors.count ? bsearch(&key, vectors.items, vectors.count, sizeof key, compare_vectors)
+                         : NULL;
+}

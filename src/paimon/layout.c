@@ -1,0 +1,282 @@
+#include "paimon/layout.h"
+
+#include <stdlib.h>
+
+#include "base/calendar.h"
+#include "base/map.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "paimon/binary_row.h"
+#include "types/value.h"
+
+#define POSTPONE_BUCKET (-2)
+#define NANOS_PER_MILLI 1000000
+
+/* Past this many, the remembered directories are forgotten. */
+#define MAX_REMEMBERED_PARTITIONS 50000
+
+struct table_layout {
+    tarn_str table_path;
+    const tarn_schema *schema;
+    const tarn_type *partition_type;
+    const char *data_directory; /* or NULL */
+    bool has_legacy_names;
+    tarn_value *values;
+    tarn__arena arena;
+
+    tarn__map partitions;
+    tarn__buf directories; /* a tarn_str for each, in partitions.arena */
+    tarn__buf directory;
+    tarn__buf text;
+};
+
+tarn_status tarn__layout_new(const char *table_path, const tarn_schema *schema, table_layout **out,
+                             tarn_error *err)
+{
+    table_layout *layout = calloc(1, sizeof *layout);
+
+    *out = NULL;
+    if (!layout)
+        return tarn__out_of_memory(err);
+    layout->table_path = str_of(table_path);
+    layout->schema = schema;
+    layout->data_directory = tarn_schema_option(schema, "data-file.path-directory");
+    layout->has_legacy_names = tarn__schema_flag(schema, "partition.legacy-name", true);
+    layout->partition_type = tarn__schema_partition_type(schema, &layout->arena);
+    layout->values =
+        tarn__arena_calloc(&layout->arena, schema->partition_keys.count, sizeof(tarn_value));
+    if (!layout->partition_type || !layout->values) {
+        tarn__layout_free(layout);
+        return tarn__out_of_memory(err);
+    }
+    *out = layout;
+    return TARN_OK;
+}
+
+void tarn__layout_free(table_layout *layout)
+{
+    if (!layout)
+        return;
+    tarn__arena_free(&layout->arena);
+    tarn__map_free(&layout->partitions);
+    tarn__buf_free(&layout->directories);
+    tarn__buf_free(&layout->directory);
+    tarn__buf_free(&layout->text);
+    free(layout);
+}
+
+const char *tarn__layout_table_path(const table_layout *layout)
+{
+    return layout->table_path.data;
+}
+
+const tarn_schema *tarn__layout_schema(const table_layout *layout)
+{
+    return layout->schema;
+}
+
+const tarn_type *tarn__layout_partition_type(const table_layout *layout)
+{
+    return layout->partition_type;
+}
+
+const char *tarn__default_partition_name(const tarn_schema *schema)
+{
+    const char *name = tarn_schema_option(schema, "partition.default-name");
+
+    return name ? name : "__DEFAULT_PARTITION__";
+}
+
+/* ---- A partition value as Java spells it ---- */
+
+static void write_clock(tarn__buf *out, int64_t seconds, bool with_seconds)
+{
+    tarn__buf_printf(out, "%02d:%02d", (int)(seconds / 3600), (int)(seconds / 60 % 60));
+    if (with_seconds)
+        tarn__buf_printf(out, ":%02d", (int)(seconds % 60));
+}
+
+/* At least `min_digits` of the fraction, and then as many as it needs, `step` at a time. */
+static void write_fraction(tarn__buf *out, int32_t nanos, int min_digits, int step)
+{
+    int digits = min_digits;
+
+    while (nanos % tarn__power_of_ten(MAX_TIME_PRECISION - digits) != 0)
+        digits += step;
+    if (digits)
+        tarn__buf_printf(out, ".%0*d", digits,
+                         (int)(nanos / tarn__power_of_ten(MAX_TIME_PRECISION - digits)));
+}
+
+/* The legacy spelling is LocalDateTime's; the other is a cast's, which tarn does in UTC. */
+static void write_timestamp(tarn__buf *out, tarn_timestamp time, int precision, bool is_legacy)
+{
+    int64_t seconds = floor_modulo(time.seconds, SECONDS_PER_DAY);
+    char date[TIME_TEXT_SIZE];
+
+    tarn__format_date(floor_divide(time.seconds, SECONDS_PER_DAY), date);
+    tarn__buf_printf(out, "%s%c", date, is_legacy ? 'T' : ' ');
+    write_clock(out, seconds, !is_legacy || seconds % 60 || time.nanos);
+    write_fraction(out, time.nanos, is_legacy ? 0 : precision, is_legacy ? 3 : 1);
+}
+
+static void write_value(tarn__buf *out, tarn_value value, const tarn_type *type, bool is_legacy)
+{
+    if (is_legacy && value.kind == TARN_VALUE_DATE)
+        value = value_of_integer(value.as.date);
+    else if (is_legacy && value.kind == TARN_VALUE_TIME)
+        value = value_of_integer(value.as.time / NANOS_PER_MILLI);
+
+    switch (value.kind) {
+    case TARN_VALUE_NULL:
+        break;
+    case TARN_VALUE_BINARY:
+        tarn__buf_append(out, value.as.binary.data, value.as.binary.size);
+        break;
+    case TARN_VALUE_TIME:
+        write_clock(out, value.as.time / NANOS_PER_SECOND, true);
+        write_fraction(out, (int32_t)(value.as.time % NANOS_PER_SECOND), type->precision > 0, 1);
+        break;
+    case TARN_VALUE_INSTANT:
+    case TARN_VALUE_LOCAL_TIMESTAMP:
+        write_timestamp(out, value.as.timestamp, type->precision, is_legacy);
+        break;
+    default:
+        tarn__value_write_text(&value, out);
+    }
+}
+
+/* By Java's Character.isWhitespace(), which leaves out the spaces that do not break. */
+static bool is_blank(tarn_str text)
+{
+    for (size_t at = 0, size; at < text.size; at += size) {
+        uint32_t c = 0;
+
+        size = tarn__utf8_decode(text.data + at, text.size - at, &c);
+        if (size == 0 || !((c >= '\t' && c <= '\r') || (c >= 0x1C && c <= ' ') || c == 0x1680 ||
+                           (c >= 0x2000 && c <= 0x200A && c != 0x2007) || c == 0x2028 ||
+                           c == 0x2029 || c == 0x205F || c == 0x3000))
+            return false;
+    }
+    return true;
+}
+
+static void write_escaped(tarn__buf *out, tarn_str text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+
+        if (byte < ' ' || strchr("\"#%'*/:=?\\{}[]^\x7F", byte))
+            tarn__buf_printf(out, "%%%02X", byte);
+        else
+            tarn__buf_append_byte(out, byte);
+    }
+}
+
+/* ---- Directories ---- */
+
+/* Set layout->directory to `key=value/` for each partition column. */
+static tarn_status spell_partition(table_layout *layout, tarn_bytes partition, tarn_error *err)
+{
+    const tarn_type *type = layout->partition_type;
+    tarn__buf *out = &layout->directory;
+    tarn_status st = tarn__binary_row_decode(partition, type, layout->values, err);
+
+    tarn__buf_clear(out);
+    for (size_t i = 0; st == TARN_OK && i < type->field_count; i++) {
+        const tarn_field *field = &type->fields[i];
+        tarn_str text;
+
+        /* Java's legacy name for these is the address of the array, new each time. */
+        if (layout->has_legacy_names && tarn__type_is_binary(field->type))
+            return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                              "binary partition column '%s' needs partition.legacy-name=false",
+                              field->name);
+        tarn__buf_clear(&layout->text);
+        write_value(&layout->text, layout->values[i], field->type, layout->has_legacy_names);
+        text = (tarn_str){(const char *)layout->text.data, layout->text.size};
+        write_escaped(out, str_of(field->name));
+        tarn__buf_append_byte(out, '=');
+        write_escaped(out,
+                      is_blank(text) ? str_of(tarn__default_partition_name(layout->schema)) : text);
+        tarn__buf_append_byte(out, '/');
+        st = tarn__buf_status(layout->text.failed ? &layout->text : out, err);
+    }
+    return st;
+}
+
+static tarn_status append_partition(table_layout *layout, tarn_bytes partition, tarn__buf *out,
+                                    tarn_error *err)
+{
+    ptrdiff_t number = tarn__map_find(&layout->partitions, partition.data, partition.size);
+    tarn_str directory;
+
+    if (number < 0) {
+        tarn_status st = spell_partition(layout, partition, err);
+
+        if (st != TARN_OK)
+            return st;
+        if (layout->partitions.count == MAX_REMEMBERED_PARTITIONS) {
+            tarn__map_clear(&layout->partitions);
+            tarn__buf_clear(&layout->directories);
+        }
+        directory.size = layout->directory.size;
+        directory.data =
+            tarn__arena_memdup(&layout->partitions.arena, layout->directory.data, directory.size);
+        if (directory.data && tarn__buf_reserve(&layout->directories, sizeof directory))
+            number = tarn__map_add(&layout->partitions, partition.data, partition.size, NULL);
+        if (number < 0)
+            return tarn__out_of_memory(err);
+        tarn__buf_append(&layout->directories, &directory, sizeof directory);
+    }
+    directory = BUF_ITEMS(&layout->directories, tarn_str)[number];
+    tarn__buf_append(out, directory.data, directory.size);
+    return TARN_OK;
+}
+
+tarn_status tarn__layout_bucket_directory(table_layout *layout, tarn_bytes partition,
+                                          int64_t bucket, tarn__buf *out, tarn_error *err)
+{
+    char number[NUMBER_TEXT_SIZE];
+
+    if (layout->data_directory && *layout->data_directory) {
+        tarn__buf_append_text(out, layout->data_directory);
+        if (!tarn__ends_with(layout->data_directory, "/"))
+            tarn__buf_append_byte(out, '/');
+    }
+    if (layout->partition_type->field_count) {
+        tarn_status st = append_partition(layout, partition, out, err);
+
+        if (st != TARN_OK)
+            return st;
+    }
+    tarn__buf_append_text(out, "bucket-");
+    if (bucket == POSTPONE_BUCKET)
+        tarn__buf_append_text(out, "postpone");
+    else
+        tarn__buf_append(out, number, tarn__format_int64(bucket, number));
+    tarn__buf_append_byte(out, '/');
+    return tarn__buf_status(out, err);
+}
+
+tarn_status tarn__layout_file_path(table_layout *layout, const manifest_entry *entry,
+                                   tarn__buf *out, tarn_error *err)
+{
+    tarn_str rest = entry->external_path;
+
+    if (rest.size == 0) {
+        tarn_status st;
+
+        tarn__buf_append(out, layout->table_path.data, layout->table_path.size);
+        tarn__buf_append_byte(out, '/');
+        st = tarn__layout_bucket_directory(layout, entry->partition, entry->bucket, out, err);
+        if (st != TARN_OK)
+            return st;
+        rest = entry->file_name;
+    } else if (memchr(rest.data, '\0', rest.size)) {
+        return tarn__fail(err, TARN_ERR_CORRUPT, "an external path in a manifest holds a NUL");
+    }
+    tarn__buf_append(out, rest.data, rest.size);
+    return tarn__buf_status(out, err);
+}

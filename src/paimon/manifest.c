@@ -1,0 +1,184 @@
+#include "paimon/manifest.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "paimon/manifest_format.h"
+
+/* Keeps sums of a list's counts far from overflow. */
+#define MAX_MANIFEST_ENTRIES INT32_MAX
+
+/* ---- Manifest lists ---- */
+
+typedef struct list_builder {
+    tarn__arena *arena;
+    tarn__buf items;
+} list_builder;
+
+static tarn_status add_meta(void *user, const void *record, tarn_error *err)
+{
+    list_builder *list = user;
+    const stored_meta *stored = record;
+    manifest_meta meta = stored->meta;
+    tarn_status st = tarn__check_record_version(stored->version, MANIFEST_VERSION, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (!is_file_name(stored->name) || meta.size < 0 ||
+        (uint64_t)meta.added > MAX_MANIFEST_ENTRIES ||
+        (uint64_t)meta.deleted > MAX_MANIFEST_ENTRIES)
+        return tarn__fail(err, TARN_ERR_CORRUPT, "a manifest's name, size or count is impossible");
+    meta.name = tarn__arena_strndup(list->arena, stored->name.data, stored->name.size);
+    if (!meta.name || !tarn__stats_keep(&meta.partition_stats, list->arena) ||
+        !tarn__buf_append(&list->items, &meta, sizeof meta))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
+tarn_status tarn__snapshot_manifests(tarn_io *io, const char *table_path,
+                                     const paimon_snapshot *snapshot, tarn__arena *arena,
+                                     manifest_list *out, tarn_error *err)
+{
+    avro_reader reader = {.record = &tarn__meta_record};
+    list_builder list = {.arena = arena};
+    stored_meta record = {0};
+    tarn_status st;
+
+    *out = (manifest_list){0};
+    if (snapshot->id == 0)
+        return TARN_OK;
+    st = tarn__manifest_file_read(io, table_path, snapshot->base_list, snapshot->base_list_size,
+                                  &reader, &record, add_meta, &list, err);
+    if (st == TARN_OK)
+        st = tarn__manifest_file_read(io, table_path, snapshot->delta_list,
+                                      snapshot->delta_list_size, &reader, &record, add_meta, &list,
+                                      err);
+    if (st == TARN_OK && list.items.size) {
+        out->items = tarn__arena_memdup(arena, list.items.data, list.items.size);
+        if (out->items)
+            out->count = BUF_COUNT(&list.items, manifest_meta);
+        else
+            st = tarn__out_of_memory(err);
+    }
+    tarn__buf_free(&list.items);
+    tarn__avro_reader_free(&reader);
+    return st;
+}
+
+/* ---- Entries ---- */
+
+struct manifest_reader {
+    tarn_io *io;
+    const char *table_path;
+    tarn__buf path;
+    io_file file;
+    avro_reader avro;
+    stored_entry record;
+    const manifest_meta *meta;
+    uint64_t passed; /* entries read or skipped */
+    int64_t seen[2]; /* entries read, by kind */
+};
+
+tarn_status tarn__manifest_reader_new(tarn_io *io, const char *table_path, manifest_reader **out,
+                                      tarn_error *err)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return tarn__out_of_memory(err);
+    **out =
+        (manifest_reader){.io = io, .table_path = table_path, .avro.record = &tarn__entry_record};
+    return TARN_OK;
+}
+
+void tarn__manifest_reader_free(manifest_reader *reader)
+{
+    if (!reader)
+        return;
+    tarn__io_close(&reader->file);
+    tarn__avro_reader_free(&reader->avro);
+    tarn__buf_free(&reader->path);
+    free(reader);
+}
+
+static tarn_status in_manifest(const manifest_reader *reader, tarn_status st, tarn_error *err)
+{
+    return tarn__context(err, st, "%s", reader->file.path);
+}
+
+tarn_status tarn__manifest_open(manifest_reader *reader, const manifest_meta *meta, tarn_error *err)
+{
+    const char *path;
+    tarn_status st;
+
+    tarn__io_close(&reader->file);
+    reader->file = (io_file){0};
+    reader->meta = meta;
+    reader->passed = 0;
+    reader->seen[ENTRY_ADD] = reader->seen[ENTRY_DELETE] = 0;
+    tarn__buf_clear(&reader->path);
+    tarn__buf_printf(&reader->path, "%s/" MANIFEST_DIRECTORY "/%s", reader->table_path, meta->name);
+    path = tarn__buf_text(&reader->path);
+    if (!path)
+        return tarn__out_of_memory(err);
+    st = tarn__io_open(reader->io, path, meta->size > 0 ? meta->size : -1, &reader->file, err);
+    if (st != TARN_OK)
+        return st;
+    return in_manifest(reader, tarn__avro_reader_start(&reader->avro, &reader->file, err), err);
+}
+
+static tarn_status miscounted(const manifest_meta *meta, tarn_error *err)
+{
+    return tarn__fail(err, TARN_ERR_CORRUPT,
+                      "it does not hold the %" PRId64 " added and %" PRId64
+                      " deleted files that its list gives",
+                      meta->added, meta->deleted);
+}
+
+static tarn_status check_entry(manifest_reader *reader, tarn_error *err)
+{
+    const manifest_entry *entry = &reader->record.entry;
+    const manifest_meta *meta = reader->meta;
+
+    if (reader->record.version != MANIFEST_VERSION)
+        return tarn__check_record_version(reader->record.version, MANIFEST_VERSION, err);
+    if ((entry->kind != ENTRY_ADD && entry->kind != ENTRY_DELETE) || entry->file_size < 0 ||
+        entry->row_count < 0 || entry->schema_id < 0 || !is_file_name(entry->file_name))
+        return tarn__fail(err, TARN_ERR_CORRUPT, "entry %" PRIu64 " is impossible", reader->passed);
+    reader->passed++;
+    if (++reader->seen[entry->kind] > (entry->kind == ENTRY_ADD ? meta->added : meta->deleted))
+        return miscounted(meta, err);
+    return TARN_OK;
+}
+
+tarn_status tarn__manifest_next(manifest_reader *reader, const manifest_entry **entry,
+                                tarn_error *err)
+{
+    bool found = false;
+    tarn_status st = tarn__avro_reader_next(&reader->avro, &reader->record, &found, err);
+
+    if (st == TARN_OK && found)
+        st = check_entry(reader, err);
+    else if (st == TARN_OK &&
+             reader->passed != (uint64_t)(reader->meta->added + reader->meta->deleted))
+        st = miscounted(reader->meta, err);
+    *entry = st == TARN_OK && found ? &reader->record.entry : NULL;
+    return in_manifest(reader, st, err);
+}
+
+tarn_status tarn__manifest_skip(manifest_reader *reader, uint64_t count, tarn_error *err)
+{
+    const manifest_entry *entry = &reader->record.entry;
+    uint64_t left = count;
+    tarn_status st = tarn__avro_reader_skip_blocks(&reader->avro, &left, err);
+
+    st = in_manifest(reader, st, err);
+    reader->passed += count - left;
+    for (; st == TARN_OK && entry && left > 0; left--)
+        st = tarn__manifest_next(reader, &entry, err);
+    return st;
+}
+
+bool tarn__manifest_has_unknown_fields(const manifest_reader *reader)
+{
+    return reader->avro.decoder.skips_fields;
+}

@@ -1,0 +1,39 @@
+/* The Avro records of the files in <table>/manifest/, and the way to open one. */
+#ifndef TARN_PAIMON_MANIFEST_FORMAT_H
+#define TARN_PAIMON_MANIFEST_FORMAT_H
+
+#include "avro/container.h"
+#include "paimon/manifest.h"
+
+#define MANIFEST_DIRECTORY "manifest"
+#define MANIFEST_VERSION 2
+
+typedef struct stored_meta {
+    int64_t version;
+    tarn_str name;
+    manifest_meta meta; /* but for its name */
+} stored_meta;
+
+typedef struct stored_entry {
+    int64_t version;
+    manifest_entry entry;
+} stored_entry;
+
+extern const avro_record tarn__meta_record;
+extern const avro_record tarn__entry_record;
+
+/* Receives one record, which lasts until it returns. */
+typedef tarn_status (*record_fn)(void *user, const void *record, tarn_error *err);
+
+/* Read a whole file of manifest/ through `record`, a struct. `size` may be PAIMON_NULL. */
+tarn_status tarn__manifest_file_read(tarn_io *io, const char *table_path, const char *name,
+                                     int64_t size, avro_reader *reader, void *record,
+                                     record_fn visit, void *user, tarn_error *err);
+
+/* TARN_ERR_UNSUPPORTED unless a record's _VERSION is the one that tarn knows. */
+tarn_status tarn__check_record_version(int64_t version, int64_t known, tarn_error *err);
+
+/* Give `stats` their own memory. False when out of memory. */
+bool tarn__stats_keep(paimon_stats *stats, tarn__arena *arena);
+
+#endif

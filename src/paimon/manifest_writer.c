@@ -1,0 +1,265 @@
+#include "paimon/manifest_writer.h"
+
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "paimon/binary_row.h"
+#include "paimon/manifest_format.h"
+#include "types/value.h"
+
+#define DEFAULT_TARGET_SIZE (INT64_C(8) << 20)
+
+struct manifest_writer {
+    tarn_io *io;
+    const char *table_path;
+    const char *directory;
+    bool has_directory;
+    int64_t target_size;
+    char uuid[UUID_TEXT_SIZE];
+    tarn__buf paths; /* tarn_str: the files written and not kept */
+    size_t file_count;
+    tarn__buf finished; /* manifest_meta */
+    tarn__arena arena;
+    avro_writer avro;
+
+    /* The manifest being written, if `meta` counts any entry. Bounds are by partition column. */
+    manifest_meta meta;
+    const tarn_type *partition_type;
+    tarn_value *values;
+    tarn_value *min;
+    tarn_value *max;
+    int64_t *null_counts;
+    tarn__arena bound_memory;
+};
+
+static tarn_status read_options(manifest_writer *writer, const tarn_options *options,
+                                tarn_error *err)
+{
+    const char *codec = tarn_options_get(options, "avro.codec");
+
+    if (!codec)
+        codec = tarn_options_get(options, "manifest.compression");
+    /* Each file names its codec, so one that tarn lacks need not stop a commit. */
+    if (!codec || tarn__avro_codec_parse(str_of(codec), &writer->avro.codec, NULL) != TARN_OK)
+        writer->avro.codec = CODEC_ZSTD;
+    writer->target_size = DEFAULT_TARGET_SIZE;
+    return tarn__option_size(options, "manifest.target-file-size", &writer->target_size, err);
+}
+
+tarn_status tarn__manifest_writer_new(tarn_io *io, const char *table_path,
+                                      const tarn_schema *schema, const tarn_options *options,
+                                      manifest_writer **out, tarn_error *err)
+{
+    manifest_writer *writer = calloc(1, sizeof *writer);
+    size_t keys = schema->partition_keys.count;
+    tarn_status st;
+
+    *out = NULL;
+    if (!writer)
+        return tarn__out_of_memory(err);
+    writer->io = io;
+    writer->table_path = table_path;
+    tarn__new_uuid(writer->uuid);
+    writer->directory = tarn__arena_printf(&writer->arena, "%s/" MANIFEST_DIRECTORY, table_path);
+    writer->partition_type = tarn__schema_partition_type(schema, &writer->arena);
+    writer->values = tarn__arena_calloc(&writer->arena, keys, 3 * sizeof(tarn_value));
+    writer->null_counts = tarn__arena_calloc(&writer->arena, keys, sizeof(int64_t));
+    st = writer->directory && writer->partition_type && writer->values && writer->null_counts
+             ? read_options(writer, options, err)
+             : tarn__out_of_memory(err);
+    if (st != TARN_OK) {
+        tarn__manifest_writer_free(writer);
+        return st;
+    }
+    writer->min = writer->values + keys;
+    writer->max = writer->min + keys;
+    *out = writer;
+    return TARN_OK;
+}
+
+void tarn__manifest_writer_free(manifest_writer *writer)
+{
+    if (!writer)
+        return;
+    /* A file that cannot be removed is an orphan, which no snapshot names. */
+    for (size_t i = 0; i < BUF_COUNT(&writer->paths, tarn_str); i++)
+        (void)tarn__io_remove(writer->io, BUF_ITEMS(&writer->paths, tarn_str)[i].data, NULL);
+    tarn__buf_free(&writer->paths);
+    tarn__buf_free(&writer->finished);
+    tarn__avro_writer_free(&writer->avro);
+    tarn__arena_free(&writer->bound_memory);
+    tarn__arena_free(&writer->arena);
+    free(writer);
+}
+
+void tarn__manifest_writer_keep(manifest_writer *writer)
+{
+    tarn__buf_clear(&writer->paths);
+}
+
+int64_t tarn__manifest_writer_target_size(const manifest_writer *writer)
+{
+    return writer->target_size;
+}
+
+/* Store the Avro file that has been built. */
+static tarn_status store(manifest_writer *writer, const char *prefix, const char **name,
+                         int64_t *size, tarn_error *err)
+{
+    const tarn__buf *file = &writer->avro.file;
+    const char *path = tarn__arena_printf(&writer->arena, "%s/%s-%s-%zu", writer->directory, prefix,
+                                          writer->uuid, writer->file_count++);
+    tarn_str *noted = path ? BUF_PUSH(&writer->paths, tarn_str) : NULL;
+    tarn_status st;
+
+    if (!noted)
+        return tarn__out_of_memory(err);
+    *noted = str_of(path);
+    st = tarn__avro_writer_flush(&writer->avro, err);
+    if (st == TARN_OK && !writer->has_directory)
+        st = tarn__io_make_directories(writer->io, writer->table_path, writer->directory, err);
+    if (st != TARN_OK)
+        return st;
+    writer->has_directory = true;
+    *name = path + strlen(writer->directory) + 1;
+    *size = (int64_t)file->size;
+    return tarn__io_write_all(writer->io, path, file->data, file->size, err);
+}
+
+/* ---- Manifests ---- */
+
+static bool is_writing(const manifest_writer *writer)
+{
+    return writer->meta.added + writer->meta.deleted > 0;
+}
+
+static tarn_status start_manifest(manifest_writer *writer, tarn_error *err)
+{
+    writer->meta = (manifest_meta){.min_bucket = INT64_MAX,
+                                   .max_bucket = INT64_MIN,
+                                   .min_level = INT64_MAX,
+                                   .max_level = INT64_MIN,
+                                   .min_row_id = PAIMON_NULL,
+                                   .max_row_id = PAIMON_NULL};
+    for (size_t i = 0; i < writer->partition_type->field_count; i++) {
+        writer->min[i].kind = writer->max[i].kind = TARN_VALUE_NULL;
+        writer->null_counts[i] = 0;
+    }
+    tarn__arena_reset(&writer->bound_memory);
+    writer->avro.record = &tarn__entry_record;
+    return tarn__avro_writer_start(&writer->avro, err);
+}
+
+static tarn_status end_manifest(manifest_writer *writer, tarn_error *err)
+{
+    manifest_meta *meta = &writer->meta;
+    tarn__buf min = {0};
+    tarn__buf max = {0};
+    tarn_status st = store(writer, "manifest", &meta->name, &meta->size, err);
+
+    tarn__binary_row_encode(writer->partition_type, writer->min, &min);
+    tarn__binary_row_encode(writer->partition_type, writer->max, &max);
+    meta->partition_stats =
+        (paimon_stats){{min.data, min.size},
+                       {max.data, max.size},
+                       {writer->null_counts, writer->partition_type->field_count}};
+    if (st == TARN_OK &&
+        (min.failed || max.failed || !tarn__stats_keep(&meta->partition_stats, &writer->arena) ||
+         !tarn__buf_append(&writer->finished, meta, sizeof *meta)))
+        st = tarn__out_of_memory(err);
+    *meta = (manifest_meta){0};
+    tarn__buf_free(&min);
+    tarn__buf_free(&max);
+    return st;
+}
+
+/* `direction` is -1 for a minimum and 1 for a maximum. False when out of memory. */
+static bool widen(manifest_writer *writer, tarn_value *bound, const tarn_value *value,
+                  int direction)
+{
+    if (bound->kind != TARN_VALUE_NULL) {
+        int order = tarn__value_compare(value, bound);
+
+        if (order == 0 || (order < 0) != (direction < 0))
+            return true;
+    }
+    *bound = *value;
+    return tarn__value_keep(bound, &writer->bound_memory);
+}
+
+static tarn_status count_entry(manifest_writer *writer, const manifest_entry *entry,
+                               tarn_error *err)
+{
+    manifest_meta *meta = &writer->meta;
+    tarn_status st =
+        tarn__binary_row_decode(entry->partition, writer->partition_type, writer->values, err);
+
+    for (size_t i = 0; st == TARN_OK && i < writer->partition_type->field_count; i++) {
+        const tarn_value *value = &writer->values[i];
+
+        if (value->kind == TARN_VALUE_NULL)
+            writer->null_counts[i]++;
+        else if (!widen(writer, &writer->min[i], value, -1) ||
+                 !widen(writer, &writer->max[i], value, 1))
+            st = tarn__out_of_memory(err);
+    }
+    meta->added += entry->kind == ENTRY_ADD;
+    meta->deleted += entry->kind != ENTRY_ADD;
+    meta->schema_id = MAX_OF(meta->schema_id, entry->schema_id);
+    meta->min_bucket = MIN_OF(meta->min_bucket, entry->bucket);
+    meta->max_bucket = MAX_OF(meta->max_bucket, entry->bucket);
+    meta->min_level = MIN_OF(meta->min_level, entry->level);
+    meta->max_level = MAX_OF(meta->max_level, entry->level);
+    return st;
+}
+
+tarn_status tarn__manifest_writer_add(manifest_writer *writer, const manifest_entry *entry,
+                                      tarn_error *err)
+{
+    tarn_status st = is_writing(writer) ? TARN_OK : start_manifest(writer, err);
+
+    if (st == TARN_OK)
+        st = count_entry(writer, entry, err);
+    if (st == TARN_OK)
+        st = tarn__avro_writer_add(&writer->avro, &(stored_entry){MANIFEST_VERSION, *entry}, err);
+    if (st == TARN_OK && (int64_t)writer->avro.file.size >= writer->target_size)
+        st = end_manifest(writer, err);
+    return st;
+}
+
+tarn_status tarn__manifest_writer_finish(manifest_writer *writer, manifest_list *out,
+                                         tarn_error *err)
+{
+    tarn_status st = is_writing(writer) ? end_manifest(writer, err) : TARN_OK;
+
+    *out = (manifest_list){BUF_ITEMS(&writer->finished, manifest_meta),
+                           BUF_COUNT(&writer->finished, manifest_meta)};
+    return st;
+}
+
+/* ---- Lists ---- */
+
+tarn_status tarn__manifest_writer_list(manifest_writer *writer, const manifest_list *parts,
+                                       size_t part_count, const char **name, int64_t *size,
+                                       tarn_error *err)
+{
+    tarn_status st;
+
+    writer->avro.record = &tarn__meta_record;
+    st = tarn__avro_writer_start(&writer->avro, err);
+    for (const manifest_list *part = parts; part < parts + part_count; part++) {
+        for (size_t i = 0; st == TARN_OK && i < part->count; i++) {
+            stored_meta stored = {MANIFEST_VERSION, str_of(part->items[i].name), part->items[i]};
+
+            st = tarn__avro_writer_add(&writer->avro, &stored, err);
+        }
+    }
+    return st == TARN_OK ? store(writer, "manifest-list", name, size, err) : st;
+}
+
+tarn_status tarn__manifest_writer_sync(manifest_writer *writer, tarn_error *err)
+{
+    return tarn__io_sync_directory(writer->io, writer->directory, err);
+}

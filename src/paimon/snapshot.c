@@ -1,0 +1,365 @@
+#include "paimon/snapshot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "io/io.h"
+
+#define SNAPSHOT_VERSION 3
+#define SNAPSHOT_PREFIX "snapshot-"
+#define TAG_PREFIX "tag-"
+#define MAX_HINT_SIZE 64
+
+/* How many snapshots past a stale hint are tried one by one, before the directory is listed. */
+#define MAX_HINT_LAG 4
+
+/* How often the newest snapshot is looked for again when it has just been removed. */
+#define MAX_LATEST_TRIES 3
+
+typedef enum key_kind {
+    KEY_NUMBER,
+    KEY_TEXT,
+    KEY_FILE_NAME
+} key_kind;
+
+/* In the order in which Java writes them. */
+static const struct snapshot_key {
+    const char *name;
+    size_t offset;
+    key_kind kind;
+    bool is_optional;
+} keys[] = {
+    {"uuid", offsetof(paimon_snapshot, uuid), KEY_TEXT, true},
+    {"id", offsetof(paimon_snapshot, id), KEY_NUMBER, false},
+    {"schemaId", offsetof(paimon_snapshot, schema_id), KEY_NUMBER, false},
+    {"baseManifestList", offsetof(paimon_snapshot, base_list), KEY_FILE_NAME, false},
+    {"baseManifestListSize", offsetof(paimon_snapshot, base_list_size), KEY_NUMBER, true},
+    {"deltaManifestList", offsetof(paimon_snapshot, delta_list), KEY_FILE_NAME, false},
+    {"deltaManifestListSize", offsetof(paimon_snapshot, delta_list_size), KEY_NUMBER, true},
+    {"indexManifest", offsetof(paimon_snapshot, index_manifest), KEY_FILE_NAME, true},
+    {"commitUser", offsetof(paimon_snapshot, commit_user), KEY_TEXT, false},
+    {"writerVersion", offsetof(paimon_snapshot, writer_version), KEY_TEXT, true},
+    {"commitIdentifier", offsetof(paimon_snapshot, commit_identifier), KEY_NUMBER, false},
+    {"commitKind", offsetof(paimon_snapshot, commit_kind), KEY_TEXT, false},
+    {"timeMillis", offsetof(paimon_snapshot, time_millis), KEY_NUMBER, false},
+    {"totalRecordCount", offsetof(paimon_snapshot, total_rows), KEY_NUMBER, true},
+    {"deltaRecordCount", offsetof(paimon_snapshot, delta_rows), KEY_NUMBER, true},
+    {"watermark", offsetof(paimon_snapshot, watermark), KEY_NUMBER, true},
+    {"statistics", offsetof(paimon_snapshot, statistics), KEY_TEXT, true},
+    {"nextRowId", offsetof(paimon_snapshot, next_row_id), KEY_NUMBER, true},
+};
+
+/* ---- One file ---- */
+
+static tarn_status parse_key(const json_t *root, const struct snapshot_key *key, tarn__arena *arena,
+                             void *member, tarn_error *err)
+{
+    const json_t *json = json_object_get(root, key->name);
+    bool is_absent = key->is_optional && (!json || json_is_null(json));
+    tarn_str text = {json_string_value(json), json_string_length(json)};
+
+    if (key->kind == KEY_NUMBER && (is_absent || json_is_integer(json))) {
+        *(int64_t *)member = is_absent ? PAIMON_NULL : json_integer_value(json);
+        return TARN_OK;
+    }
+    if (is_absent)
+        return TARN_OK;
+    if (key->kind == KEY_NUMBER || !text.data ||
+        (key->kind == KEY_FILE_NAME && !is_file_name(text)))
+        return tarn__fail(err, TARN_ERR_CORRUPT, "its \"%s\" is missing or wrong", key->name);
+    text.data = tarn__arena_strndup(arena, text.data, text.size);
+    *(const char **)member = text.data;
+    return text.data ? TARN_OK : tarn__out_of_memory(err);
+}
+
+tarn_status tarn__snapshot_parse(const char *text, size_t size, tarn__arena *arena,
+                                 paimon_snapshot *out, tarn_error *err)
+{
+    json_t *root = NULL;
+    tarn_status st = tarn__json_parse(text, size, TARN_ERR_CORRUPT, &root, err);
+
+    *out = (paimon_snapshot){0};
+    for (size_t i = 0; st == TARN_OK && i < COUNT_OF(keys); i++)
+        st = parse_key(root, &keys[i], arena, (char *)out + keys[i].offset, err);
+    if (st == TARN_OK && (out->id < 1 || out->id == INT64_MAX || out->schema_id < 0))
+        st = tarn__fail(err, TARN_ERR_CORRUPT, "its id or schema id is impossible");
+    json_decref(root);
+    return st;
+}
+
+/* Takes `path`, which may be NULL from a failed allocation. `id` is what it must be, or 0. */
+static tarn_status read_file(tarn_io *io, char *path, int64_t id, tarn__arena *arena,
+                             paimon_snapshot *out, tarn_error *err)
+{
+    tarn__buf text = {0};
+    tarn_status st = path ? tarn__io_read_all(io, path, MAX_SNAPSHOT_FILE_SIZE, &text, err)
+                          : tarn__out_of_memory(err);
+
+    if (st == TARN_OK) {
+        st = tarn__snapshot_parse((const char *)text.data, text.size, arena, out, err);
+        if (st == TARN_OK && id != 0 && out->id != id)
+            st = tarn__fail(err, TARN_ERR_CORRUPT, "it holds snapshot %" PRId64, out->id);
+        st = tarn__context(err, st, "%s", path);
+    }
+    tarn__buf_free(&text);
+    free(path);
+    return st;
+}
+
+static char *snapshot_path(const char *table_path, int64_t id)
+{
+    return tarn__format("%s/snapshot/" SNAPSHOT_PREFIX "%" PRId64, table_path, id);
+}
+
+tarn_status tarn__snapshot_read(tarn_io *io, const char *table_path, int64_t id, tarn__arena *arena,
+                                paimon_snapshot *out, tarn_error *err)
+{
+    tarn_status st = read_file(io, snapshot_path(table_path, id), id, arena, out, err);
+
+    if (st == TARN_ERR_NOT_FOUND)
+        return tarn__fail(err, st, "snapshot %" PRId64 " does not exist, or has expired", id);
+    return st;
+}
+
+/* ---- Finding the newest ---- */
+
+static tarn_status add_id(void *user, const char *name, tarn_file_kind kind, tarn_error *err)
+{
+    int64_t id;
+
+    if (kind == TARN_FILE_DIRECTORY || !starts_with(name, SNAPSHOT_PREFIX))
+        return TARN_OK;
+    name += strlen(SNAPSHOT_PREFIX);
+    if (*name < '1' || *name > '9' || !tarn__parse_int64(str_of(name), &id))
+        return TARN_OK;
+    return tarn__buf_append(user, &id, sizeof id) ? TARN_OK : tarn__out_of_memory(err);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return (load_i64(a) > load_i64(b)) - (load_i64(a) < load_i64(b));
+}
+
+tarn_status tarn__snapshot_list(tarn_io *io, const char *table_path, int64_t **ids, size_t *count,
+                                tarn_error *err)
+{
+    char *path = tarn__format("%s/snapshot", table_path);
+    tarn__buf found = {0};
+    tarn_status st = path ? tarn__io_list(io, path, add_id, &found, err) : tarn__out_of_memory(err);
+
+    free(path);
+    if (st != TARN_OK)
+        tarn__buf_free(&found);
+    *ids = st == TARN_OK ? BUF_ITEMS(&found, int64_t) : NULL;
+    *count = *ids ? BUF_COUNT(&found, int64_t) : 0;
+    if (*count > 1)
+        qsort(*ids, *count, sizeof **ids, compare_ids);
+    return st;
+}
+
+static tarn_status newest_listed(tarn_io *io, const char *table_path, int64_t *id, tarn_error *err)
+{
+    int64_t *ids = NULL;
+    size_t count = 0;
+    tarn_status st = tarn__snapshot_list(io, table_path, &ids, &count, err);
+
+    *id = count ? ids[count - 1] : 0;
+    free(ids);
+    return st;
+}
+
+static tarn_status snapshot_exists(tarn_io *io, const char *table_path, int64_t id, bool *exists,
+                                   tarn_error *err)
+{
+    char *path = snapshot_path(table_path, id);
+    tarn_status st = path ? tarn__io_exists(io, path, exists, err) : tarn__out_of_memory(err);
+
+    free(path);
+    return st;
+}
+
+/*
+ * An id at or just after the hint that has no successor; or 0. Expiry removes the oldest first, so
+ * this is the newest snapshot if it is then found to exist.
+ */
+static tarn_status newest_hinted(tarn_io *io, const char *table_path, int64_t *id, tarn_error *err)
+{
+    char *path = tarn__format("%s/snapshot/LATEST", table_path);
+    tarn__buf text = {0};
+    int64_t hint = 0;
+    bool has_next = true;
+    tarn_status st =
+        path ? tarn__io_read_all(io, path, MAX_HINT_SIZE, &text, err) : tarn__out_of_memory(err);
+    bool is_usable =
+        st == TARN_OK &&
+        tarn__parse_int64(tarn__trim((tarn_str){(const char *)text.data, text.size}), &hint) &&
+        hint > 0 && hint < INT64_MAX - MAX_HINT_LAG;
+
+    tarn__buf_free(&text);
+    free(path);
+    *id = 0;
+    if (!is_usable) /* it may be rewritten in place as it is read */
+        return st == TARN_ERR_NOT_FOUND || st == TARN_ERR_CORRUPT || st == TARN_ERR_LIMIT ? TARN_OK
+                                                                                          : st;
+    for (int64_t next = hint + 1; st == TARN_OK && has_next && next <= hint + MAX_HINT_LAG;
+         next++) {
+        st = snapshot_exists(io, table_path, next, &has_next, err);
+        *id = has_next ? 0 : next - 1;
+    }
+    return st;
+}
+
+tarn_status tarn__snapshot_latest_id(tarn_io *io, const char *table_path, int64_t *id,
+                                     tarn_error *err)
+{
+    bool exists = false;
+    tarn_status st = newest_hinted(io, table_path, id, err);
+
+    if (st == TARN_OK && *id > 0)
+        st = snapshot_exists(io, table_path, *id, &exists, err);
+    return st != TARN_OK || exists ? st : newest_listed(io, table_path, id, err);
+}
+
+tarn_status tarn__snapshot_read_latest(tarn_io *io, const char *table_path, tarn__arena *arena,
+                                       paimon_snapshot *out, tarn_error *err)
+{
+    int64_t id = 0;
+    tarn_status st = newest_hinted(io, table_path, &id, err);
+
+    if (st == TARN_OK)
+        st = id ? tarn__snapshot_read(io, table_path, id, arena, out, err) : TARN_ERR_NOT_FOUND;
+    for (int tries = 0; st == TARN_ERR_NOT_FOUND && tries < MAX_LATEST_TRIES; tries++) {
+        *out = (paimon_snapshot){0};
+        st = newest_listed(io, table_path, &id, err);
+        if (st == TARN_OK && id > 0)
+            st = tarn__snapshot_read(io, table_path, id, arena, out, err);
+    }
+    return st;
+}
+
+/* ---- Tags ---- */
+
+tarn_status tarn__tag_read(tarn_io *io, const char *table_path, const char *name,
+                           tarn__arena *arena, paimon_snapshot *out, tarn_error *err)
+{
+    tarn_status st;
+
+    if (!*name || strchr(name, '/'))
+        return tarn__fail(err, TARN_ERR_INVALID, "'%s' cannot be the name of a tag", name);
+    st = read_file(io, tarn__format("%s/tag/" TAG_PREFIX "%s", table_path, name), 0, arena, out,
+                   err);
+    return st == TARN_ERR_NOT_FOUND ? tarn__fail(err, st, "tag '%s' does not exist", name) : st;
+}
+
+tarn_status tarn__tag_list(tarn_io *io, const char *table_path, tarn__arena *arena,
+                           const char ***names, size_t *count, tarn_error *err)
+{
+    const char *path = tarn__arena_printf(arena, "%s/tag", table_path);
+    io_entry *entries = NULL;
+    size_t entry_count = 0;
+    tarn_status st = path ? tarn__io_list_sorted(io, path, arena, &entries, &entry_count, err)
+                          : tarn__out_of_memory(err);
+
+    *count = 0;
+    if (st != TARN_OK)
+        return st;
+    *names = (const char **)tarn__arena_calloc(arena, entry_count, sizeof **names);
+    if (!*names)
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < entry_count; i++)
+        if (entries[i].kind != TARN_FILE_DIRECTORY && starts_with(entries[i].name, TAG_PREFIX) &&
+            entries[i].name[strlen(TAG_PREFIX)])
+            (*names)[(*count)++] = entries[i].name + strlen(TAG_PREFIX);
+    return TARN_OK;
+}
+
+tarn_status tarn__snapshot_resolve(tarn_io *io, const char *table_path, int64_t id, const char *tag,
+                                   tarn__arena *arena, paimon_snapshot *out, tarn_error *err)
+{
+    if (tag)
+        return tarn__tag_read(io, table_path, tag, arena, out, err);
+    return id ? tarn__snapshot_read(io, table_path, id, arena, out, err)
+              : tarn__snapshot_read_latest(io, table_path, arena, out, err);
+}
+
+/* ---- Publishing ---- */
+
+static bool write_json(const paimon_snapshot *snapshot, tarn__buf *out)
+{
+    json_t *root = json_object();
+    bool ok = tarn__json_put(root, "version", json_integer(SNAPSHOT_VERSION));
+
+    for (size_t i = 0; ok && i < COUNT_OF(keys); i++) {
+        const void *member = (const char *)snapshot + keys[i].offset;
+
+        if (keys[i].kind == KEY_NUMBER && load_i64(member) != PAIMON_NULL)
+            ok = tarn__json_put(root, keys[i].name, json_integer(load_i64(member)));
+        else if (keys[i].kind != KEY_NUMBER && *(const char *const *)member)
+            ok = tarn__json_put(root, keys[i].name, json_string(*(const char *const *)member));
+    }
+    ok = ok && tarn__json_write_pretty(root, out);
+    json_decref(root);
+    return ok;
+}
+
+/* Readers check a hint before they trust it, so one that cannot be written is no failure. */
+static void write_hint(tarn_io *io, const char *directory, const char *name, int64_t id)
+{
+    char *path = tarn__format("%s/%s", directory, name);
+    char text[NUMBER_TEXT_SIZE];
+
+    if (path)
+        (void)tarn__io_put(io, path, text, tarn__format_int64(id, text), TARN_PUT_HINT, NULL);
+    free(path);
+}
+
+/* A put whose reply was lost may have worked, and one that was sent again may find itself. */
+static tarn_status find_outcome(tarn_io *io, const char *table_path, const char *directory,
+                                const paimon_snapshot *ours, tarn_error *err)
+{
+    tarn__arena arena = {0};
+    paimon_snapshot stored;
+    tarn_status st = tarn__snapshot_read(io, table_path, ours->id, &arena, &stored, NULL);
+
+    if (st == TARN_OK && (!stored.uuid || strcmp(stored.uuid, ours->uuid) != 0)) {
+        st = tarn__fail(err, TARN_ERR_EXISTS, "another writer made snapshot %" PRId64, ours->id);
+    } else if (st != TARN_OK || tarn__io_sync_directory(io, directory, NULL) != TARN_OK) {
+        tarn__error_prefix(err, "snapshot %" PRId64 " may or may not have been committed",
+                           ours->id);
+        st = tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN);
+    }
+    tarn__arena_free(&arena);
+    return st;
+}
+
+tarn_status tarn__snapshot_publish(tarn_io *io, const char *table_path,
+                                   const paimon_snapshot *snapshot, tarn_error *err)
+{
+    char *directory = tarn__format("%s/snapshot", table_path);
+    char *path = snapshot_path(table_path, snapshot->id);
+    tarn__buf text = {0};
+    tarn_status st = TARN_OK;
+
+    if (!directory || !path || !write_json(snapshot, &text))
+        st = tarn__out_of_memory(err);
+    if (st == TARN_OK && snapshot->id == 1)
+        st = tarn__io_make_directories(io, table_path, directory, err);
+    if (st != TARN_OK)
+        goto done;
+    st = tarn__io_put(io, path, text.data, text.size, TARN_PUT_CREATE, err);
+    if (st == TARN_ERR_EXISTS || st == TARN_ERR_COMMIT_UNKNOWN)
+        st = find_outcome(io, table_path, directory, snapshot, err);
+    if (st != TARN_OK)
+        goto done;
+    write_hint(io, directory, "LATEST", snapshot->id);
+    if (snapshot->id == 1)
+        write_hint(io, directory, "EARLIEST", 1);
+done:
+    tarn__buf_free(&text);
+    free(path);
+    free(directory);
+    return st;
+}
