@@ -122,6 +122,9 @@ TARN_API tarn_status tarn_error_set(tarn_error *err, tarn_status status, const c
 #endif
     ;
 
+/** For "did you mean": the name most like `typed`, or NULL if none is close. */
+TARN_API const char *tarn_nearest_name(const char *typed, const char *const *names, size_t count);
+
 /** Free text or bytes that the library handed over. */
 TARN_API void tarn_free(void *memory);
 

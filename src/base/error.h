@@ -2,6 +2,8 @@
 #ifndef TARN_BASE_ERROR_H
 #define TARN_BASE_ERROR_H
 
+#include <errno.h>
+
 #include <tarn/core.h>
 
 #define TARN_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -30,8 +32,26 @@ static inline tarn_status tarn__error_as(tarn_error *err, tarn_status status)
     return status;
 }
 
-/* "<text>: <what errno means>", with the status that fits `code`; never TARN_OK. */
-tarn_status tarn__fail_errno(tarn_error *err, int code, const char *format, ...) TARN_PRINTF(3, 4);
+static inline tarn_status status_of_errno(int code)
+{
+    if (code == ENOENT || code == ENOTDIR)
+        return TARN_ERR_NOT_FOUND;
+    if (code == EEXIST)
+        return TARN_ERR_EXISTS;
+    if (code == ENOTEMPTY)
+        return TARN_ERR_NOT_EMPTY;
+    if (code == EACCES || code == EPERM || code == EROFS)
+        return TARN_ERR_PERMISSION;
+    if (code == ENAMETOOLONG)
+        return TARN_ERR_LIMIT;
+    return code == ENOMEM ? TARN_ERR_NOMEM : TARN_ERR_IO;
+}
+
+/* "<text>: <what `code` means>", with the status that fits. It leaves errno as it was. */
+#define tarn__fail_errno(err, code, ...)                                                           \
+    (tarn__error_from_errno((err), (code), __VA_ARGS__), status_of_errno(code))
+
+void tarn__error_from_errno(tarn_error *err, int code, const char *format, ...) TARN_PRINTF(3, 4);
 
 /* Set the offset, line and column of `err` to that byte of `text`. */
 void tarn__error_locate(tarn_error *err, const char *text, size_t offset);

@@ -11,6 +11,11 @@
 /* Room for what any tarn__format_* function writes. They add a NUL and return the length. */
 #define NUMBER_TEXT_SIZE 48
 
+static inline uint128 magnitude_of(int128 value)
+{
+    return value < 0 ? 0 - (uint128)value : (uint128)value;
+}
+
 /* 10^exponent, for 0 to 38. */
 int128 tarn__power_of_ten(int exponent);
 

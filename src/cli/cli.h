@@ -94,14 +94,6 @@ tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out
 tarn_status cli_exclusive(const cli_call *call, const char *flag, const char *other,
                           tarn_error *err);
 
-/* For "did you mean": start with {.typed = word}, offer each name, then read `best`. */
-typedef struct cli_suggestion {
-    const char *typed;
-    const char *best;
-    size_t distance;
-} cli_suggestion;
-void cli_suggest(cli_suggestion *suggestion, const char *name);
-
 /* ---- The catalog (session.c). Both are lent, and made on first use. ---- */
 
 /* The config file, the environment, `-o` and the global flags, merged. */

@@ -20,6 +20,9 @@ void fail_allocation(size_t n);
 /* Whether that allocation was reached. */
 bool stop_failing_allocations(void);
 
+/* Zeroed memory for the test itself, which is never failed or counted. */
+void *test_allocate(size_t size);
+
 /* The allocations so far, for tests that there is none per row. */
 size_t count_allocations(void);
 

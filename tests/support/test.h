@@ -67,6 +67,7 @@ _Noreturn void test_needs(const char *what);
 
 /* Run this when the test ends, pass or fail, newest first. */
 void test_defer(void (*cleanup)(void *), void *argument);
+void test_run_deferred(void);
 
 /* The strings below last until the test ends. */
 

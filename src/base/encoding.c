@@ -1,0 +1,85 @@
+#include "base/encoding.h"
+
+#include "base/utf8.h"
+
+static bool has_mark(const uint8_t *start, size_t size, const char *mark, size_t mark_size)
+{
+    return size >= mark_size && memcmp(start, mark, mark_size) == 0;
+}
+
+text_encoding tarn__detect_encoding(const uint8_t *start, size_t size, size_t *mark_size)
+{
+    *mark_size = 0;
+    if (size >= 4 && ((!start[0] && !start[1] && start[3]) || (start[0] && !start[2] && !start[3])))
+        return ENCODING_UTF32;
+    if (has_mark(start, size, "\xEF\xBB\xBF", 3)) {
+        *mark_size = 3;
+        return ENCODING_UTF8;
+    }
+    if (has_mark(start, size, "\xFF\xFE", 2) || has_mark(start, size, "\xFE\xFF", 2)) {
+        *mark_size = 2;
+        return start[0] == 0xFF ? ENCODING_UTF16_LE : ENCODING_UTF16_BE;
+    }
+    if (size >= 2 && !start[0] != !start[1])
+        return start[0] ? ENCODING_UTF16_LE : ENCODING_UTF16_BE;
+    return ENCODING_UTF8;
+}
+
+static uint32_t load_unit(const uint8_t *data, text_encoding encoding)
+{
+    bool is_big = encoding == ENCODING_UTF16_BE;
+
+    return (uint32_t)data[!is_big] << 8 | data[is_big];
+}
+
+tarn_status tarn__utf16_to_utf8(const uint8_t *data, size_t size, text_encoding encoding,
+                                tarn__buf *out, size_t *used, tarn_error *err)
+{
+    *used = 0;
+    if (!tarn__buf_reserve(out, size / 2 * 3))
+        return tarn__out_of_memory(err);
+    while (size - *used >= 2) {
+        uint32_t code_point = load_unit(data + *used, encoding);
+
+        if (code_point >= 0xD800 && code_point <= 0xDFFF) {
+            uint32_t second;
+
+            if (size - *used < 4)
+                break;
+            second = load_unit(data + *used + 2, encoding);
+            if (code_point > 0xDBFF || second < 0xDC00 || second > 0xDFFF)
+                return tarn__fail(err, TARN_ERR_INVALID,
+                                  "the UTF-16 text holds half of a surrogate pair");
+            code_point = 0x10000 + ((code_point - 0xD800) << 10) + (second - 0xDC00);
+            *used += 2;
+        }
+        *used += 2;
+        out->size += tarn__utf8_encode(code_point, out->data + out->size);
+    }
+    return TARN_OK;
+}
+
+tarn_status tarn__decode_text(tarn__buf *text, tarn_error *err)
+{
+    size_t mark;
+    text_encoding encoding = tarn__detect_encoding(text->data, text->size, &mark);
+    tarn__buf decoded = {0};
+    tarn_status status;
+    size_t used;
+
+    if (encoding == ENCODING_UTF32)
+        return tarn__fail(err, TARN_ERR_INVALID, "the text is UTF-32 or binary: save it as UTF-8");
+    if (encoding == ENCODING_UTF8) {
+        text->size -= mark;
+        if (mark)
+            memmove(text->data, text->data + mark, text->size);
+        return TARN_OK;
+    }
+    status = tarn__utf16_to_utf8(text->data + mark, text->size - mark, encoding, &decoded, &used, err);
+    if (status == TARN_OK && used != text->size - mark)
+        status = tarn__fail(err, TARN_ERR_INVALID, "the UTF-16 text ends inside a character");
+    tarn__buf_free(status == TARN_OK ? text : &decoded);
+    if (status == TARN_OK)
+        *text = decoded;
+    return status;
+}

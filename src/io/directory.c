@@ -1,0 +1,194 @@
+/* Names and directories, over any file system. */
+#include "io/io.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "io/mount.h"
+#include "io/path.h"
+
+tarn_status tarn__io_stat(tarn_io *io, const char *path, bool follow_link, tarn_file_info *info,
+                          tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    *info = (tarn_file_info){0};
+    return status != TARN_OK ? status : mount.ops->stat(mount.user, path, follow_link, info, err);
+}
+
+tarn_status tarn__io_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err)
+{
+    tarn_file_info info;
+    tarn_status status = tarn__io_stat(io, path, true, &info, err);
+
+    *exists = status == TARN_OK;
+    return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
+}
+
+typedef struct relay {
+    tarn_list_fn visit;
+    void *user;
+    tarn_status status;
+} relay;
+
+static tarn_status relay_entry(void *user, const char *name, tarn_file_kind kind, tarn_error *err)
+{
+    relay *to = user;
+
+    to->status = to->visit(to->user, name, kind, err);
+    return to->status;
+}
+
+tarn_status tarn__io_list(tarn_io *io, const char *path, tarn_list_fn visit, void *user,
+                          tarn_error *err)
+{
+    relay to = {visit, user, TARN_OK};
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    if (status == TARN_OK)
+        status = mount.ops->list(mount.user, path, relay_entry, &to, err);
+    /* The visitor's own "not found" is not the directory's. */
+    return status == TARN_ERR_NOT_FOUND ? to.status : status;
+}
+
+typedef struct listing {
+    tarn__arena *arena;
+    tarn__buf entries;
+} listing;
+
+static tarn_status collect_entry(void *user, const char *name, tarn_file_kind kind, tarn_error *err)
+{
+    listing *found = user;
+    io_entry entry = {tarn__arena_strdup(found->arena, name), kind};
+
+    if (!entry.name || !tarn__buf_append(&found->entries, &entry, sizeof entry))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const io_entry *)a)->name, ((const io_entry *)b)->name);
+}
+
+tarn_status tarn__io_list_sorted(tarn_io *io, const char *path, tarn__arena *arena,
+                                 io_entry **entries, size_t *count, tarn_error *err)
+{
+    listing found = {.arena = arena};
+    tarn_status status = tarn__io_list(io, path, collect_entry, &found, err);
+
+    *entries = NULL;
+    *count = 0;
+    if (status == TARN_OK) {
+        *entries = tarn__arena_memdup(arena, found.entries.data, found.entries.size);
+        if (*entries) {
+            *count = BUF_COUNT(&found.entries, io_entry);
+            qsort(*entries, *count, sizeof **entries, compare_entries);
+        } else {
+            status = tarn__out_of_memory(err);
+        }
+    }
+    tarn__buf_free(&found.entries);
+    return status;
+}
+
+tarn_status tarn__io_make_directory(tarn_io *io, const char *path, tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    if (status != TARN_OK || !mount.ops->make_directory)
+        return status;
+    return mount.ops->make_directory(mount.user, path, err);
+}
+
+tarn_status tarn__io_sync_directory(tarn_io *io, const char *path, tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    if (status != TARN_OK || !mount.ops->sync_directory)
+        return status;
+    return mount.ops->sync_directory(mount.user, path, err);
+}
+
+tarn_status tarn__io_make_directories(tarn_io *io, const char *base, const char *path,
+                                      tarn_error *err)
+{
+    tarn_file_info info;
+    tarn_status status;
+    char *parent;
+
+    if (base && strlen(path) <= strlen(base) && !tarn__io_is_object_store(io, path))
+        return tarn__io_stat(io, base, true, &info, err);
+    status = tarn__io_make_directory(io, path, err);
+    if (status != TARN_OK && status != TARN_ERR_NOT_FOUND)
+        return status == TARN_ERR_EXISTS ? TARN_OK : status;
+
+    parent = tarn__path_parent(path);
+    if (!parent)
+        return tarn__out_of_memory(err);
+    if (status == TARN_ERR_NOT_FOUND && strlen(parent) < strlen(path)) {
+        status = tarn__io_make_directories(io, base, parent, err);
+        if (status == TARN_OK)
+            status = tarn__io_make_directory(io, path, err);
+    }
+    if (status == TARN_OK || status == TARN_ERR_EXISTS)
+        status = tarn__io_sync_directory(io, parent, err);
+    free(parent);
+    return status;
+}
+
+tarn_status tarn__io_rename(tarn_io *io, const char *from, const char *to, tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, from, &mount, err);
+
+    if (status != TARN_OK)
+        return status;
+    if (!mount.ops->rename || tarn__io_is_object_store(io, to))
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED, "cannot move %s: an object store has no rename",
+                          from);
+    return mount.ops->rename(mount.user, from, to, err);
+}
+
+tarn_status tarn__io_remove(tarn_io *io, const char *path, tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    if (status == TARN_OK)
+        status = mount.ops->remove(mount.user, path, err);
+    return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
+}
+
+/* The longest path that the system takes bounds the recursion. */
+static tarn_status remove_entry(tarn_io *io, const char *path, tarn_file_kind kind, tarn_error *err)
+{
+    tarn__arena arena = {0};
+    tarn_status status = TARN_OK;
+    io_entry *entries = NULL;
+    size_t count = 0;
+
+    if (kind == TARN_FILE_DIRECTORY)
+        status = tarn__io_list_sorted(io, path, &arena, &entries, &count, err);
+    for (size_t i = 0; status == TARN_OK && i < count; i++) {
+        const char *child = tarn__arena_printf(&arena, "%s/%s", path, entries[i].name);
+
+        status = child ? remove_entry(io, child, entries[i].kind, err) : tarn__out_of_memory(err);
+    }
+    tarn__arena_free(&arena);
+    return status != TARN_OK ? status : tarn__io_remove(io, path, err);
+}
+
+tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err)
+{
+    tarn_file_info info;
+    tarn_status status = tarn__io_stat(io, path, false, &info, err);
+
+    if (status != TARN_OK)
+        return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
+    return remove_entry(io, path, info.kind, err);
+}

@@ -1,0 +1,99 @@
+#include "io/mount.h"
+
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "base/text.h"
+#include "io/io.h"
+#include "io/local.h"
+#include "io/path.h"
+
+struct tarn_io {
+    bool is_custom;
+    tarn_io_ops ops; /* the host's, for every path; or ours for S3, if this build has it */
+    void *user;
+};
+
+static bool has_required_slots(const tarn_io_ops *ops)
+{
+    bool has_directories = ops->make_directory && ops->sync_directory && ops->rename;
+    bool is_object_store = !ops->make_directory && !ops->sync_directory && !ops->rename;
+
+    return ops->open && ops->read && ops->close && ops->create && ops->write && ops->finish &&
+           ops->discard && ops->put && ops->stat && ops->list && ops->remove &&
+           (has_directories || is_object_store);
+}
+
+tarn_status tarn_io_new(const tarn_io_ops *ops, void *user, tarn_io **out, tarn_error *err)
+{
+    tarn_io io = {.is_custom = true, .user = user};
+    tarn_status status;
+
+    if (out)
+        *out = NULL;
+    if (!ops || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "new file system: ops or out is NULL");
+    /* A newer host's extra slots are optional ones, which we would never call. */
+    if (ops->struct_size > sizeof io.ops) {
+        io.ops = *ops;
+    } else {
+        status = tarn__copy_sized(&io.ops, sizeof io.ops, ops, err);
+        if (status != TARN_OK)
+            return status;
+    }
+    if (!has_required_slots(&io.ops))
+        return tarn__fail(err, TARN_ERR_INVALID, "new file system: a required slot is NULL");
+    *out = malloc(sizeof io);
+    if (!*out)
+        return tarn__out_of_memory(err);
+    **out = io;
+    return TARN_OK;
+}
+
+tarn_status tarn_io_builtin(const tarn_options *options,
+                            const tarn_credentials_provider *credentials, tarn_io **out,
+                            tarn_error *err)
+{
+    if (!out)
+        return tarn__fail(err, TARN_ERR_INVALID, "built-in file system: out is NULL");
+    *out = calloc(1, sizeof **out);
+    if (!*out)
+        return tarn__out_of_memory(err);
+    (void)options;
+    (void)credentials;
+    return TARN_OK;
+}
+
+void tarn_io_free(tarn_io *io)
+{
+    if (io && io->ops.destroy)
+        io->ops.destroy(io->user);
+    free(io);
+}
+
+tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_error *err)
+{
+    tarn_str scheme = {path, tarn__path_scheme_size(path)};
+
+    *mount = (io_mount){&io->ops, io->user};
+    if (io->is_custom)
+        return TARN_OK;
+    if (tarn__path_local(path)) {
+        *mount = (io_mount){&tarn__local_io, NULL};
+        return TARN_OK;
+    }
+    if (!tarn__equal_fold(scheme, "s3") && !tarn__equal_fold(scheme, "s3a"))
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "cannot use a %.*s:// location: tarn serves local paths, file:///, s3:// "
+                          "and s3a://",
+                          (int)scheme.size, scheme.data);
+    if (!io->ops.open)
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "cannot use S3: this tarn was built without libcurl");
+    return TARN_OK;
+}
+
+bool tarn__io_is_object_store(tarn_io *io, const char *path)
+{
+    return io->is_custom ? !io->ops.rename : !tarn__path_local(path);
+}
