@@ -19,7 +19,12 @@
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define GZIP_OR_ZLIB_WINDOW (MAX_WBITS + 32)
 
-typedef enum outcome { DONE, NEEDS_ROOM, DAMAGED, NO_MEMORY } outcome;
+typedef enum outcome {
+    DONE,
+    NEEDS_ROOM,
+    DAMAGED,
+    NO_MEMORY
+} outcome;
 
 /* `size` is the room on the way in, and the bytes produced on the way out. */
 typedef struct output {
@@ -160,7 +165,8 @@ static outcome unpack_zlib(int window, tarn_bytes in, output *out)
         return NO_MEMORY;
     do
         result = inflate(&stream, Z_FINISH);
-    while (result == Z_STREAM_END && window > 0 && stream.avail_in && inflateReset(&stream) == Z_OK);
+    while (result == Z_STREAM_END && window > 0 && stream.avail_in &&
+           inflateReset(&stream) == Z_OK);
     out->size -= stream.avail_out;
     (void)inflateEnd(&stream);
     if (result == Z_STREAM_END)
@@ -176,7 +182,8 @@ static outcome unpack_zstd(codec_state *state, tarn_bytes in, output *out)
         state->zstd_decompressor = ZSTD_createDCtx();
     if (!state->zstd_decompressor)
         return NO_MEMORY;
-    out->size = ZSTD_decompressDCtx(state->zstd_decompressor, out->data, out->size, in.data, in.size);
+    out->size =
+        ZSTD_decompressDCtx(state->zstd_decompressor, out->data, out->size, in.data, in.size);
     if (!ZSTD_isError(out->size))
         return DONE;
     return ZSTD_getErrorCode(out->size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : DAMAGED;

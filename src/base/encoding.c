@@ -75,7 +75,8 @@ tarn_status tarn__decode_text(tarn__buf *text, tarn_error *err)
             memmove(text->data, text->data + mark, text->size);
         return TARN_OK;
     }
-    status = tarn__utf16_to_utf8(text->data + mark, text->size - mark, encoding, &decoded, &used, err);
+    status =
+        tarn__utf16_to_utf8(text->data + mark, text->size - mark, encoding, &decoded, &used, err);
     if (status == TARN_OK && used != text->size - mark)
         status = tarn__fail(err, TARN_ERR_INVALID, "the UTF-16 text ends inside a character");
     tarn__buf_free(status == TARN_OK ? text : &decoded);

@@ -39,7 +39,8 @@ tarn_status tarn__json_parse(const char *text, size_t size, tarn_status invalid,
     return invalid;
 }
 
-/* ---- Writing. A `depth` of COMPACT means no blanks; Jansson's parser bounds the recursion. ---- */
+/* ---- Writing. A `depth` of COMPACT means no blanks; Jansson's parser bounds the recursion. ----
+ */
 
 #define COMPACT (-1)
 
@@ -165,7 +166,8 @@ tarn_status tarn__json_to_options(const json_t *object, tarn_status invalid, tar
     status = tarn_options_new(out, err);
     for (void *at = json_object_iter(members); at && status == TARN_OK;
          at = json_object_iter_next(members, at))
-        status = set_member(*out, json_object_iter_key(at), json_object_iter_value(at), invalid, err);
+        status =
+            set_member(*out, json_object_iter_key(at), json_object_iter_value(at), invalid, err);
     if (status != TARN_OK) {
         tarn_options_free(*out);
         *out = NULL;

@@ -25,7 +25,8 @@ size_t tarn_options_count(const tarn_options *options)
 
 static option *entry_at(const tarn_options *options, size_t index)
 {
-    return index < tarn_options_count(options) ? BUF_ITEMS(&options->entries, option) + index : NULL;
+    return index < tarn_options_count(options) ? BUF_ITEMS(&options->entries, option) + index
+                                               : NULL;
 }
 
 static option *find(const tarn_options *options, const char *key)

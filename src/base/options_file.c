@@ -63,7 +63,8 @@ static tarn_status read_line(tarn_options *options, tarn_str line, tarn_error *e
     if (!equals)
         return tarn__fail(err, TARN_ERR_INVALID, "expected key=value");
     key = unquote(tarn__trim((tarn_str){line.data, (size_t)(equals - line.data)}));
-    value = unquote(tarn__trim((tarn_str){equals + 1, (size_t)(line.data + line.size - equals - 1)}));
+    value =
+        unquote(tarn__trim((tarn_str){equals + 1, (size_t)(line.data + line.size - equals - 1)}));
     if (!is_plain_key(key))
         return tarn__fail(err, TARN_ERR_INVALID,
                           "expected key=value, with a key of ASCII characters and no blanks");

@@ -78,8 +78,8 @@ tarn_status tarn__option_millis(const tarn_options *options, const char *key, in
 {
     /* Long enough to mean "for ever", and safe to add to any clock. */
     const int64_t longest = INT64_MAX / 4;
-    tarn_status status = read_quantity(options, key, duration_units,
-                                       "a duration such as '500 ms', '30 s' or '8 min'", value, err);
+    tarn_status status = read_quantity(
+        options, key, duration_units, "a duration such as '500 ms', '30 s' or '8 min'", value, err);
 
     if (*value > longest)
         *value = longest;
@@ -141,6 +141,7 @@ tarn_status tarn__option_double(const tarn_options *options, const char *key, do
     }
     tarn__format_double(min, low);
     tarn__format_double(max, high);
-    return tarn__fail(err, TARN_ERR_INVALID, "option %s is '%s', but must be a number from %s to %s",
-                      key, given, low, high);
+    return tarn__fail(err, TARN_ERR_INVALID,
+                      "option %s is '%s', but must be a number from %s to %s", key, given, low,
+                      high);
 }

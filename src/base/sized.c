@@ -18,7 +18,8 @@ tarn_status tarn__copy_sized(void *ours, size_t our_size, const void *theirs, ta
         memcpy(&their_size, theirs, sizeof their_size);
         if (their_size < sizeof their_size || their_size > MAX_STRUCT_SIZE)
             return tarn__fail(err, TARN_ERR_INVALID,
-                              "a struct_size is %zu: start the struct with TARN_INIT()", their_size);
+                              "a struct_size is %zu: start the struct with TARN_INIT()",
+                              their_size);
         for (size_t i = our_size; i < their_size; i++)
             if (bytes[i])
                 return tarn__fail(err, TARN_ERR_UNSUPPORTED,

@@ -6,9 +6,9 @@
 size_t tarn__column_width(const tarn_type *type)
 {
     static const uint8_t widths[] = {
-        [TARN_TYPE_TINYINT] = 1,       [TARN_TYPE_SMALLINT] = 2, [TARN_TYPE_INT] = 4,
-        [TARN_TYPE_BIGINT] = 8,        [TARN_TYPE_FLOAT] = 4,    [TARN_TYPE_DOUBLE] = 8,
-        [TARN_TYPE_DECIMAL] = 16,      [TARN_TYPE_DATE] = 4,     [TARN_TYPE_TIME] = 8,
+        [TARN_TYPE_TINYINT] = 1,       [TARN_TYPE_SMALLINT] = 2,  [TARN_TYPE_INT] = 4,
+        [TARN_TYPE_BIGINT] = 8,        [TARN_TYPE_FLOAT] = 4,     [TARN_TYPE_DOUBLE] = 8,
+        [TARN_TYPE_DECIMAL] = 16,      [TARN_TYPE_DATE] = 4,      [TARN_TYPE_TIME] = 8,
         [TARN_TYPE_TIMESTAMP_LTZ] = 8, [TARN_TYPE_TIMESTAMP] = 8, [TARN_TYPE_UUID] = 16,
     };
 
@@ -30,18 +30,21 @@ static size_t count_children(const tarn_type *type)
 {
     if (type->kind == TARN_TYPE_ROW)
         return type->field_count;
-    return type->kind == TARN_TYPE_VARIANT || type->kind == TARN_TYPE_MAP
-               ? 2
-               : tarn__type_is_nested(type);
+    if (type->kind == TARN_TYPE_ARRAY || type->kind == TARN_TYPE_VECTOR)
+        return 1;
+    return type->kind == TARN_TYPE_VARIANT || tarn__type_is_nested(type) ? 2 : 0;
 }
 
 static const tarn_type *child_type(const tarn_type *type, size_t index)
 {
     static const tarn_type bytes = {
         .kind = TARN_TYPE_VARBINARY, .nullable = true, .length = TARN_MAX_LENGTH};
+    static const tarn_type count = {.kind = TARN_TYPE_INT};
 
     if (type->kind == TARN_TYPE_ROW)
         return type->fields[index].type;
+    if (type->kind == TARN_TYPE_MULTISET && index == MAP_VALUE_CHILD)
+        return &count;
     if (type->kind == TARN_TYPE_MAP)
         return index == MAP_KEY_CHILD ? type->key : type->value;
     return type->kind == TARN_TYPE_VARIANT ? &bytes : type->element;
@@ -266,8 +269,8 @@ static tarn_status copy_offsets(tarn_column *column, const tarn_column *from, si
     *count = (size_t)(source[rows] - source[0]);
     status = append_offsets(column, base + *count, rows, err);
     for (size_t i = 1; status == TARN_OK && i < rows; i++)
-        BUF_ITEMS(&column->offsets, int32_t)[column->length + i] =
-            (int32_t)base + (source[i] - source[0]);
+        BUF_ITEMS(&column->offsets, int32_t)
+        [column->length + i] = (int32_t)base + (source[i] - source[0]);
     return status;
 }
 

@@ -10,8 +10,9 @@
  *   TIME, the timestamps        int64 ticks; see tarn__column_ticks_per_second()
  *   UUID                        16 bytes
  *   text, binary, BLOB, GEO*    the bytes                      yes
- *   ARRAY, MULTISET, VECTOR                                    yes       the elements
+ *   ARRAY, VECTOR                                              yes       the elements
  *   MAP                                                        yes       keys, values
+ *   MULTISET                                                   yes       elements, INT counts
  *   ROW                                                                  one for each field
  *   VARIANT                                                              metadata, value (BYTES)
  *

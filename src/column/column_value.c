@@ -45,7 +45,8 @@ tarn_value tarn__column_value(const tarn_column *column, size_t row)
         break;
     case TARN_VALUE_INSTANT:
     case TARN_VALUE_LOCAL_TIMESTAMP:
-        value.as.timestamp = timestamp_from_ticks(load_i64(slot), tarn__column_ticks_per_second(type));
+        value.as.timestamp =
+            timestamp_from_ticks(load_i64(slot), tarn__column_ticks_per_second(type));
         break;
     case TARN_VALUE_UUID:
         memcpy(value.as.uuid, slot, sizeof value.as.uuid);
@@ -76,8 +77,8 @@ static bool store_slot(const tarn_type *type, const tarn_value *value, uint8_t s
         store_i64(slot, value->as.integer);
         return load_integer(slot, tarn__column_width(type)) == value->as.integer;
     case TARN_VALUE_DECIMAL:
-        if (!tarn__rescale(decimal_unscaled(value->as.decimal), value->as.decimal.scale, type->scale,
-                           &unscaled))
+        if (!tarn__rescale(decimal_unscaled(value->as.decimal), value->as.decimal.scale,
+                           type->scale, &unscaled))
             return false;
         store_i128(slot, unscaled);
         return tarn__count_digits(unscaled) <= type->precision;

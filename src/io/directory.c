@@ -149,8 +149,8 @@ tarn_status tarn__io_rename(tarn_io *io, const char *from, const char *to, tarn_
     if (status != TARN_OK)
         return status;
     if (!mount.ops->rename || tarn__io_is_object_store(io, to))
-        return tarn__fail(err, TARN_ERR_UNSUPPORTED, "cannot move %s: an object store has no rename",
-                          from);
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "cannot move %s: an object store has no rename", from);
     return mount.ops->rename(mount.user, from, to, err);
 }
 

@@ -303,7 +303,8 @@ static tarn_status local_list(void *user, const char *path, tarn_list_fn visit, 
 static tarn_status local_remove(void *user, const char *path, tarn_error *err)
 {
     (void)user;
-    return remove(plain(path)) == 0 ? TARN_OK : tarn__fail_errno(err, errno, "cannot remove %s", path);
+    return remove(plain(path)) == 0 ? TARN_OK
+                                    : tarn__fail_errno(err, errno, "cannot remove %s", path);
 }
 
 static tarn_status local_make_directory(void *user, const char *path, tarn_error *err)

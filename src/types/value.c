@@ -158,6 +158,7 @@ bool tarn__value_keep(tarn_value *value, tarn__arena *arena)
 {
     if (value->kind != TARN_VALUE_STRING && value->kind != TARN_VALUE_BINARY)
         return true;
-    value->as.string.data = tarn__arena_strndup(arena, value->as.string.data, value->as.string.size);
+    value->as.string.data =
+        tarn__arena_strndup(arena, value->as.string.data, value->as.string.size);
     return value->as.string.data != NULL;
 }

@@ -150,7 +150,8 @@ static void hash_entry(const char *path, const char *relative, mode_t mode, void
     uint64_t *hash = user;
     size_t size = 0;
     const char *data = S_ISREG(mode) ? test_read_file(path, &size) : "";
-    const uint64_t parts[] = {*hash, tarn__hash(relative, strlen(relative)), tarn__hash(data, size)};
+    const uint64_t parts[] = {*hash, tarn__hash(relative, strlen(relative)),
+                              tarn__hash(data, size)};
 
     *hash = tarn__hash(parts, sizeof parts);
 }
