@@ -1,0 +1,1 @@
+"""Benchmarks: tarn beside its peers. Run them with `./dev bench`."""

@@ -1,0 +1,53 @@
+#include "cli/commands.h"
+
+#include <string.h>
+
+#pragma weak cli_db_commands
+#pragma weak cli_table_commands
+#pragma weak cli_view_commands
+#pragma weak cli_files_list_commands
+#pragma weak cli_files_add_commands
+#pragma weak cli_index_commands
+#pragma weak cli_paths_commands
+#pragma weak cli_plan_commands
+#pragma weak cli_load_commands
+#pragma weak cli_scan_commands
+#pragma weak cli_variant_commands
+#pragma weak cli_migrate_commands
+#pragma weak cli_check_commands
+#pragma weak cli_lock_commands
+
+const cli_flag cli_global_flags[] = {
+    {"uri", "URI", "the catalog: a SQLite path, postgresql://..., mysql://... or a jdbc: URI"},
+    {"warehouse", "PATH", "the root of the tables' files: a directory or s3://..."},
+    {"config", "FILE", "a file of catalog options, one key=value a line"},
+    {"o", "KEY=VALUE", "set a catalog option", true},
+    {"json", NULL, "print results as JSON"},
+    {"help", NULL, "show help, with an example"},
+    {"version", NULL, "show the version"},
+    {0},
+};
+
+const cli_command *cli_command_at(size_t index)
+{
+    static const cli_command *const lists[] = {
+        cli_db_commands,        cli_table_commands, cli_view_commands,    cli_files_list_commands,
+        cli_files_add_commands, cli_index_commands, cli_paths_commands,   cli_plan_commands,
+        cli_load_commands,      cli_scan_commands,  cli_variant_commands, cli_migrate_commands,
+        cli_check_commands,     cli_lock_commands,  cli_help_commands,
+    };
+
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (const cli_command *command = lists[i]; command && command->name; command++)
+            if (index-- == 0)
+                return command;
+    return NULL;
+}
+
+bool cli_in_group(const cli_command *command, const char *group)
+{
+    size_t size = strlen(group);
+
+    return size == 0 || (strncmp(command->name, group, size) == 0 &&
+                         (command->name[size] == ' ' || command->name[size] == '\0'));
+}

@@ -1,0 +1,94 @@
+"""Fixtures for the tests of the command, the Python package and other engines."""
+
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from devkit.command import Tarn, clean_environment
+from devkit.databases import BACKENDS, admin_uri, fresh_database
+from devkit.paths import BUILD, SHARED, SOURCE
+
+
+def _needs(what):
+    if os.environ.get("CI"):
+        pytest.fail(f"this test needs {what}")
+    pytest.skip(f"this test needs {what}")
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Call it to skip for want of something; in CI it fails instead."""
+    return _needs
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public corpora."""
+    if not SHARED.is_dir():
+        _needs(f"the public corpora, in {SHARED} or where TARN_SHARED says")
+    return SHARED
+
+
+@pytest.fixture
+def new_database(tmp_path):
+    """Makes empty databases: new_database("postgresql")."""
+
+    def make(backend):
+        if backend != "sqlite" and not admin_uri(backend):
+            _needs(f"a {backend} server")
+        return stack.enter_context(fresh_database(backend, tmp_path))
+
+    with ExitStack() as stack:
+        yield make
+
+
+@pytest.fixture(params=BACKENDS)
+def database(request, new_database):
+    """An empty database on each backend in turn."""
+    return new_database(request.param)
+
+
+@pytest.fixture
+def tarn(tmp_path):
+    """The command, on a SQLite catalog that does not exist yet."""
+    return Tarn(tmp_path, str(tmp_path / "catalog.db"), tmp_path / "warehouse")
+
+
+@pytest.fixture
+def tarn_everywhere(tmp_path, database):
+    """The command, on each backend in turn."""
+    return Tarn(tmp_path, database.uri, tmp_path / "warehouse")
+
+
+@pytest.fixture
+def copy_lake(tmp_path):
+    """Gives the command on a writable copy of a folder that holds catalog.db and warehouse."""
+
+    def copy(source):
+        lake = tmp_path / source.name
+        shutil.copytree(source, lake, copy_function=shutil.copyfile)
+        for folder in [lake, *lake.rglob("*/")]:
+            folder.chmod(0o755)
+        return Tarn(lake, str(lake / "catalog.db"), lake / "warehouse")
+
+    return copy
+
+
+@pytest.fixture
+def java_lake(copy_lake):
+    """The command, on a copy of the catalog that Java Paimon wrote."""
+    return copy_lake(SOURCE / "tests/data/paimon-java")
+
+
+@pytest.fixture
+def example():
+    """Runs a program of examples/, and returns what it printed: example("catalog", folder)."""
+
+    def run(name, *arguments):
+        command = [BUILD / f"example_{name}", *arguments]
+        return subprocess.check_output(command, text=True, env=clean_environment())
+
+    return run
