@@ -17,7 +17,7 @@ typedef struct parquet_node parquet_node;
 struct parquet_node {
     const char *name;
     const parquet_node *parent; /* NULL at the root */
-    const parquet_node *children;
+    parquet_node *children;
     size_t child_count;
     /* The leaves at or below this node are numbered from first_leaf. */
     size_t first_leaf;
@@ -25,11 +25,12 @@ struct parquet_node {
 
     /*
      * What reading the node gives. Unsigned integers widen (UINT64 to DECIMAL(20, 0)), FLOAT16 is
-     * FLOAT and INT96 is TIMESTAMP(9). For a repeated node it is the type of one repetition.
+     * FLOAT, and INT96 is TIMESTAMP(9), or TIMESTAMP(6) in a file by Spark.
+     * For a repeated node it is the type of one repetition.
      */
     const tarn_type *type;
-    /* Why the values cannot be read, or NULL. The type is then BYTES. */
-    const char *unsupported;
+    const char *unsupported; /* why it cannot be read, or NULL */
+    size_t variant;          /* for a VARIANT, its place in the footer's list */
 
     bool has_field_id;
     int32_t field_id;
@@ -77,7 +78,8 @@ typedef struct parquet_row_group {
 /* A Variant group, at the top level or inside rows, arrays and maps. */
 typedef struct parquet_variant {
     const parquet_node *node;
-    const char *name; /* "payload", or "order.items.element" when nested */
+    const tarn_type *physical; /* the group as a ROW */
+    const char *name;          /* "payload", or "order.items.element" when nested */
     /*
      * The shape that it is shredded to, as `variant.shreddingSchema` spells it: VARIANT stands
      * for an untyped part, everything is nullable, and fields are numbered from 0, so equal
@@ -121,6 +123,11 @@ typedef struct parquet_footer {
  */
 tarn_status tarn__parquet_footer_read(const io_file *file, const tarn_type *columns,
                                       parquet_footer **out, tarn_error *err);
+
+/* The same from the encoded FileMetaData, which is copied. */
+tarn_status tarn__parquet_footer_parse(const char *name, int64_t file_size, tarn_bytes thrift,
+                                       const tarn_type *columns, parquet_footer **out,
+                                       tarn_error *err);
 void tarn__parquet_footer_free(parquet_footer *footer);
 
 /* A group's child by its exact name, or NULL. Linear in the number of children. */

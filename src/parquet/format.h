@@ -20,7 +20,9 @@
 #define PARQUET_MAX_NODES 1000000
 /* Levels fit in a byte. A shredded object takes two nodes a level, and a shredded array three. */
 #define PARQUET_MAX_DEPTH 250
-/* Of a page, stored or decompressed, and of a page index. */
+#define PARQUET_MAX_ROW_GROUPS 1000000
+#define PARQUET_MAX_INDEX_SIZE (8 << 20)
+/* Stored or decompressed. */
 #define PARQUET_MAX_PAGE_SIZE (256 << 20)
 /* The array elements, or the bytes of strings, that one leaf may give to one batch. */
 #define PARQUET_MAX_BATCH_VALUES (32 << 20)

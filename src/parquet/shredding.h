@@ -55,7 +55,8 @@ parquet_place tarn__parquet_place(const parquet_node *variant, const variant_ste
 
 /*
  * Whether the footer proves that `node`, a leaf or a group, holds no value in a row group or in
- * PARQUET_WHOLE_FILE. True for a NULL node, such as an absent `value`.
+ * PARQUET_WHOLE_FILE. True for a NULL node, such as an absent `value`. A group whose leaves are all
+ * null may still hold empty objects and arrays.
  */
 bool tarn__parquet_all_null(const parquet_footer *footer, size_t row_group,
                             const parquet_node *node);

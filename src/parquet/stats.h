@@ -31,6 +31,10 @@ typedef struct parquet_stats {
     bool min_exact, max_exact;
 } parquet_stats;
 
+/* `value_count` may be PARQUET_UNKNOWN. */
+void tarn__parquet_interpret_stats(const parquet_node *leaf, const parquet_raw_stats *raw,
+                                   int64_t value_count, parquet_stats *out);
+
 void tarn__parquet_chunk_stats(const parquet_footer *footer, size_t row_group,
                                const parquet_node *leaf, parquet_stats *out);
 
@@ -56,5 +60,10 @@ typedef struct parquet_page_index {
 tarn_status tarn__parquet_page_index(const io_file *file, const parquet_footer *footer,
                                      size_t row_group, const parquet_node *leaf, tarn__arena *arena,
                                      parquet_page_index *out, tarn_error *err);
+
+/* The same without the statistics. Its errors name neither the file nor the column. */
+tarn_status tarn__parquet_offset_index(const io_file *file, const parquet_row_group *group,
+                                       const parquet_node *leaf, tarn__arena *arena,
+                                       parquet_page_index *out, tarn_error *err);
 
 #endif
