@@ -48,7 +48,7 @@ enum {
     TARN_KEEP_FILES = 1 << 4,    /**< drop a table but leave its directory */
     TARN_OR_REPLACE = 1 << 5,    /**< replace a view that exists, atomically */
     TARN_KEEP_DIALECTS = 1 << 6, /**< with TARN_OR_REPLACE: keep dialects that are not given anew */
-    TARN_COPY = 1 << 7,          /**< rename a table by copying its files */
+    TARN_COPY = 1 << 7,          /**< rename a table by copying it, if it cannot be moved */
     TARN_FORCE = 1 << 8          /**< change a table though the warehouse looks like another's */
 };
 

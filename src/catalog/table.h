@@ -15,7 +15,15 @@ struct tarn_table {
     const char *name;
     const char *path; /* where the files are now, which an interrupted rename can change */
     tarn_schema *schema;
+    tarn__arena arena;
 };
+
+/*
+ * Open a table that is known to have a row, following an interrupted rename. TARN_ERR_NOT_FOUND if
+ * it has no schema file. Runs no SQL.
+ */
+tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table **out,
+                             tarn_error *err);
 
 /*
  * Finish or undo any interrupted change to the table, so that its directory will stay where it is,

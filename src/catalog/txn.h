@@ -6,8 +6,7 @@
  * 3. Paimon's lock row, against Java. It is inserted and deleted within the transaction, so nobody
  *    ever sees it, yet the key makes Java's insert wait for the transaction to end.
  *
- * Bulk work needs none of the first and last: it takes the lock on the database or the catalog,
- * with tarn__sql_write() and a sql_lock whose `name`, or `database` too, is NULL.
+ * Bulk work takes only the second, on a whole database or catalog. Java locks neither.
  */
 #ifndef TARN_CATALOG_TXN_H
 #define TARN_CATALOG_TXN_H
@@ -17,6 +16,7 @@
 typedef struct catalog_write {
     object_name names[2]; /* the second is zeroed unless there are two */
     unsigned needs;       /* as in sql_write */
+    uint32_t flags;       /* with TARN_IF_EXISTS, a catalog that does not exist is no failure */
 } catalog_write;
 
 /*
@@ -25,6 +25,10 @@ typedef struct catalog_write {
  */
 tarn_status tarn__catalog_write(tarn_catalog *catalog, const catalog_write *write, sql_body body,
                                 void *context, tarn_error *err);
+
+/* tarn__sql_write() with the whole of a database locked, or of the catalog if that is NULL. */
+tarn_status tarn__bulk_write(tarn_catalog *catalog, const char *database, unsigned needs,
+                             uint32_t flags, sql_body body, void *context, tarn_error *err);
 
 /* The id of a name's lock row, in `arena`; NULL when out of memory. */
 const char *tarn__lock_id(const tarn_catalog *catalog, object_name name, tarn__arena *arena);

@@ -1,0 +1,196 @@
+#include "catalog/catalog.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "base/sized.h"
+#include "base/text.h"
+#include "catalog/view.h"
+#include "io/io.h"
+
+#define DEFAULT_MAX_SLEEP_MS 8000
+
+static tarn_status set_warehouse(tarn_catalog *catalog, const char *warehouse, tarn_error *err)
+{
+    size_t size;
+
+    if (!warehouse)
+        return TARN_OK;
+    size = strlen(warehouse);
+    if (size == 0)
+        return tarn__fail(err, TARN_ERR_INVALID, "the warehouse's path is empty");
+    while (size > 1 && warehouse[size - 1] == '/')
+        size--;
+    catalog->warehouse = tarn__strndup(warehouse, size);
+    if (!catalog->warehouse)
+        return tarn__out_of_memory(err);
+    catalog->is_object_store = tarn__io_is_object_store(catalog->io, catalog->warehouse);
+    return TARN_OK;
+}
+
+static tarn_status read_lock_options(tarn_catalog *catalog, tarn_error *err)
+{
+    const char *type = tarn_options_get(catalog->options, "lock.type");
+    bool is_enabled = catalog->is_object_store;
+    tarn_status st = tarn__option_bool(catalog->options, "lock.enabled", &is_enabled, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (is_enabled)
+        catalog->lock_rows = LOCK_ROW_ALWAYS;
+    else if (tarn_options_get(catalog->options, "lock.enabled"))
+        catalog->lock_rows = LOCK_ROW_NEVER;
+    else
+        catalog->lock_rows = LOCK_ROW_IF_TABLE_EXISTS;
+
+    /* Java would commit snapshots under a lock that we cannot take. */
+    if (type && catalog->lock_rows != LOCK_ROW_NEVER &&
+        !tarn__equal_fold(tarn__trim(str_of(type)), "jdbc"))
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "lock.type '%s' is not supported: the only type is jdbc", type);
+
+    catalog->max_sleep_ms = DEFAULT_MAX_SLEEP_MS;
+    return tarn__option_millis(catalog->options, "lock-check-max-sleep", &catalog->max_sleep_ms,
+                               err);
+}
+
+static tarn_status read_options(tarn_catalog *catalog, tarn_error *err)
+{
+    const char *metastore = tarn_options_get(catalog->options, "metastore");
+    tarn_status st;
+
+    if (metastore && !tarn__equal_fold(tarn__trim(str_of(metastore)), "jdbc"))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "metastore '%s' is not supported: the only one is jdbc", metastore);
+    catalog->syncs_properties = true;
+    st =
+        tarn__option_bool(catalog->options, "sync-all-properties", &catalog->syncs_properties, err);
+    return st == TARN_OK ? read_lock_options(catalog, err) : st;
+}
+
+static tarn_status configure(tarn_catalog *catalog, const tarn_catalog_config *config,
+                             tarn_error *err)
+{
+    const char *uri = config->uri ? config->uri : tarn_options_get(config->options, "uri");
+    const char *warehouse =
+        config->warehouse ? config->warehouse : tarn_options_get(config->options, "warehouse");
+    tarn_status st;
+
+    if (!uri)
+        return tarn__fail(err, TARN_ERR_INVALID, "no URI was given for the catalog");
+    catalog->on_warning = config->on_warning;
+    catalog->warning_user = config->warning_user;
+    st = tarn_options_copy(config->options, &catalog->options, err);
+    if (st == TARN_OK && !config->io)
+        st = tarn_io_builtin(config->options,
+                             config->credentials.fetch ? &config->credentials : NULL,
+                             &catalog->own_io, err);
+    catalog->io = config->io ? config->io : catalog->own_io;
+    if (st == TARN_OK)
+        st = set_warehouse(catalog, warehouse, err);
+    if (st == TARN_OK)
+        st = read_options(catalog, err);
+    if (st == TARN_OK)
+        st = tarn__view_cache_new(&catalog->views, err);
+    if (st == TARN_OK)
+        st = tarn__sql_open(uri, catalog->options, config->backend, &catalog->sql, err);
+    if (st == TARN_OK)
+        catalog->key = tarn__sql_settings(catalog->sql)->catalog_key;
+    return st;
+}
+
+tarn_status tarn_catalog_open(const tarn_catalog_config *config, tarn_catalog **out,
+                              tarn_error *err)
+{
+    tarn_catalog_config settings;
+    tarn_catalog *catalog;
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!config || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "open catalog: config or out is NULL");
+    st = tarn__copy_sized(&settings, sizeof settings, config, err);
+    if (st != TARN_OK)
+        return st;
+    catalog = calloc(1, sizeof *catalog);
+    if (!catalog)
+        return tarn__out_of_memory(err);
+    st = configure(catalog, &settings, err);
+    if (st == TARN_OK)
+        *out = catalog;
+    else
+        tarn_catalog_close(catalog);
+    return st;
+}
+
+void tarn_catalog_close(tarn_catalog *catalog)
+{
+    if (!catalog)
+        return;
+    if (catalog->sql)
+        tarn__sql_close(catalog->sql);
+    tarn__view_cache_free(catalog->views);
+    tarn_io_free(catalog->own_io);
+    tarn_options_free(catalog->options);
+    free(catalog->warehouse);
+    free(catalog);
+}
+
+const char *tarn_catalog_key(const tarn_catalog *catalog)
+{
+    return catalog ? catalog->key : NULL;
+}
+
+const char *tarn_catalog_warehouse(const tarn_catalog *catalog)
+{
+    return catalog ? catalog->warehouse : NULL;
+}
+
+void tarn__warn(const tarn_catalog *catalog, const char *format, ...)
+{
+    tarn__buf message = {0};
+    const char *text;
+    va_list args;
+
+    if (!catalog->on_warning)
+        return;
+    va_start(args, format);
+    tarn__buf_vprintf(&message, format, args);
+    va_end(args);
+    text = tarn__buf_text(&message);
+    catalog->on_warning(catalog->warning_user, text ? text : "a warning was lost: out of memory");
+    tarn__buf_free(&message);
+}
+
+tarn_status tarn__need_warehouse(const tarn_catalog *catalog, tarn_error *err)
+{
+    if (catalog->warehouse)
+        return TARN_OK;
+    return tarn__fail(err, TARN_ERR_INVALID,
+                      "this needs the tables' files, but no warehouse was given (--warehouse)");
+}
+
+const char *tarn__database_path(const tarn_catalog *catalog, const char *database,
+                                tarn__arena *arena)
+{
+    return tarn__arena_printf(arena, "%s/%s" DATABASE_SUFFIX, catalog->warehouse, database);
+}
+
+const char *tarn__table_path(const tarn_catalog *catalog, object_name name, tarn__arena *arena)
+{
+    return tarn__arena_printf(arena, "%s/%s" DATABASE_SUFFIX "/%s", catalog->warehouse,
+                              name.database, name.name);
+}
+
+tarn_status tarn__check_call(const tarn_catalog *catalog, uint32_t flags, uint32_t allowed,
+                             tarn_error *err)
+{
+    if (!catalog)
+        return tarn__fail(err, TARN_ERR_INVALID, "the catalog is NULL");
+    if (flags & ~allowed)
+        return tarn__fail(err, TARN_ERR_INVALID, "this call does not take the flags 0x%x",
+                          (unsigned)(flags & ~allowed));
+    return TARN_OK;
+}

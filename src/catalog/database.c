@@ -1,0 +1,321 @@
+/* Databases. Each change holds the whole database's lock, which every change inside it shares. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "catalog/listing.h"
+#include "catalog/recover.h"
+#include "catalog/rows.h"
+#include "catalog/txn.h"
+
+typedef struct database_call {
+    tarn_catalog *catalog;
+    const char *name;
+    uint32_t flags;
+    const tarn_options *set;
+    const char *const *unset;
+    size_t unset_count;
+    tarn_options *properties; /* that were read */
+    int64_t table_count;      /* that a drop found */
+} database_call;
+
+static tarn_status check_key(const char *key, tarn_error *err)
+{
+    if (!key || !*key || !tarn__fits_column(key, SIZE_MAX))
+        return tarn__fail(err, TARN_ERR_INVALID, "a property's key is empty or not UTF-8");
+    if (strcmp(key, MARKER_KEY) == 0)
+        return tarn__fail(err, TARN_ERR_INVALID, "the property '" MARKER_KEY "' is reserved");
+    return TARN_OK;
+}
+
+static tarn_status check_properties(const tarn_options *properties, tarn_error *err)
+{
+    for (size_t i = 0; i < tarn_options_count(properties); i++) {
+        const char *key = tarn_options_key(properties, i);
+        const char *value = tarn_options_value(properties, i);
+        tarn_status st = check_key(key, err);
+
+        if (st != TARN_OK)
+            return st;
+        if (!tarn__fits_column(value, SIZE_MAX))
+            return tarn__fail(err, TARN_ERR_INVALID, "the property '%s' is not UTF-8", key);
+        if (!tarn__property_fits(key, value))
+            return tarn__fail(err, TARN_ERR_LIMIT,
+                              "the property '%.300s' is too long: a key holds %d characters, and "
+                              "a value %d",
+                              key, TARN_MAX_NAME_LENGTH, TARN_MAX_PROPERTY_LENGTH);
+    }
+    return TARN_OK;
+}
+
+static tarn_status check_change(const database_call *call, uint32_t allowed, tarn_error *err)
+{
+    tarn_status st = tarn__check_call(call->catalog, call->flags, allowed, err);
+
+    if (st == TARN_OK)
+        st = tarn__check_name(KIND_DATABASE, call->name, err);
+    if (st == TARN_OK && strcmp(call->name, SYSTEM_DATABASE) == 0)
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "'" SYSTEM_DATABASE "' is Paimon's system database, and never changes");
+    return st == TARN_OK ? check_properties(call->set, err) : st;
+}
+
+/* Whether a change goes on. If it does not, `*st` is its result. */
+static bool find_database(sql_txn *txn, const database_call *call, tarn_status *st, tarn_error *err)
+{
+    bool exists;
+
+    *st = tarn__database_exists(txn, call->catalog, call->name, &exists, err);
+    if (*st == TARN_OK && !exists && !(call->flags & TARN_IF_EXISTS))
+        *st = tarn__no_database(call->name, err);
+    return *st == TARN_OK && exists;
+}
+
+/* Under the lock, a key can be a duplicate only of one that the collation takes for it. */
+static tarn_status flush_properties(sql_txn *txn, const database_call *call, tarn_error *err)
+{
+    tarn_status st = tarn__sql_flush(txn, err);
+
+    if (st != TARN_OK && tarn__sql_fault(txn) == TARN_SQL_FAULT_DUPLICATE)
+        return tarn__fail(err, TARN_ERR_EXISTS,
+                          "Database %s, or one of its properties, clashes with one that already "
+                          "exists: the collation of the catalog's SQL tables ignores case or "
+                          "trailing blanks, or another client created it first.",
+                          call->name);
+    return st;
+}
+
+/* ---- Create ---- */
+
+static tarn_status create_rows(sql_txn *txn, void *context, tarn_error *err)
+{
+    const database_call *call = context;
+    bool exists;
+    tarn_status st = tarn__database_exists(txn, call->catalog, call->name, &exists, err);
+
+    if (st != TARN_OK || (exists && (call->flags & TARN_IF_NOT_EXISTS)))
+        return st;
+    if (exists)
+        return tarn__fail(err, TARN_ERR_EXISTS, "Database %s already exists.", call->name);
+    st = tarn__insert_database(txn, call->catalog, call->name, call->set, err);
+    return st == TARN_OK ? flush_properties(txn, call, err) : st;
+}
+
+tarn_status tarn_database_create(tarn_catalog *catalog, const char *database,
+                                 const tarn_options *properties, uint32_t flags, tarn_error *err)
+{
+    database_call call = {.catalog = catalog, .name = database, .flags = flags, .set = properties};
+    tarn_status st = check_change(&call, TARN_IF_NOT_EXISTS, err);
+
+    if (st == TARN_OK)
+        st = tarn__check_new_name(KIND_DATABASE, database, err);
+    if (st != TARN_OK)
+        return st;
+    st = tarn__bulk_write(catalog, database, SQL_TABLES, flags, create_rows, &call, err);
+    /* Java takes no lock for this, and may have come between the look and the insert. */
+    if (st == TARN_ERR_EXISTS && (flags & TARN_IF_NOT_EXISTS))
+        st = tarn__bulk_write(catalog, database, SQL_TABLES, flags, create_rows, &call, err);
+    return st;
+}
+
+/* ---- Get ---- */
+
+static tarn_status read_properties(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query select = EXACT_QUERY(
+        SQL_TABLES, "SELECT property_key, property_value FROM paimon_database_properties",
+        OF_DATABASE, "");
+    database_call *call = context;
+    tarn_status st;
+
+    tarn_options_free(call->properties);
+    st = tarn_options_new(&call->properties, err);
+    if (st != TARN_OK || strcmp(call->name, SYSTEM_DATABASE) == 0)
+        return st;
+    tarn__sql_rows(txn, &select, SQL_ARGS(DATABASE_VALUES(call->catalog, call->name)),
+                   tarn__collect_property, call->properties);
+    st = tarn__sql_flush(txn, err);
+    if (st != TARN_OK || tarn_options_count(call->properties) > 0)
+        return st;
+    return tarn__need_database(txn, call->catalog, call->name, err);
+}
+
+static tarn_status sort_properties(const tarn_options *properties, tarn_options **out,
+                                   tarn_error *err)
+{
+    size_t count = tarn_options_count(properties);
+    const char **keys = (const char **)calloc(count + 1, sizeof *keys);
+    tarn_status st = keys ? tarn_options_new(out, err) : tarn__out_of_memory(err);
+
+    if (st == TARN_OK) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = tarn_options_key(properties, i);
+        qsort((void *)keys, count, sizeof *keys, tarn__compare_names);
+    }
+    for (size_t i = 0; st == TARN_OK && i < count; i++)
+        if (strcmp(keys[i], MARKER_KEY) != 0)
+            st = tarn_options_set(*out, keys[i], tarn_options_get(properties, keys[i]), err);
+    if (st != TARN_OK) {
+        tarn_options_free(*out);
+        *out = NULL;
+    }
+    free((void *)keys);
+    return st;
+}
+
+tarn_status tarn_database_get(tarn_catalog *catalog, const char *database, tarn_options **out,
+                              tarn_error *err)
+{
+    database_call call = {.catalog = catalog, .name = database};
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!catalog || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "get database: catalog or out is NULL");
+    st = tarn__check_name(KIND_DATABASE, database, err);
+    if (st == TARN_OK)
+        st = tarn__sql_read(catalog->sql, 0, read_properties, &call, err);
+    if (st == TARN_OK)
+        st = sort_properties(call.properties, out, err);
+    tarn_options_free(call.properties);
+    return st;
+}
+
+/* ---- Alter ---- */
+
+static void store_property(sql_txn *txn, const database_call *call, const char *key,
+                           const char *value)
+{
+    static const sql_query remove =
+        EXACT_QUERY(SQL_TABLES, "DELETE FROM paimon_database_properties", OF_PROPERTY, "");
+
+    tarn__sql_exec(txn, &remove,
+                   SQL_ARGS(DATABASE_VALUES(call->catalog, call->name), sql_text(key)));
+    if (value)
+        tarn__insert_database_property(txn, call->catalog, call->name, key, value);
+}
+
+static tarn_status alter_rows(sql_txn *txn, void *context, tarn_error *err)
+{
+    const database_call *call = context;
+    tarn_status st;
+
+    if (!find_database(txn, call, &st, err))
+        return st;
+    /* Without the marker, a database would vanish with its last property. */
+    store_property(txn, call, MARKER_KEY, "true");
+    for (size_t i = 0; i < call->unset_count; i++)
+        store_property(txn, call, call->unset[i], NULL);
+    for (size_t i = 0; i < tarn_options_count(call->set); i++)
+        store_property(txn, call, tarn_options_key(call->set, i), tarn_options_value(call->set, i));
+    return flush_properties(txn, call, err);
+}
+
+tarn_status tarn_database_alter(tarn_catalog *catalog, const char *database,
+                                const tarn_options *set, const char *const *unset,
+                                size_t unset_count, uint32_t flags, tarn_error *err)
+{
+    database_call call = {.catalog = catalog,
+                          .name = database,
+                          .flags = flags,
+                          .set = set,
+                          .unset = unset,
+                          .unset_count = unset ? unset_count : 0};
+    tarn_status st = check_change(&call, TARN_IF_EXISTS, err);
+
+    for (size_t i = 0; st == TARN_OK && i < call.unset_count; i++)
+        st = check_key(unset[i], err);
+    if (st != TARN_OK)
+        return st;
+    return tarn__bulk_write(catalog, database, 0, flags, alter_rows, &call, err);
+}
+
+/* ---- Drop ---- */
+
+/* An empty directory would make `repair` bring the database back. One that is not empty stays. */
+static void remove_directory(const database_call *call)
+{
+    tarn__arena arena = {0};
+    const char *path = tarn__database_path(call->catalog, call->name, &arena);
+
+    if (path)
+        (void)tarn__directory_remove_if_empty(call->catalog->io, path, NULL);
+    tarn__arena_free(&arena);
+}
+
+static tarn_status drop_rows(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query count_tables =
+        EXACT_QUERY(SQL_TABLES, "SELECT COUNT(*) FROM paimon_tables", OF_DATABASE, "");
+    static const sql_query count_views =
+        EXACT_QUERY(SQL_VIEWS, "SELECT COUNT(*) FROM paimon_views", OF_DATABASE, "");
+    database_call *call = context;
+    const tarn_catalog *catalog = call->catalog;
+    int64_t view_count = 0;
+    tarn_status st;
+
+    call->table_count = 0;
+    tarn__sql_integer(txn, &count_tables, SQL_ARGS(DATABASE_VALUES(catalog, call->name)),
+                      &call->table_count);
+    tarn__sql_integer(txn, &count_views, SQL_ARGS(DATABASE_VALUES(catalog, call->name)),
+                      &view_count);
+    if (!find_database(txn, call, &st, err))
+        return st;
+    if ((call->table_count > 0 || view_count > 0) && !(call->flags & TARN_CASCADE))
+        return tarn__fail(err, TARN_ERR_NOT_EMPTY,
+                          "Database %s is not empty: it holds %" PRId64 " table%s and %" PRId64
+                          " view%s, which a cascade (--cascade) would drop.",
+                          call->name, call->table_count, call->table_count == 1 ? "" : "s",
+                          view_count, view_count == 1 ? "" : "s");
+    st = tarn__delete_database_rows(txn, catalog, call->name, err);
+    if (st == TARN_OK && call->table_count == 0 && catalog->warehouse)
+        remove_directory(call);
+    return st;
+}
+
+static tarn_status purge_tables(const database_call *call, tarn_error *err)
+{
+    uint32_t flags = TARN_IF_EXISTS | (call->flags & TARN_FORCE);
+    tarn_names *names = NULL;
+    tarn_status st = tarn_table_list(call->catalog, call->name, NULL, &names, err);
+
+    for (size_t i = 0; st == TARN_OK && i < tarn_names_count(names); i++) {
+        const char *name = tarn_names_get(names, i);
+
+        /* A name that is no safe path goes with the cascade, which touches no file. */
+        if (tarn__check_name(KIND_TABLE, name, NULL) == TARN_OK)
+            st = tarn_table_drop(call->catalog, call->name, name, flags, err);
+        if (st == TARN_ERR_NOT_FOUND)
+            st = TARN_OK; /* a view has taken the name since */
+    }
+    tarn_names_free(names);
+    return st == TARN_ERR_NOT_FOUND ? TARN_OK : st;
+}
+
+tarn_status tarn_database_drop(tarn_catalog *catalog, const char *database, uint32_t flags,
+                               tarn_error *err)
+{
+    database_call call = {.catalog = catalog, .name = database, .flags = flags};
+    tarn_status st =
+        check_change(&call, TARN_IF_EXISTS | TARN_CASCADE | TARN_PURGE | TARN_FORCE, err);
+
+    if (st != TARN_OK)
+        return st;
+    if ((flags & TARN_PURGE) && !(flags & TARN_CASCADE))
+        return tarn__fail(err, TARN_ERR_INVALID, "a purge (--purge) needs a cascade (--cascade)");
+    if (flags & TARN_PURGE)
+        st = purge_tables(&call, err);
+    /* Once the rows have gone, nothing would tell which interrupted changes were committed. */
+    if (st == TARN_OK && catalog->warehouse)
+        st = tarn__recover_database(catalog, database, err);
+    if (st == TARN_OK)
+        st = tarn__bulk_write(catalog, database, 0, flags, drop_rows, &call, err);
+    if (st == TARN_OK && call.table_count > 0)
+        tarn__warn(catalog,
+                   "the files of %" PRId64 " dropped table%s are left in %s/%s" DATABASE_SUFFIX
+                   ": delete them, or bring them back with `tarn repair`",
+                   call.table_count, call.table_count == 1 ? "" : "s",
+                   catalog->warehouse ? catalog->warehouse : "the warehouse", database);
+    return st;
+}

@@ -1,0 +1,162 @@
+#include "catalog/name.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "catalog/catalog.h"
+
+/* The longest name of a directory, on the usual file systems. */
+#define MAX_DIRECTORY_NAME_SIZE 255
+
+const char *tarn__kind_noun(object_kind kind)
+{
+    static const char *const nouns[] = {"database", "table", "view"};
+
+    return nouns[kind];
+}
+
+const char *tarn__kind_title(object_kind kind)
+{
+    static const char *const titles[] = {"Database", "Table", "View"};
+
+    return titles[kind];
+}
+
+bool tarn__fits_column(const char *text, size_t characters)
+{
+    size_t size = strlen(text);
+
+    return tarn__utf8_is_valid(text, size) && tarn__utf8_length(text, size) <= characters;
+}
+
+static bool is_dots(const char *name)
+{
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+tarn_status tarn__check_name(object_kind kind, const char *name, tarn_error *err)
+{
+    const char *noun = tarn__kind_noun(kind);
+
+    if (!name || !*name)
+        return tarn__fail(err, TARN_ERR_INVALID, "the %s's name is empty", noun);
+    if (!tarn__utf8_is_valid(name, strlen(name)))
+        return tarn__fail(err, TARN_ERR_INVALID, "the %s's name is not UTF-8", noun);
+    if (kind != KIND_VIEW && (strchr(name, '/') || is_dots(name)))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "invalid %s name '%.300s': as a path it would leave its directory", noun,
+                          name);
+    return TARN_OK;
+}
+
+/* Why nothing new may have this name, or NULL. */
+static const char *objection_to(object_kind kind, const char *name)
+{
+    if (tarn__trim(str_of(name)).size == 0)
+        return "it is blank";
+    if (strchr(name, '/') || is_dots(name))
+        return "it may not hold '/', nor be '.' or '..'";
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        if (*c < ' ' || *c == 0x7F)
+            return "it holds a control character";
+    if (kind != KIND_VIEW && strpbrk(name, ":\\"))
+        return "Paimon misreads ':' and '\\' in a path";
+    if (kind == KIND_TABLE && strchr(name, '$'))
+        return "'$' marks a system table or a branch";
+    if (kind == KIND_DATABASE && strcmp(name, SYSTEM_DATABASE) == 0)
+        return "it is Paimon's system database";
+    return NULL;
+}
+
+tarn_status tarn__check_new_name(object_kind kind, const char *name, tarn_error *err)
+{
+    const char *noun = tarn__kind_noun(kind);
+    size_t room = MAX_DIRECTORY_NAME_SIZE - (kind == KIND_DATABASE ? strlen(DATABASE_SUFFIX) : 0);
+    const char *objection;
+    tarn_status st = tarn__check_name(kind, name, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (!tarn__fits_column(name, TARN_MAX_NAME_LENGTH))
+        return tarn__fail(err, TARN_ERR_LIMIT, "the %s's name is longer than %d characters", noun,
+                          TARN_MAX_NAME_LENGTH);
+    if (kind != KIND_VIEW && strlen(name) > room)
+        return tarn__fail(
+            err, TARN_ERR_LIMIT,
+            "the %s's name is longer than the %zu bytes that its directory's can hold", noun, room);
+    objection = objection_to(kind, name);
+    if (objection)
+        return tarn__fail(err, TARN_ERR_INVALID, "invalid %s name '%s': %s", noun, name, objection);
+    return TARN_OK;
+}
+
+tarn_status tarn__check_object(object_kind kind, object_name name, tarn_error *err)
+{
+    tarn_status st = tarn__check_name(KIND_DATABASE, name.database, err);
+
+    return st == TARN_OK ? tarn__check_name(kind, name.name, err) : st;
+}
+
+tarn_status tarn__check_new_object(object_kind kind, object_name name, tarn_error *err)
+{
+    tarn_status st = tarn__check_name(KIND_DATABASE, name.database, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (strcmp(name.database, SYSTEM_DATABASE) == 0)
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "'" SYSTEM_DATABASE "' is Paimon's system database, and takes no %s",
+                          tarn__kind_noun(kind));
+    return tarn__check_new_name(kind, name.name, err);
+}
+
+/* Reads one part, which ends at `stop` unless it is in backticks. NULL if those are not closed. */
+static const char *read_part(const char *text, char stop, tarn__buf *out)
+{
+    if (*text != '`') {
+        while (*text && *text != stop)
+            tarn__buf_append_byte(out, (uint8_t)*text++);
+        return text;
+    }
+    for (text++; *text; text++) {
+        if (*text == '`' && *++text != '`')
+            return text;
+        tarn__buf_append_byte(out, (uint8_t)*text);
+    }
+    return NULL;
+}
+
+tarn_status tarn_name_parse(const char *text, char **database, char **name, tarn_error *err)
+{
+    tarn__buf first = {0};
+    tarn__buf second = {0};
+    const char *rest;
+    tarn_status st = TARN_OK;
+
+    if (database)
+        *database = NULL;
+    if (name)
+        *name = NULL;
+    if (!text || !database)
+        return tarn__fail(err, TARN_ERR_INVALID, "parse name: text or database is NULL");
+
+    rest = read_part(text, name ? '.' : '\0', &first);
+    if (rest && name && *rest == '.')
+        rest = read_part(rest + 1, '\0', &second);
+    if (!tarn__buf_text(&first) || !tarn__buf_text(&second))
+        st = tarn__out_of_memory(err);
+    else if (!rest)
+        st = tarn__fail(err, TARN_ERR_INVALID, "invalid name '%s': a backtick is not closed", text);
+    else if (*rest || first.size == 0 || (name && second.size == 0))
+        st = tarn__fail(err, TARN_ERR_INVALID, "invalid name '%s': expected %s", text,
+                        name ? "DATABASE.NAME" : "the name of a database");
+    if (st == TARN_OK) {
+        *database = tarn__buf_take(&first);
+        if (name)
+            *name = tarn__buf_take(&second);
+    }
+    tarn__buf_free(&first);
+    tarn__buf_free(&second);
+    return st;
+}

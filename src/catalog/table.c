@@ -1,0 +1,218 @@
+#include "catalog/table.h"
+
+#include <stdlib.h>
+
+#include "catalog/table_write.h"
+
+/*
+ * Opening takes no lock, so a rename or a drop can take the directory away between the look at the
+ * row and the look at the files. Only a directory that stays missing is damage.
+ */
+#define MAX_OPEN_ATTEMPTS 16
+
+static tarn_status read_schema(tarn_table *table, object_name name, tarn_error *err)
+{
+    const char *moved = NULL;
+    tarn_error cause;
+    tarn_status st = tarn__schema_read_latest(table->io, table->path, &table->schema, err);
+
+    if (st != TARN_ERR_NOT_FOUND)
+        return st;
+    st = tarn__follow_rename(table->catalog, name, &table->arena, &moved, &cause);
+    if (st != TARN_OK && err)
+        *err = cause;
+    if (st != TARN_OK || !moved)
+        return st == TARN_OK ? TARN_ERR_NOT_FOUND : st;
+    table->path = moved;
+    return tarn__schema_read_latest(table->io, table->path, &table->schema, err);
+}
+
+tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table **out,
+                             tarn_error *err)
+{
+    tarn_table *table = calloc(1, sizeof *table);
+    tarn_status st;
+
+    *out = NULL;
+    if (!table)
+        return tarn__out_of_memory(err);
+    table->catalog = catalog;
+    table->io = catalog->io;
+    table->database = tarn__arena_strdup(&table->arena, name.database);
+    table->name = tarn__arena_strdup(&table->arena, name.name);
+    table->path = tarn__table_path(catalog, name, &table->arena);
+    st = table->database && table->name && table->path ? read_schema(table, name, err)
+                                                       : tarn__out_of_memory(err);
+    if (st == TARN_OK)
+        *out = table;
+    else
+        tarn_table_free(table);
+    return tarn__context(err, st, "table %s.%s", name.database, name.name);
+}
+
+typedef struct row_search {
+    const tarn_catalog *catalog;
+    name_probe probe;
+} row_search;
+
+static tarn_status find_row(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query find =
+        EXACT_QUERY(SQL_TABLES, "SELECT 1 FROM paimon_tables", OF_TABLE, "");
+    row_search *search = context;
+    int64_t found = 0;
+    tarn_status st;
+
+    tarn__sql_integer(txn, &find, SQL_ARGS(NAME_VALUES(search->catalog, search->probe.name)),
+                      &found);
+    st = tarn__sql_flush(txn, err);
+    if (st != TARN_OK || found)
+        return st;
+    tarn__probe_name(txn, search->catalog, &search->probe);
+    st = tarn__sql_flush(txn, err);
+    if (st != TARN_OK)
+        return st;
+    return tarn__explain_missing(txn, search->catalog, &search->probe, KIND_TABLE, 0, err);
+}
+
+tarn_status tarn_table_open(tarn_catalog *catalog, const char *database, const char *name,
+                            tarn_table **out, tarn_error *err)
+{
+    row_search search = {.catalog = catalog, .probe.name = {database, name}};
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!catalog || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "open table: catalog or out is NULL");
+    st = tarn__check_object(KIND_TABLE, search.probe.name, err);
+    if (st == TARN_OK)
+        st = tarn__need_warehouse(catalog, err);
+    if (st != TARN_OK)
+        return st;
+    for (int attempt = 0; attempt < MAX_OPEN_ATTEMPTS; attempt++) {
+        st = tarn__sql_read(catalog->sql, 0, find_row, &search, err);
+        if (st != TARN_OK)
+            return st;
+        st = tarn__table_load(catalog, search.probe.name, out, err);
+        if (st != TARN_ERR_NOT_FOUND)
+            return st;
+    }
+    tarn__error_append(err, "; if the warehouse is the right one, its files are gone");
+    return tarn__error_as(err, TARN_ERR_CORRUPT);
+}
+
+void tarn_table_free(tarn_table *table)
+{
+    if (!table)
+        return;
+    tarn_schema_free(table->schema);
+    tarn__arena_free(&table->arena);
+    free(table);
+}
+
+const char *tarn_table_database(const tarn_table *table)
+{
+    return table ? table->database : NULL;
+}
+
+const char *tarn_table_name(const tarn_table *table)
+{
+    return table ? table->name : NULL;
+}
+
+const char *tarn_table_path(const tarn_table *table)
+{
+    return table ? table->path : NULL;
+}
+
+const tarn_schema *tarn_table_schema(const tarn_table *table)
+{
+    return table ? table->schema : NULL;
+}
+
+/* ---- Work under the locks of an open table ---- */
+
+typedef struct locked_work {
+    table_write write;
+    const tarn_table *table;
+    bool may_have_moved;
+    table_locked_fn fn;
+    void *context;
+    bool has_run;
+    tarn_status result;
+    tarn_error cause;
+} locked_work;
+
+static tarn_status run_if_same_table(sql_txn *txn, void *context, tarn_error *err)
+{
+    locked_work *work = context;
+    const tarn_table *table = work->table;
+    const char *path = work->write.table.path;
+    directory_content content;
+    tarn_status st;
+
+    if (!work->write.table.probe.is_table)
+        return tarn__table_write_missing(txn, &work->write, err);
+    st = tarn__directory_content(table->io, path, tarn__schema_identity(table->schema), &content,
+                                 err);
+    if (st != TARN_OK)
+        return st;
+    if (content != HOLDS_THIS_TABLE || (!work->may_have_moved && strcmp(path, table->path) != 0))
+        return tarn__fail(err, TARN_ERR_CONFLICT,
+                          "table %s.%s has been replaced or moved since it was opened",
+                          table->database, table->name);
+    tarn__sql_no_retry(txn);
+    work->has_run = true;
+    work->result = work->fn(work->context, &work->cause);
+    return TARN_OK;
+}
+
+static tarn_status run_locked(locked_work *work, tarn_error *err)
+{
+    const tarn_table *table = work->table;
+    tarn_status st;
+
+    /* Finding the table's own schema file shows that the warehouse is the right one. */
+    work->write = (table_write){.catalog = table->catalog,
+                                .flags = TARN_FORCE,
+                                .table.probe.name = {table->database, table->name}};
+    st = tarn__table_write(&work->write, run_if_same_table, work, err);
+    tarn__table_write_free(&work->write);
+    if (!work->has_run)
+        return st;
+    if (work->result != TARN_OK && err)
+        *err = work->cause;
+    return work->result;
+}
+
+tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void *context,
+                               tarn_error *err)
+{
+    locked_work work = {.table = table, .fn = fn, .context = context};
+
+    return run_locked(&work, err);
+}
+
+typedef struct reopening {
+    const tarn_table *table;
+    tarn_table **out;
+} reopening;
+
+static tarn_status reopen(void *context, tarn_error *err)
+{
+    const reopening *again = context;
+    const tarn_table *table = again->table;
+
+    return tarn__table_load(table->catalog, (object_name){table->database, table->name}, again->out,
+                            err);
+}
+
+tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_table **out, tarn_error *err)
+{
+    reopening again = {table, out};
+    locked_work work = {.table = table, .may_have_moved = true, .fn = reopen, .context = &again};
+
+    *out = NULL;
+    return run_locked(&work, err);
+}
