@@ -136,7 +136,8 @@ typedef struct tarn_migrate_report {
  * Copy databases, tables, views, their properties and the index from one
  * consistent read of `source`, which may be in use, into `target` under its own
  * catalog key. The rows are written in one transaction, and read back before it
- * commits. `report` may be NULL.
+ * commits. `report` may be NULL. What is left out
+ * goes to the target's warning callback.
  *
  * Errors, found before anything is written: TARN_ERR_CONFLICT for a name that
  * is taken or that the target cannot tell from another; TARN_ERR_LIMIT or

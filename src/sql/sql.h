@@ -105,6 +105,7 @@ typedef struct sql_write {
   const sql_lock *locks;
   size_t lock_count;
   int64_t lock_timeout_ms; /* 0 for lock-acquire-timeout */
+    bool changes_schema;     /* for migrations: shuts out every other writer */
 
   /* Set on return: why the database refused, and which statement, if it was a
    * caller's. */

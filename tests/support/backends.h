@@ -8,6 +8,8 @@
 #ifndef TARN_TESTS_BACKENDS_H
 #define TARN_TESTS_BACKENDS_H
 
+#include <stdatomic.h>
+
 #include <tarn/sys/backend.h>
 
 #include "support/test.h"
@@ -25,10 +27,11 @@ typedef struct test_db {
   char uri[512]; /* of an empty database, or of a SQLite file that does not
                     exist yet */
   char direct_uri[512]; /* the same, but never through PgBouncer */
-  char name[64];        /* of the schema or database on the server */
+  char name[64];        /* of the database on the server */
+    char user[64];        /* set by test_db_role() */
 } test_db;
 
-/* The database is dropped when the test program ends. */
+/* The database is dropped when the test program ends, or after eight more have been made. */
 void test_db_create(test_db *db, test_server server);
 
 /* Runs one statement on a connection of its own, and fails the test if it is
@@ -46,7 +49,7 @@ const char *test_db_text(const test_db *db, const char *sql);
 void test_db_disconnect(const test_db *db);
 
 /*
- * Makes a login with only `privileges` ("SELECT", say) on the tables that exist
+ * Makes a login with only `privileges` ("SELECT", say; or NULL) on the tables that exist
  * now, and sets `role` to the same database as that login sees it. Not for
  * SQLite or PgBouncer.
  */

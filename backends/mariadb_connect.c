@@ -1,0 +1,258 @@
+/* Turning a URI into MariaDB Connector/C's options, and logging in. */
+#include "backends/mariadb.h"
+
+#ifdef HAVE_MARIADB
+
+#include <errmsg.h>
+#include <mysqld_error.h>
+#include <pthread.h>
+
+#include "backends/backends.h"
+#include "base/bytes.h"
+#include "base/options.h"
+#include "base/text.h"
+
+#define MAX_PORT 65535
+/* The connector turns seconds into milliseconds within an int. */
+#define MAX_TIMEOUT_SECONDS 2000000
+
+typedef enum tls_mode { TLS_DISABLED, TLS_PREFERRED, TLS_REQUIRED, TLS_VERIFIED } tls_mode;
+
+/* The connector checks a certificate only together with the host's name. */
+static const struct {
+    const char *name;
+    tls_mode mode;
+} TLS_MODES[] = {{"disabled", TLS_DISABLED},        {"disable", TLS_DISABLED},
+                 {"preferred", TLS_PREFERRED},      {"prefer", TLS_PREFERRED},
+                 {"required", TLS_REQUIRED},        {"require", TLS_REQUIRED},
+                 {"trust", TLS_REQUIRED},           {"verify_ca", TLS_VERIFIED},
+                 {"verify-ca", TLS_VERIFIED},       {"verify_identity", TLS_VERIFIED},
+                 {"verify-full", TLS_VERIFIED}};
+
+static const char *const MODE_KEYS[] = {"ssl-mode", "sslMode", "sslmode"};
+
+static const struct {
+    const char *key;
+    enum mysql_option option;
+} TEXT_OPTIONS[] = {{"ssl-ca", MYSQL_OPT_SSL_CA},         {"serverSslCert", MYSQL_OPT_SSL_CA},
+                    {"ssl-capath", MYSQL_OPT_SSL_CAPATH}, {"ssl-cert", MYSQL_OPT_SSL_CERT},
+                    {"ssl-key", MYSQL_OPT_SSL_KEY},       {"ssl-cipher", MYSQL_OPT_SSL_CIPHER},
+                    {"ssl-crl", MYSQL_OPT_SSL_CRL},       {"tls-version", MARIADB_OPT_TLS_VERSION},
+                    {"defaults-file", MYSQL_READ_DEFAULT_FILE}};
+
+static const char *const OTHER_KEYS[] = {
+    "user",   "password",   "host",           "port",
+    "dbname", "socket",     "connectTimeout", "sessionVariables",
+    "useSSL", "requireSSL", "useSsl",         "verifyServerCertificate"};
+
+typedef struct login {
+    const backend_uri *uri;
+    tls_mode tls;
+    int64_t port;
+    int64_t connect_ms;
+    int64_t silence_ms;
+} login;
+
+static const char *setting(const login *how, const char *key)
+{
+    return tarn_options_get(how->uri->settings, key);
+}
+
+static bool is_known(const char *key)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < COUNT_OF(MODE_KEYS); i++)
+        found |= strcmp(key, MODE_KEYS[i]) == 0;
+    for (size_t i = 0; i < COUNT_OF(TEXT_OPTIONS); i++)
+        found |= strcmp(key, TEXT_OPTIONS[i].key) == 0;
+    for (size_t i = 0; i < COUNT_OF(OTHER_KEYS); i++)
+        found |= strcmp(key, OTHER_KEYS[i]) == 0;
+    return found;
+}
+
+/* Without a mode: the Java drivers' older switches, and a CA, which is given to be used. */
+static tarn_status infer_tls_mode(login *how, tarn_error *err)
+{
+    const tarn_options *settings = how->uri->settings;
+    bool verify = setting(how, "ssl-ca") || setting(how, "ssl-capath") ||
+                  setting(how, "serverSslCert");
+    bool use = true;
+    bool require = false;
+    tarn_status st = tarn__option_bool(settings, "useSSL", &use, err);
+
+    if (st == TARN_OK)
+        st = tarn__option_bool(settings, "useSsl", &use, err);
+    if (st == TARN_OK)
+        st = tarn__option_bool(settings, "requireSSL", &require, err);
+    if (st == TARN_OK)
+        st = tarn__option_bool(settings, "verifyServerCertificate", &verify, err);
+    require |= setting(how, "useSSL") || setting(how, "useSsl");
+    if (!use)
+        how->tls = TLS_DISABLED;
+    else if (verify)
+        how->tls = TLS_VERIFIED;
+    else
+        how->tls = require ? TLS_REQUIRED : TLS_PREFERRED;
+    return st;
+}
+
+static tarn_status read_tls_mode(login *how, tarn_error *err)
+{
+    const char *name = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(MODE_KEYS) && !name; i++)
+        name = setting(how, MODE_KEYS[i]);
+    if (!name)
+        return infer_tls_mode(how, err);
+    for (size_t i = 0; i < COUNT_OF(TLS_MODES); i++) {
+        if (tarn__equal_fold(str_of(name), TLS_MODES[i].name)) {
+            how->tls = TLS_MODES[i].mode;
+            return TARN_OK;
+        }
+    }
+    return tarn__fail(err, TARN_ERR_INVALID,
+                      "ssl-mode must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or "
+                      "VERIFY_IDENTITY");
+}
+
+static tarn_status read_login(login *how, tarn_error *err)
+{
+    const tarn_options *settings = how->uri->settings;
+    const char *host = setting(how, "host");
+    tarn_status st = TARN_OK;
+
+    if (!setting(how, "dbname"))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "invalid catalog URI: name a database, as in mysql://HOST/DATABASE");
+    if (host && strchr(host, ','))
+        return tarn__fail(err, TARN_ERR_INVALID, "invalid catalog URI: MySQL takes one host");
+    for (size_t i = 0; st == TARN_OK && i < tarn_options_count(settings); i++)
+        if (!is_known(tarn_options_key(settings, i)))
+            st = tarn__uri_unknown_setting(how->uri, tarn_options_key(settings, i), err);
+    if (st == TARN_OK)
+        st = tarn__option_int(settings, "port", 1, MAX_PORT, &how->port, err);
+    if (st == TARN_OK)
+        st = tarn__option_int(settings, "connectTimeout", 0, INT32_MAX, &how->connect_ms, err);
+    return st == TARN_OK ? read_tls_mode(how, err) : st;
+}
+
+static int set_timeout(MYSQL *mysql, enum mysql_option option, int64_t millis)
+{
+    unsigned seconds = (unsigned)MIN_OF((millis + 999) / 1000, MAX_TIMEOUT_SECONDS);
+
+    return seconds ? mysql_optionsv(mysql, option, &seconds) : 0;
+}
+
+static bool set_options(MYSQL *mysql, const login *how)
+{
+    my_bool use_tls = (my_bool)(how->tls != TLS_DISABLED);
+    my_bool verify = (my_bool)(how->tls == TLS_VERIFIED);
+    unsigned tcp = MYSQL_PROTOCOL_TCP;
+    unsigned off = 0;
+    int failed = mysql_optionsv(mysql, MYSQL_READ_DEFAULT_GROUP, "tarn");
+
+    failed |= mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_LOCAL_INFILE, &off);
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &use_tls);
+    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+    failed |= set_timeout(mysql, MYSQL_OPT_CONNECT_TIMEOUT, how->connect_ms);
+    failed |= set_timeout(mysql, MYSQL_OPT_READ_TIMEOUT, how->silence_ms);
+    failed |= set_timeout(mysql, MYSQL_OPT_WRITE_TIMEOUT, how->silence_ms);
+    /* The connector would take "localhost" for its socket, whatever the port. */
+    if ((how->port || how->uri->is_jdbc) && !setting(how, "socket"))
+        failed |= mysql_optionsv(mysql, MYSQL_OPT_PROTOCOL, &tcp);
+    for (size_t i = 0; i < COUNT_OF(TEXT_OPTIONS); i++) {
+        const char *value = setting(how, TEXT_OPTIONS[i].key);
+
+        if (value && (use_tls || TEXT_OPTIONS[i].option == MYSQL_READ_DEFAULT_FILE))
+            failed |= mysql_optionsv(mysql, TEXT_OPTIONS[i].option, value);
+    }
+    return !failed;
+}
+
+static tarn_status refuse(const login *how, MYSQL *mysql, tarn_error *err)
+{
+    unsigned code = mysql_errno(mysql);
+    tarn_status st = TARN_ERR_UNAVAILABLE;
+
+    if (code == ER_BAD_DB_ERROR)
+        st = TARN_ERR_NOT_FOUND;
+    else if (code == ER_DBACCESS_DENIED_ERROR || code == ER_HOST_NOT_PRIVILEGED ||
+             code == ER_ACCESS_DENIED_NO_PASSWORD_ERROR || code == ER_MUST_CHANGE_PASSWORD_LOGIN ||
+             starts_with(mysql_sqlstate(mysql), "28"))
+        st = TARN_ERR_PERMISSION;
+    tarn_error_set(err, st, "cannot connect to catalog %s: %s", how->uri->display,
+                   mysql_error(mysql));
+    tarn__backend_codes(err, (int)code, mysql_sqlstate(mysql));
+    return st;
+}
+
+/* The connector may go on without TLS, and an option file overrides what we set. */
+static tarn_status check_session(const login *how, MYSQL *mysql, tarn_error *err)
+{
+    my_bool verified = 0;
+    my_bool off = 0;
+
+    /* A silent reconnection would lose the lock and the transaction. */
+    mysql_optionsv(mysql, MYSQL_OPT_RECONNECT, &off);
+    mysql_get_optionv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verified);
+    if (how->tls >= TLS_REQUIRED && !mysql_get_ssl_cipher(mysql))
+        return tarn__fail(err, TARN_ERR_UNAVAILABLE,
+                          "cannot connect to catalog %s: TLS is required, but the server has none",
+                          how->uri->display);
+    if (how->tls == TLS_VERIFIED && !verified)
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "cannot connect to catalog %s: an option file turns off the check of "
+                          "the server's certificate",
+                          how->uri->display);
+    return TARN_OK;
+}
+
+static tarn_status log_in(const login *how, MYSQL **out, unsigned *code, tarn_error *err)
+{
+    MYSQL *mysql = mysql_init(NULL);
+    tarn_status st;
+
+    if (!mysql || !set_options(mysql, how))
+        st = tarn__out_of_memory(err);
+    else if (!mysql_real_connect(mysql, setting(how, "host"), setting(how, "user"),
+                                 setting(how, "password"), setting(how, "dbname"),
+                                 (unsigned)how->port, setting(how, "socket"), CLIENT_FOUND_ROWS))
+        st = refuse(how, mysql, err);
+    else
+        st = check_session(how, mysql, err);
+    *code = mysql ? mysql_errno(mysql) : 0;
+    if (st != TARN_OK)
+        mysql_close(mysql);
+    *out = st == TARN_OK ? mysql : NULL;
+    return st;
+}
+
+static void start_library(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+tarn_status tarn__mysql_connect(const backend_uri *uri, const tarn_backend_config *config,
+                                MYSQL **out, tarn_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    login how = {.uri = uri, .connect_ms = config->connect_timeout_ms};
+    unsigned code = 0;
+
+    *out = NULL;
+    if (config->statement_timeout_ms > 0)
+        how.silence_ms = config->statement_timeout_ms + config->lock_wait_ms;
+    pthread_once(&once, start_library);
+    tarn_status st = read_login(&how, err);
+    if (st == TARN_OK)
+        st = log_in(&how, out, &code, err);
+    if (code == CR_SSL_CONNECTION_ERROR && how.tls == TLS_PREFERRED) {
+        how.tls = TLS_DISABLED;
+        st = log_in(&how, out, &code, err);
+    }
+    return st;
+}
+
+#endif
