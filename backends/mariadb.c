@@ -121,7 +121,8 @@ static tarn_sql_fault classify(unsigned code, const char *sqlstate)
     default:
         /* After an error of the connector's own, the state of the protocol is anyone's guess. */
         return (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) ||
-                       (code >= CER_MIN_ERROR && code <= CER_MAX_ERROR) || starts_with(sqlstate, "08")
+                       (code >= CER_MIN_ERROR && code <= CER_MAX_ERROR) ||
+                       starts_with(sqlstate, "08")
                    ? TARN_SQL_FAULT_DISCONNECTED
                    : TARN_SQL_FAULT_NONE;
     }
@@ -273,10 +274,10 @@ static MYSQL_BIND bind_value(const tarn_sql_value *value)
         return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_DOUBLE, .buffer = (void *)&value->real};
     case TARN_SQL_TEXT:
     case TARN_SQL_BLOB:
-        return (MYSQL_BIND){
-            .buffer_type = value->type == TARN_SQL_TEXT ? MYSQL_TYPE_STRING : MYSQL_TYPE_LONG_BLOB,
-            .buffer = (void *)(value->data ? value->data : ""),
-            .buffer_length = value->size};
+        return (MYSQL_BIND){.buffer_type = value->type == TARN_SQL_TEXT ? MYSQL_TYPE_STRING
+                                                                        : MYSQL_TYPE_LONG_BLOB,
+                            .buffer = (void *)(value->data ? value->data : ""),
+                            .buffer_length = value->size};
     default:
         return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_NULL};
     }
@@ -363,8 +364,8 @@ static tarn_status run_statement(mysql_connection *conn, tarn_sql_batch *batch,
     if (statement->param_count == 0 && !statement->sink)
         return run_text(conn, batch, statement->sql, statement->changes, err);
 
-    ptrdiff_t slot = tarn__backend_slot(&conn->texts, statement->sql, strlen(statement->sql),
-                                        statement->flags);
+    ptrdiff_t slot =
+        tarn__backend_slot(&conn->texts, statement->sql, strlen(statement->sql), statement->flags);
     prepared_statement single_use = {0};
     prepared_statement *prepared = slot >= 0 ? &conn->prepared[slot] : &single_use;
     tarn_status st = prepared->stmt ? TARN_OK : prepare(conn, prepared, batch, statement, err);
@@ -396,17 +397,17 @@ typedef struct pipe_guard {
     sigset_t signals;
 } pipe_guard;
 
-static pipe_guard hold_sigpipe(const mysql_connection *conn)
+static pipe_guard hold_sigpipe(bool uses_tls)
 {
     pipe_guard guard = {0};
     sigset_t before;
 
-    if (!conn->uses_tls)
+    if (!uses_tls)
         return guard;
     sigemptyset(&guard.signals);
     sigaddset(&guard.signals, SIGPIPE);
-    guard.is_active = pthread_sigmask(SIG_BLOCK, &guard.signals, &before) == 0 &&
-                      !sigismember(&before, SIGPIPE);
+    guard.is_active =
+        pthread_sigmask(SIG_BLOCK, &guard.signals, &before) == 0 && !sigismember(&before, SIGPIPE);
     return guard;
 }
 
@@ -423,7 +424,7 @@ static void discard_sigpipe(const pipe_guard *guard)
 static tarn_status mariadb_run(void *connection, tarn_sql_batch *batch, tarn_error *err)
 {
     mysql_connection *conn = connection;
-    pipe_guard guard = hold_sigpipe(conn);
+    pipe_guard guard = hold_sigpipe(conn->uses_tls);
 
     waiting.patience_ms = backend_patience(conn->statement_timeout_ms, batch);
     waiting.ran_out = false;
@@ -439,7 +440,7 @@ static tarn_status mariadb_run(void *connection, tarn_sql_batch *batch, tarn_err
 static void mariadb_close(void *connection)
 {
     mysql_connection *conn = connection;
-    pipe_guard guard = hold_sigpipe(conn);
+    pipe_guard guard = hold_sigpipe(conn->uses_tls);
 
     /* In this order, closing the statements sends nothing. */
     waiting.patience_ms = 1;
@@ -497,8 +498,12 @@ static tarn_status mariadb_open(void *user, const tarn_backend_config *config, v
         return tarn__out_of_memory(err);
     conn->statement_timeout_ms = config->statement_timeout_ms;
     tarn_status st = tarn__uri_parse(config->uri, config->options, &conn->uri, err);
-    if (st == TARN_OK)
+    if (st == TARN_OK) {
+        pipe_guard guard = hold_sigpipe(true);
+
         st = tarn__mysql_connect(&conn->uri, config, &conn->mysql, err);
+        discard_sigpipe(&guard);
+    }
     if (st == TARN_OK)
         st = start_session(conn, err);
     if (st == TARN_OK)

@@ -6,6 +6,7 @@
 #include <errmsg.h>
 #include <mysqld_error.h>
 #include <pthread.h>
+#include <signal.h>
 
 #include "backends/backends.h"
 #include "base/bytes.h"
@@ -16,28 +17,36 @@
 /* The connector turns seconds into milliseconds within an int. */
 #define MAX_TIMEOUT_SECONDS 2000000
 
-typedef enum tls_mode { TLS_DISABLED, TLS_PREFERRED, TLS_REQUIRED, TLS_VERIFIED } tls_mode;
+typedef enum tls_mode {
+    TLS_DISABLED,
+    TLS_PREFERRED,
+    TLS_REQUIRED,
+    TLS_VERIFIED
+} tls_mode;
 
 /* The connector checks a certificate only together with the host's name. */
 static const struct {
     const char *name;
     tls_mode mode;
-} TLS_MODES[] = {{"disabled", TLS_DISABLED},        {"disable", TLS_DISABLED},
-                 {"preferred", TLS_PREFERRED},      {"prefer", TLS_PREFERRED},
-                 {"required", TLS_REQUIRED},        {"require", TLS_REQUIRED},
-                 {"trust", TLS_REQUIRED},           {"verify_ca", TLS_VERIFIED},
-                 {"verify-ca", TLS_VERIFIED},       {"verify_identity", TLS_VERIFIED},
-                 {"verify-full", TLS_VERIFIED}};
+} TLS_MODES[] = {
+    {"disabled", TLS_DISABLED},        {"disable", TLS_DISABLED},    {"preferred", TLS_PREFERRED},
+    {"prefer", TLS_PREFERRED},         {"required", TLS_REQUIRED},   {"require", TLS_REQUIRED},
+    {"trust", TLS_REQUIRED},           {"verify_ca", TLS_VERIFIED},  {"verify-ca", TLS_VERIFIED},
+    {"verify_identity", TLS_VERIFIED}, {"verify-full", TLS_VERIFIED}};
 
 static const char *const MODE_KEYS[] = {"ssl-mode", "sslMode", "sslmode"};
 
 static const struct {
     const char *key;
     enum mysql_option option;
-} TEXT_OPTIONS[] = {{"ssl-ca", MYSQL_OPT_SSL_CA},         {"serverSslCert", MYSQL_OPT_SSL_CA},
-                    {"ssl-capath", MYSQL_OPT_SSL_CAPATH}, {"ssl-cert", MYSQL_OPT_SSL_CERT},
-                    {"ssl-key", MYSQL_OPT_SSL_KEY},       {"ssl-cipher", MYSQL_OPT_SSL_CIPHER},
-                    {"ssl-crl", MYSQL_OPT_SSL_CRL},       {"tls-version", MARIADB_OPT_TLS_VERSION},
+} TEXT_OPTIONS[] = {{"ssl-ca", MYSQL_OPT_SSL_CA},
+                    {"serverSslCert", MYSQL_OPT_SSL_CA},
+                    {"ssl-capath", MYSQL_OPT_SSL_CAPATH},
+                    {"ssl-cert", MYSQL_OPT_SSL_CERT},
+                    {"ssl-key", MYSQL_OPT_SSL_KEY},
+                    {"ssl-cipher", MYSQL_OPT_SSL_CIPHER},
+                    {"ssl-crl", MYSQL_OPT_SSL_CRL},
+                    {"tls-version", MARIADB_OPT_TLS_VERSION},
                     {"defaults-file", MYSQL_READ_DEFAULT_FILE}};
 
 static const char *const OTHER_KEYS[] = {
@@ -75,8 +84,8 @@ static bool is_known(const char *key)
 static tarn_status infer_tls_mode(login *how, tarn_error *err)
 {
     const tarn_options *settings = how->uri->settings;
-    bool verify = setting(how, "ssl-ca") || setting(how, "ssl-capath") ||
-                  setting(how, "serverSslCert");
+    bool verify =
+        setting(how, "ssl-ca") || setting(how, "ssl-capath") || setting(how, "serverSslCert");
     bool use = true;
     bool require = false;
     tarn_status st = tarn__option_bool(settings, "useSSL", &use, err);
@@ -229,9 +238,15 @@ static tarn_status log_in(const login *how, MYSQL **out, unsigned *code, tarn_er
     return st;
 }
 
+/* The connector ignores SIGPIPE for the whole process, which is not ours to decide. */
 static void start_library(void)
 {
+    struct sigaction action;
+    bool is_saved = sigaction(SIGPIPE, NULL, &action) == 0;
+
     mysql_library_init(0, NULL, NULL);
+    if (is_saved)
+        sigaction(SIGPIPE, &action, NULL);
 }
 
 tarn_status tarn__mysql_connect(const backend_uri *uri, const tarn_backend_config *config,

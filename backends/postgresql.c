@@ -39,7 +39,11 @@ enum {
     OID_NUMERIC = 1700
 };
 
-typedef enum prepared_state { NOT_PREPARED, PREPARING, PREPARED } prepared_state;
+typedef enum prepared_state {
+    NOT_PREPARED,
+    PREPARING,
+    PREPARED
+} prepared_state;
 
 typedef struct prepared_statement {
     prepared_state state;
@@ -76,15 +80,15 @@ static tarn_sql_fault classify(const char *sqlstate)
         const char *prefix;
         tarn_sql_fault fault;
     } FAULTS[] = {
-        {"23505", TARN_SQL_FAULT_DUPLICATE},    {"42P01", TARN_SQL_FAULT_NO_TABLE},
-        {"42501", TARN_SQL_FAULT_PERMISSION},   {"25006", TARN_SQL_FAULT_PERMISSION},
-        {"22001", TARN_SQL_FAULT_TOO_LONG},     {"54000", TARN_SQL_FAULT_TOO_LONG},
-        {"22021", TARN_SQL_FAULT_ENCODING},     {"22P05", TARN_SQL_FAULT_ENCODING},
-        {"55P03", TARN_SQL_FAULT_BUSY},         {"40001", TARN_SQL_FAULT_RETRY},
-        {"40P01", TARN_SQL_FAULT_RETRY},        {"26000", TARN_SQL_FAULT_RETRY},
-        {"42P05", TARN_SQL_FAULT_RETRY},        {"42P07", TARN_SQL_FAULT_RETRY},
-        {"57014", TARN_SQL_FAULT_TIMEOUT},      {"08", TARN_SQL_FAULT_DISCONNECTED},
-        {"57P", TARN_SQL_FAULT_DISCONNECTED},   {"25P03", TARN_SQL_FAULT_DISCONNECTED},
+        {"23505", TARN_SQL_FAULT_DUPLICATE},     {"42P01", TARN_SQL_FAULT_NO_TABLE},
+        {"42501", TARN_SQL_FAULT_PERMISSION},    {"25006", TARN_SQL_FAULT_PERMISSION},
+        {"22001", TARN_SQL_FAULT_TOO_LONG},      {"54000", TARN_SQL_FAULT_TOO_LONG},
+        {"22021", TARN_SQL_FAULT_ENCODING},      {"22P05", TARN_SQL_FAULT_ENCODING},
+        {"55P03", TARN_SQL_FAULT_BUSY},          {"40001", TARN_SQL_FAULT_RETRY},
+        {"40P01", TARN_SQL_FAULT_RETRY},         {"26000", TARN_SQL_FAULT_RETRY},
+        {"42P05", TARN_SQL_FAULT_RETRY},         {"42P07", TARN_SQL_FAULT_RETRY},
+        {"57014", TARN_SQL_FAULT_TIMEOUT},       {"08", TARN_SQL_FAULT_DISCONNECTED},
+        {"57P", TARN_SQL_FAULT_DISCONNECTED},    {"25P03", TARN_SQL_FAULT_DISCONNECTED},
         {"40003", TARN_SQL_FAULT_INDETERMINATE},
     };
 
@@ -175,8 +179,8 @@ static tarn_status encode_params(pg_connection *conn, const tarn_sql_statement *
         const char *bytes = value->data ? value->data : "";
 
         if (value->size > MAX_VALUE_BYTES)
-            return tarn__fail(err, TARN_ERR_LIMIT, "a value of %zu bytes is too long for PostgreSQL",
-                              value->size);
+            return tarn__fail(err, TARN_ERR_LIMIT,
+                              "a value of %zu bytes is too long for PostgreSQL", value->size);
         out->numbers[i] = network_number(value);
         out->values[i] = is_number ? (const char *)&out->numbers[i] : bytes;
         if (value->type == TARN_SQL_NULL)
@@ -255,11 +259,11 @@ static PGresult *next_result(pg_exchange *x)
         /* Flushing reads too, when the socket is full. */
         if (unsent >= 0 && !PQisBusy(pg))
             break;
-        int ready = unsent < 0 || PQsocket(pg) < 0
-                        ? -1
-                        : tarn__backend_wait(
-                              PQsocket(pg), (short)(unsent ? POLLIN | POLLOUT : POLLIN),
-                              backend_patience(x->conn->statement_timeout_ms, x->batch));
+        int ready =
+            unsent < 0 || PQsocket(pg) < 0
+                ? -1
+                : tarn__backend_wait(PQsocket(pg), (short)(unsent ? POLLIN | POLLOUT : POLLIN),
+                                     backend_patience(x->conn->statement_timeout_ms, x->batch));
         if (ready == 0)
             break_off(x, TARN_SQL_FAULT_TIMEOUT, "no answer within statement-timeout");
         else if (ready < 0 || !PQconsumeInput(pg))
@@ -303,7 +307,8 @@ static bool read_column(const PGresult *result, int row, int column, tarn_sql_va
         return true;
     if (type == OID_TEXT || type == OID_VARCHAR || type == OID_BYTEA || type == OID_NAME ||
         type == OID_BPCHAR) {
-        *value = (tarn_sql_value){type == OID_BYTEA ? TARN_SQL_BLOB : TARN_SQL_TEXT, 0, 0, data, size};
+        *value =
+            (tarn_sql_value){type == OID_BYTEA ? TARN_SQL_BLOB : TARN_SQL_TEXT, 0, 0, data, size};
     } else if ((type == OID_INT8 || type == OID_INT4 || type == OID_INT2 || type == OID_BOOL) &&
                size >= 1 && size <= 8) {
         value->type = TARN_SQL_INTEGER;
@@ -334,10 +339,9 @@ static tarn_status pass_rows(pg_connection *conn, const tarn_sql_statement *stat
     for (int row = 0; row < rows && st == TARN_OK; row++) {
         for (int column = 0; column < columns; column++)
             if (!read_column(result, row, column, &values[column]))
-                return tarn__fail(err, TARN_ERR_BACKEND,
-                                  "catalog %s: column %s has an unexpected type (OID %u)",
-                                  conn->uri.display, PQfname(result, column),
-                                  PQftype(result, column));
+                return tarn__fail(
+                    err, TARN_ERR_BACKEND, "catalog %s: column %s has an unexpected type (OID %u)",
+                    conn->uri.display, PQfname(result, column), PQftype(result, column));
         st = statement->sink(statement->context, values, (size_t)columns, err);
     }
     return st;

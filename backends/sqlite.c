@@ -203,8 +203,8 @@ static tarn_status execute(sqlite_connection *conn, tarn_sql_batch *batch, sqlit
 static tarn_status run_statement(sqlite_connection *conn, tarn_sql_batch *batch,
                                  const tarn_sql_statement *statement, tarn_error *err)
 {
-    ptrdiff_t number = tarn__backend_slot(&conn->texts, statement->sql, strlen(statement->sql),
-                                          statement->flags);
+    ptrdiff_t number =
+        tarn__backend_slot(&conn->texts, statement->sql, strlen(statement->sql), statement->flags);
     sqlite3_stmt *single_use = NULL;
     sqlite3_stmt **stmt = number >= 0 ? &conn->prepared[number] : &single_use;
 
@@ -291,7 +291,8 @@ static int choose_journal(sqlite_connection *conn, bool create)
                        &mode);
     } while ((code & 0xFF) == SQLITE_BUSY && wait_while_busy(conn, ++attempt));
 
-    /* With a rollback journal, a spill would shut readers out until the commit, or wait for them. */
+    /* With a rollback journal, a spill would shut readers out until the commit, or wait for them.
+     */
     if (code == SQLITE_OK && mode != 'w')
         code = sqlite3_exec(conn->db, "PRAGMA cache_spill = OFF", NULL, NULL, NULL);
     return code;
@@ -340,7 +341,7 @@ static tarn_status make_folder(const char *path, tarn_error *err)
 {
     char *folder = tarn__path_parent(path);
     tarn_io *io = NULL;
-    tarn_status st = folder ? tarn_io_open(NULL, &io, err) : tarn__out_of_memory(err);
+    tarn_status st = folder ? tarn_io_builtin(NULL, NULL, &io, err) : tarn__out_of_memory(err);
 
     if (st == TARN_OK)
         st = tarn__io_make_directories(io, NULL, folder, err);

@@ -253,9 +253,9 @@ static tarn_status read_server(backend_uri *uri, const char *rest, tarn_error *e
         st = read_query(uri, query, err);
     if (st != TARN_OK)
         return st;
-    uri->display = tarn__format("%s://%.*s/%.*s",
-                                uri->dialect == TARN_SQL_MYSQL ? "mysql" : "postgresql",
-                                (int)(slash - hosts), hosts, (int)(query - database), database);
+    uri->display =
+        tarn__format("%s://%.*s/%.*s", uri->dialect == TARN_SQL_MYSQL ? "mysql" : "postgresql",
+                     (int)(slash - hosts), hosts, (int)(query - database), database);
     return uri->display ? TARN_OK : tarn__out_of_memory(err);
 }
 
@@ -273,8 +273,8 @@ static tarn_status read_file(backend_uri *uri, tarn_str scheme, tarn_error *err)
     while (starts_with(rest, "//"))
         rest++;
     const char *mode = tarn_options_get(uri->query, "mode");
-    if (st == TARN_OK && (rest == query || starts_with(rest, ":memory:") ||
-                          (mode && strcmp(mode, "memory") == 0)))
+    if (st == TARN_OK &&
+        (rest == query || starts_with(rest, ":memory:") || (mode && strcmp(mode, "memory") == 0)))
         st = malformed(err, "a SQLite catalog needs the path of a file");
 
     /* So that nothing in a relative path is taken for a scheme. */

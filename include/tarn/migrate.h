@@ -23,22 +23,20 @@ TARN_BEGIN_DECLS
 /* ---- Schema versions ---- */
 
 typedef enum tarn_migration_state {
-  TARN_MIGRATION_APPLIED = 1,
-  TARN_MIGRATION_PENDING =
-      2, /* not recorded, or one of its SQL tables is missing */
-  TARN_MIGRATION_CHANGED =
-      3, /* recorded with a checksum other than this library's */
-  TARN_MIGRATION_NEWER = 4 /* applied by a newer tarn */
+    TARN_MIGRATION_APPLIED = 1,
+    TARN_MIGRATION_PENDING = 2, /* not recorded, or one of its SQL tables is missing */
+    TARN_MIGRATION_CHANGED = 3, /* recorded with a checksum other than this library's */
+    TARN_MIGRATION_NEWER = 4    /* applied by a newer tarn */
 } tarn_migration_state;
 
 /** Made by the library alone; members may be added at the end. */
 typedef struct tarn_migration {
-  int32_t version;
-  tarn_migration_state state;
-  const char *name;
-  const char *checksum; /* as recorded or, if pending, as it will be */
-  bool blocks_writes; /* a newer migration that this library cannot write beside
-                       */
+    int32_t version;
+    tarn_migration_state state;
+    const char *name;
+    const char *checksum; /* as recorded or, if pending, as it will be */
+    bool blocks_writes;   /* a newer migration that this library cannot write beside
+                           */
 } tarn_migration;
 
 /** A list of migrations, by rising version. */
@@ -46,8 +44,7 @@ typedef struct tarn_migrations tarn_migrations;
 
 TARN_API size_t tarn_migrations_count(const tarn_migrations *list);
 /** Valid until `list` is freed; NULL if `index` is out of range. */
-TARN_API const tarn_migration *tarn_migrations_get(const tarn_migrations *list,
-                                                   size_t index);
+TARN_API const tarn_migration *tarn_migrations_get(const tarn_migrations *list, size_t index);
 /** Accepts NULL. */
 TARN_API void tarn_migrations_free(tarn_migrations *list);
 
@@ -57,8 +54,7 @@ TARN_API void tarn_migrations_free(tarn_migrations *list);
  * Ownership: free `*out` with tarn_migrations_free().
  * Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_status(tarn_catalog *catalog,
-                                         tarn_migrations **out,
+TARN_API tarn_status tarn_migrate_status(tarn_catalog *catalog, tarn_migrations **out,
                                          tarn_error *err);
 
 /**
@@ -69,8 +65,7 @@ TARN_API tarn_status tarn_migrate_status(tarn_catalog *catalog,
  * this call applied; free it with tarn_migrations_free(). Errors:
  * TARN_ERR_CORRUPT if a migration is TARN_MIGRATION_CHANGED. Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog,
-                                     tarn_migrations **applied,
+TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog, tarn_migrations **applied,
                                      tarn_error *err);
 
 /**
@@ -82,54 +77,53 @@ TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog,
  * Errors: TARN_ERR_INVALID for a role on SQLite; TARN_ERR_CORRUPT as
  * tarn_migrate_up(). Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_sql(tarn_catalog *catalog, const char *role,
-                                      char **script, tarn_error *err);
+TARN_API tarn_status tarn_migrate_sql(tarn_catalog *catalog, const char *role, char **script,
+                                      tarn_error *err);
 
 /* ---- Copies and dumps ---- */
 
 /** What to do when the target has a different object of the same name. */
 typedef enum tarn_on_conflict {
-  TARN_ON_CONFLICT_FAIL = 0,
-  TARN_ON_CONFLICT_SKIP = 1,
-  TARN_ON_CONFLICT_REPLACE =
-      2 /* but never a table by a view, or a view by a table */
+    TARN_ON_CONFLICT_FAIL = 0,
+    TARN_ON_CONFLICT_SKIP = 1,
+    TARN_ON_CONFLICT_REPLACE = 2 /* but never a table by a view, or a view by a table */
 } tarn_on_conflict;
 
 /** Start from TARN_INIT(tarn_migrate_options). Passing NULL means the same
  * defaults. */
 typedef struct tarn_migrate_options {
-  size_t struct_size;
-  /**
-   * Patterns for DATABASE or DATABASE.NAME, in which `*` and `%` match any text
-   * and `?` one character. With no `include`, everything is included; `exclude`
-   * wins.
-   */
-  const char *const *include;
-  size_t include_count;
-  const char *const *exclude;
-  size_t exclude_count;
-  tarn_on_conflict on_conflict; /* copy and import */
-  bool dry_run; /* copy and import: check and count, but write nothing */
-  tarn_progress progress;
-  /** Optional. Told of whatever is left out; `message` is valid during the
-   * call. */
-  void (*warn)(void *user, const char *message);
-  void *warn_user;
+    size_t struct_size;
+    /**
+     * Patterns for DATABASE or DATABASE.NAME, in which `*` and `%` match any text
+     * and `?` one character. With no `include`, everything is included; `exclude`
+     * wins.
+     */
+    const char *const *include;
+    size_t include_count;
+    const char *const *exclude;
+    size_t exclude_count;
+    tarn_on_conflict on_conflict; /* copy and import */
+    bool dry_run;                 /* copy and import: check and count, but write nothing */
+    tarn_progress progress;
+    /** Optional. Told of whatever is left out; `message` is valid during the
+     * call. */
+    void (*warn)(void *user, const char *message);
+    void *warn_user;
 } tarn_migrate_options;
 
 /** Start from TARN_INIT(tarn_migrate_report). */
 typedef struct tarn_migrate_report {
-  size_t struct_size;
-  /* Written, or in a dry run to be written. */
-  uint64_t databases;
-  uint64_t tables;
-  uint64_t views;
-  uint64_t indexes;  /* tables whose index went with them */
-  uint64_t replaced; /* of the databases, tables and views above */
-  /* Not written. */
-  uint64_t identical;
-  uint64_t skipped;
-  uint64_t properties_left_out;
+    size_t struct_size;
+    /* Written, or in a dry run to be written. */
+    uint64_t databases;
+    uint64_t tables;
+    uint64_t views;
+    uint64_t indexes;  /* tables whose index went with them */
+    uint64_t replaced; /* of the databases, tables and views above */
+    /* Not written. */
+    uint64_t identical;
+    uint64_t skipped;
+    uint64_t properties_left_out;
 } tarn_migrate_report;
 
 /**
@@ -145,21 +139,18 @@ typedef struct tarn_migrate_report {
  * TARN_ERR_COMMIT_UNKNOWN the target has the rows that it had; after that one,
  * copying again is safe. Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_copy(tarn_catalog *source,
-                                       tarn_catalog *target,
+TARN_API tarn_status tarn_migrate_copy(tarn_catalog *source, tarn_catalog *target,
                                        const tarn_migrate_options *options,
-                                       tarn_migrate_report *report,
-                                       tarn_error *err);
+                                       tarn_migrate_report *report, tarn_error *err);
 
 /** Takes the next piece of a dump. Any status but TARN_OK ends the export with
  * that status. */
-typedef tarn_status (*tarn_dump_writer)(void *user, const void *data,
-                                        size_t size, tarn_error *err);
+typedef tarn_status (*tarn_dump_writer)(void *user, const void *data, size_t size, tarn_error *err);
 
 /** Gives up to `capacity` more bytes of a dump, and sets `*size` to 0 at its
  * end. */
-typedef tarn_status (*tarn_dump_reader)(void *user, void *data, size_t capacity,
-                                        size_t *size, tarn_error *err);
+typedef tarn_status (*tarn_dump_reader)(void *user, void *data, size_t capacity, size_t *size,
+                                        tarn_error *err);
 
 /**
  * Dump what tarn_migrate_copy() would copy, less the index, as sorted JSON
@@ -168,10 +159,8 @@ typedef tarn_status (*tarn_dump_reader)(void *user, void *data, size_t capacity,
  *
  * Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_export(tarn_catalog *catalog,
-                                         const tarn_migrate_options *options,
-                                         tarn_dump_writer write, void *user,
-                                         tarn_error *err);
+TARN_API tarn_status tarn_migrate_export(tarn_catalog *catalog, const tarn_migrate_options *options,
+                                         tarn_dump_writer write, void *user, tarn_error *err);
 
 /**
  * Read a whole dump, then copy it into `catalog` as tarn_migrate_copy() would.
@@ -180,11 +169,9 @@ TARN_API tarn_status tarn_migrate_export(tarn_catalog *catalog,
  * a dump that is cut short or damaged; TARN_ERR_VERSION for one in a newer
  * format. Since: 0.1
  */
-TARN_API tarn_status tarn_migrate_import(tarn_catalog *catalog,
-                                         const tarn_migrate_options *options,
+TARN_API tarn_status tarn_migrate_import(tarn_catalog *catalog, const tarn_migrate_options *options,
                                          tarn_dump_reader read, void *user,
-                                         tarn_migrate_report *report,
-                                         tarn_error *err);
+                                         tarn_migrate_report *report, tarn_error *err);
 
 TARN_END_DECLS
 

@@ -22,7 +22,12 @@
 
 #define MAX_KEYS (2 + 2 * SQL_MAX_LOCKS)
 
-typedef enum lock_level { LEVEL_SCHEMA, LEVEL_CATALOG, LEVEL_DATABASE, LEVEL_NAME } lock_level;
+typedef enum lock_level {
+    LEVEL_SCHEMA,
+    LEVEL_CATALOG,
+    LEVEL_DATABASE,
+    LEVEL_NAME
+} lock_level;
 
 typedef struct advisory_lock {
     lock_level level;

@@ -41,7 +41,8 @@ static tarn_status read_options(sql_db *db, tarn_error *err)
 
     if (key && (!tarn__utf8_is_valid(key, strlen(key)) ||
                 tarn__utf8_length(key, strlen(key)) > MAX_CATALOG_KEY_LENGTH))
-        return tarn__fail(err, TARN_ERR_INVALID, "catalog-key must be UTF-8 of at most %d characters",
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "catalog-key must be UTF-8 of at most %d characters",
                           MAX_CATALOG_KEY_LENGTH);
     settings->catalog_key = key ? key : DEFAULT_CATALOG_KEY;
     settings->lock_key_max_length = DEFAULT_LOCK_KEY_LENGTH;

@@ -18,10 +18,10 @@ static const sql_query FIND_BLOCKER = {
     SQL_MIGRATIONS, "SELECT version, name FROM tarn_migrations WHERE min_version > ?1"};
 static const sql_query FORGET = {.text = "DELETE FROM tarn_migrations WHERE version = ?1"};
 static const sql_query RECORD = {.text = INSERT_RECORD "(?1, ?2, ?3, ?4)"};
-static const sql_query GO_HOME = {
-    .text = "SELECT set_config('search_path', home, true)"
-            " FROM (SELECT " POSTGRESQL_HOME " AS home) h WHERE home IS NOT NULL",
-    .flags = TARN_SQL_ONCE};
+static const sql_query GO_HOME = {.text = "SELECT set_config('search_path', home, true)"
+                                          " FROM (SELECT " POSTGRESQL_HOME
+                                          " AS home) h WHERE home IS NOT NULL",
+                                  .flags = TARN_SQL_ONCE};
 
 static void list_tables(sql_schema *schema, const char *text, unsigned script)
 {
@@ -144,7 +144,8 @@ void tarn__schema_write(const sql_db *db, unsigned scripts, tarn__buf *script)
         tarn__schema_checksum(file, checksum);
         tarn__buf_printf(script, "\n-- Migration %d: %s\n", file->version, file->name);
         expand(db, file->text, script);
-        tarn__buf_printf(script, "DELETE FROM tarn_migrations WHERE version = %d;\n", file->version);
+        tarn__buf_printf(script, "DELETE FROM tarn_migrations WHERE version = %d;\n",
+                         file->version);
         tarn__buf_printf(script, INSERT_RECORD "(%d, '%s', '%s', %d);\n", file->version, file->name,
                          checksum, MIN_VERSION);
     }

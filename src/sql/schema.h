@@ -2,8 +2,8 @@
  * The numbered scripts of schema/, and the record of them in tarn_migrations.
  *
  * Scripts are recorded one by one, so a write can apply just those that it needs. Each can be run
- * again, since MySQL's DDL commits by itself and Paimon may have made the tables already. A script's
- * statements end with ';' at the end of a line, and its comments have lines of their own.
+ * again, since MySQL's DDL commits by itself and Paimon may have made the tables already. A
+ * script's statements end with ';' at the end of a line, and its comments have lines of their own.
  */
 #ifndef TARN_SQL_SCHEMA_H
 #define TARN_SQL_SCHEMA_H

@@ -35,23 +35,23 @@ typedef struct sql_txn sql_txn; /* valid during one call of a body */
 /* Sets of SQL tables. Bit N - 1 stands for the tables that schema script N
  * creates. */
 enum {
-  SQL_MIGRATIONS = 1 << 0, /* tarn_migrations */
-  SQL_TABLES = 1 << 1,     /* paimon_tables and paimon_database_properties */
-  SQL_TABLE_PROPERTIES = 1 << 2, /* paimon_table_properties */
-  SQL_VIEWS = 1 << 3,            /* paimon_views */
-  SQL_LOCKS = 1 << 4,            /* paimon_distributed_locks */
-  SQL_INDEX = 1 << 5             /* the index's */
+    SQL_MIGRATIONS = 1 << 0,       /* tarn_migrations */
+    SQL_TABLES = 1 << 1,           /* paimon_tables and paimon_database_properties */
+    SQL_TABLE_PROPERTIES = 1 << 2, /* paimon_table_properties */
+    SQL_VIEWS = 1 << 3,            /* paimon_views */
+    SQL_LOCKS = 1 << 4,            /* paimon_distributed_locks */
+    SQL_INDEX = 1 << 5             /* the index's */
 };
 
 /* ---- The handle ---- */
 
 /* What tarn__sql_open() read from the catalog's options. */
 typedef struct sql_settings {
-  tarn_sql_dialect dialect;
-  const char *display_uri;     /* without secrets, for messages */
-  const char *catalog_key;     /* catalog-key */
-  int64_t lock_timeout_ms;     /* lock-acquire-timeout */
-  int64_t lock_key_max_length; /* lock-key-max-length */
+    tarn_sql_dialect dialect;
+    const char *display_uri;     /* without secrets, for messages */
+    const char *catalog_key;     /* catalog-key */
+    int64_t lock_timeout_ms;     /* lock-acquire-timeout */
+    int64_t lock_key_max_length; /* lock-key-max-length */
 } sql_settings;
 
 /*
@@ -60,8 +60,7 @@ typedef struct sql_settings {
  * URI names.
  */
 tarn_status tarn__sql_open(const char *uri, const tarn_options *options,
-                           const tarn_backend *backend, sql_db **out,
-                           tarn_error *err);
+                           const tarn_backend *backend, sql_db **out, tarn_error *err);
 void tarn__sql_close(sql_db *db);
 const sql_settings *tarn__sql_settings(const sql_db *db);
 
@@ -76,41 +75,41 @@ typedef tarn_status (*sql_body)(sql_txn *txn, void *context, tarn_error *err);
  * writers.
  */
 typedef struct sql_lock {
-  const char *database;
-  const char *name;
-  bool shared;
+    const char *database;
+    const char *name;
+    bool shared;
 } sql_lock;
 
 #define SQL_MAX_LOCKS 8
 
 /* For tarn__sql_read(). */
 enum {
-  /* All statements see one state. Costs BEGIN, COMMIT and the version check. */
-  SQL_SNAPSHOT = 1 << 0,
-  /* A SQLite file that does not exist has no tables, rather than being
-     TARN_ERR_NOT_FOUND. */
-  SQL_MISSING_IS_EMPTY = 1 << 1
+    /* All statements see one state. Costs BEGIN, COMMIT and the version check. */
+    SQL_SNAPSHOT = 1 << 0,
+    /* A SQLite file that does not exist has no tables, rather than being
+       TARN_ERR_NOT_FOUND. */
+    SQL_MISSING_IS_EMPTY = 1 << 1
 };
 
 /* Never runs DDL, creates a file or needs write access. */
-tarn_status tarn__sql_read(sql_db *db, unsigned flags, sql_body body,
-                           void *context, tarn_error *err);
+tarn_status tarn__sql_read(sql_db *db, unsigned flags, sql_body body, void *context,
+                           tarn_error *err);
 
 typedef struct sql_write {
-  /*
-   * Tables to create first if they are missing. A new catalog gets them all.
-   * With none named, a SQLite file that does not exist is TARN_ERR_NOT_FOUND.
-   */
-  unsigned needs;
-  const sql_lock *locks;
-  size_t lock_count;
-  int64_t lock_timeout_ms; /* 0 for lock-acquire-timeout */
+    /*
+     * Tables to create first if they are missing. A new catalog gets them all.
+     * With none named, a SQLite file that does not exist is TARN_ERR_NOT_FOUND.
+     */
+    unsigned needs;
+    const sql_lock *locks;
+    size_t lock_count;
+    int64_t lock_timeout_ms; /* 0 for lock-acquire-timeout */
     bool changes_schema;     /* for migrations: shuts out every other writer */
 
-  /* Set on return: why the database refused, and which statement, if it was a
-   * caller's. */
-  tarn_sql_fault fault;
-  const struct sql_query *failed;
+    /* Set on return: why the database refused, and which statement, if it was a
+     * caller's. */
+    tarn_sql_fault fault;
+    const struct sql_query *failed;
 } sql_write;
 
 /*
@@ -120,8 +119,8 @@ typedef struct sql_write {
  * known of its holder; TARN_ERR_VERSION means that a newer tarn's schema shuts
  * this one out.
  */
-tarn_status tarn__sql_write(sql_db *db, sql_write *write, sql_body body,
-                            void *context, tarn_error *err);
+tarn_status tarn__sql_write(sql_db *db, sql_write *write, sql_body body, void *context,
+                            tarn_error *err);
 
 /* Whether all of `tables` exist. In a write, the next flush confirms the
  * answer. */
@@ -141,48 +140,53 @@ tarn_sql_fault tarn__sql_fault(const sql_txn *txn);
  * bytea.
  */
 typedef struct sql_query {
-  unsigned tables; /* if one is missing, the statement is skipped: no rows, no
-                      changes */
-  const char *text;
-  const char *postgresql; /* where these differ from `text` */
-  const char *mysql;
-  unsigned flags; /* TARN_SQL_ONCE, TARN_SQL_STREAM */
+    unsigned tables; /* if one is missing, the statement is skipped: no rows, no
+                        changes */
+    const char *text;
+    const char *postgresql; /* where these differ from `text` */
+    const char *mysql;
+    unsigned flags; /* TARN_SQL_ONCE, TARN_SQL_STREAM */
 } sql_query;
 
 typedef struct sql_args {
-  const tarn_sql_value *values;
-  size_t count;
+    const tarn_sql_value *values;
+    size_t count;
 } sql_args;
 
-#define SQL_ARGS(...)                                                          \
-  ((sql_args){(const tarn_sql_value[]){__VA_ARGS__},                           \
-              sizeof((const tarn_sql_value[]){__VA_ARGS__}) /                  \
-                  sizeof(tarn_sql_value)})
+#define SQL_ARGS(...)                                                                              \
+    ((sql_args){(const tarn_sql_value[]){__VA_ARGS__},                                             \
+                sizeof((const tarn_sql_value[]){__VA_ARGS__}) / sizeof(tarn_sql_value)})
 #define SQL_NO_ARGS ((sql_args){NULL, 0})
 
-static inline tarn_sql_value sql_null(void) {
-  return (tarn_sql_value){.type = TARN_SQL_NULL};
+static inline tarn_sql_value sql_null(void)
+{
+    return (tarn_sql_value){.type = TARN_SQL_NULL};
 }
 
-static inline tarn_sql_value sql_int(int64_t value) {
-  return (tarn_sql_value){.type = TARN_SQL_INTEGER, .integer = value};
+static inline tarn_sql_value sql_int(int64_t value)
+{
+    return (tarn_sql_value){.type = TARN_SQL_INTEGER, .integer = value};
 }
 
-static inline tarn_sql_value sql_real(double value) {
-  return (tarn_sql_value){.type = TARN_SQL_REAL, .real = value};
+static inline tarn_sql_value sql_real(double value)
+{
+    return (tarn_sql_value){.type = TARN_SQL_REAL, .real = value};
 }
 
-static inline tarn_sql_value sql_textn(const char *text, size_t size) {
-  return (tarn_sql_value){.type = TARN_SQL_TEXT, .data = text, .size = size};
+static inline tarn_sql_value sql_textn(const char *text, size_t size)
+{
+    return (tarn_sql_value){.type = TARN_SQL_TEXT, .data = text, .size = size};
 }
 
 /* NULL gives SQL NULL. */
-static inline tarn_sql_value sql_text(const char *text) {
-  return text ? sql_textn(text, strlen(text)) : sql_null();
+static inline tarn_sql_value sql_text(const char *text)
+{
+    return text ? sql_textn(text, strlen(text)) : sql_null();
 }
 
-static inline tarn_sql_value sql_blob(const void *data, size_t size) {
-  return (tarn_sql_value){.type = TARN_SQL_BLOB, .data = data, .size = size};
+static inline tarn_sql_value sql_blob(const void *data, size_t size)
+{
+    return (tarn_sql_value){.type = TARN_SQL_BLOB, .data = data, .size = size};
 }
 
 /*
@@ -192,14 +196,12 @@ static inline tarn_sql_value sql_blob(const void *data, size_t size) {
  * may not use the transaction. If one fails, nothing is committed.
  */
 void tarn__sql_exec(sql_txn *txn, const sql_query *query, sql_args args);
-void tarn__sql_rows(sql_txn *txn, const sql_query *query, sql_args args,
-                    tarn_sql_sink sink, void *context);
+void tarn__sql_rows(sql_txn *txn, const sql_query *query, sql_args args, tarn_sql_sink sink,
+                    void *context);
 /* `*changes` becomes the number of rows that the statement matched. */
-void tarn__sql_change(sql_txn *txn, const sql_query *query, sql_args args,
-                      int64_t *changes);
+void tarn__sql_change(sql_txn *txn, const sql_query *query, sql_args args, int64_t *changes);
 /* `*value` becomes the first column of the last row, or 0 if there is none. */
-void tarn__sql_integer(sql_txn *txn, const sql_query *query, sql_args args,
-                       int64_t *value);
+void tarn__sql_integer(sql_txn *txn, const sql_query *query, sql_args args, int64_t *value);
 
 tarn_status tarn__sql_flush(sql_txn *txn, tarn_error *err);
 
@@ -208,8 +210,7 @@ tarn_status tarn__sql_flush(sql_txn *txn, tarn_error *err);
  * flushes whenever much is queued. `insert` is "INSERT INTO t (a, b)", without
  * VALUES.
  */
-tarn_status tarn__sql_insert(sql_txn *txn, const sql_query *insert,
-                             const tarn_sql_value *values, size_t columns,
-                             size_t row_count, tarn_error *err);
+tarn_status tarn__sql_insert(sql_txn *txn, const sql_query *insert, const tarn_sql_value *values,
+                             size_t columns, size_t row_count, tarn_error *err);
 
 #endif

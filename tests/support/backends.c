@@ -203,8 +203,8 @@ void test_db_role(const test_db *db, const char *privileges, test_db *role)
         test_db_exec(db, test_format("CREATE USER %s PASSWORD '" ROLE_PASSWORD "'", user));
         test_db_exec(db, "REVOKE CREATE ON SCHEMA public FROM PUBLIC");
         if (privileges)
-            test_db_exec(db, test_format("GRANT %s ON ALL TABLES IN SCHEMA public TO %s",
-                                         privileges, user));
+            test_db_exec(
+                db, test_format("GRANT %s ON ALL TABLES IN SCHEMA public TO %s", privileges, user));
     }
     const char *at = strrchr(db->direct_uri, '@');
     assert_non_null(at);
@@ -308,8 +308,12 @@ void test_backend_init(test_backend *wrapper, const char *uri)
 {
     *wrapper = (test_backend){0};
     assert_ok(tarn_backend_for_uri(uri, &wrapper->inner, &test_error));
-    wrapper->backend = (tarn_backend){sizeof wrapper->backend, wrapper->inner->dialect, wrapper,
-                                      wrapped_open,            wrapped_run,             wrapped_close};
+    wrapper->backend = (tarn_backend){sizeof wrapper->backend,
+                                      wrapper->inner->dialect,
+                                      wrapper,
+                                      wrapped_open,
+                                      wrapped_run,
+                                      wrapped_close};
 }
 
 void test_backend_arm(test_backend *wrapper, test_sql_failure failure, long step)
