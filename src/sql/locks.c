@@ -159,7 +159,7 @@ void tarn__sql_unlock(sql_txn *txn)
         tarn__sql_exec(txn, &MYSQL_RELEASE, SQL_NO_ARGS);
 }
 
-void tarn__schema_write_begin(tarn_sql_dialect dialect, tarn__buf *script)
+void tarn__scripts_write_begin(tarn_sql_dialect dialect, tarn__buf *script)
 {
     if (dialect == TARN_SQL_SQLITE)
         tarn__buf_append_text(script, "BEGIN IMMEDIATE;\n");
@@ -170,7 +170,7 @@ void tarn__schema_write_begin(tarn_sql_dialect dialect, tarn__buf *script)
         tarn__buf_append_text(script, "DO GET_LOCK(" MYSQL_LOCK ", 86400);\n");
 }
 
-void tarn__schema_write_commit(tarn_sql_dialect dialect, tarn__buf *script)
+void tarn__scripts_write_commit(tarn_sql_dialect dialect, tarn__buf *script)
 {
     tarn__buf_append_text(script, "COMMIT;\n");
     if (dialect == TARN_SQL_MYSQL)

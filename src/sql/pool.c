@@ -144,7 +144,7 @@ tarn_status tarn__sql_open(const char *uri, const tarn_options *options,
     db->config.uri = db->uri;
     db->config.options = db->options;
     db->config.lock_wait_ms = db->settings.lock_timeout_ms;
-    tarn__schema_load(&db->schema, db->backend.dialect);
+    tarn__scripts_load(&db->schema, db->backend.dialect);
     *out = db;
     return TARN_OK;
 }

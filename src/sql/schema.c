@@ -31,7 +31,7 @@ static void list_tables(sql_schema *schema, const char *text, unsigned script)
     }
 }
 
-void tarn__schema_load(sql_schema *schema, tarn_sql_dialect dialect)
+void tarn__scripts_load(sql_schema *schema, tarn_sql_dialect dialect)
 {
     static const char *const FOLDERS[] = {[TARN_SQL_SQLITE] = "sqlite",
                                           [TARN_SQL_POSTGRESQL] = "postgresql",
@@ -51,7 +51,7 @@ void tarn__schema_load(sql_schema *schema, tarn_sql_dialect dialect)
     }
 }
 
-void tarn__schema_checksum(const tarn__schema_file *script, char out[SCHEMA_CHECKSUM_SIZE])
+void tarn__script_checksum(const tarn__schema_file *script, char out[SCHEMA_CHECKSUM_SIZE])
 {
     (void)snprintf(out, SCHEMA_CHECKSUM_SIZE, "%016" PRIx64,
                    tarn__hash(script->text, strlen(script->text)));
@@ -69,7 +69,7 @@ static tarn_status refuse_version(void *context, const tarn_sql_value *row, size
                       db->display_uri, (long long)row[0].integer, row[1].data, TARN_VERSION);
 }
 
-void tarn__schema_check_version(sql_txn *txn)
+void tarn__sql_check_version(sql_txn *txn)
 {
     tarn__sql_rows(txn, &FIND_BLOCKER, SQL_ARGS(sql_int((int64_t)txn->db->schema.script_count)),
                    refuse_version, txn->db);
@@ -104,7 +104,7 @@ static void queue_statements(sql_txn *txn, char *text)
     }
 }
 
-tarn_status tarn__schema_apply(sql_txn *txn, unsigned scripts, tarn_error *err)
+tarn_status tarn__scripts_apply(sql_txn *txn, unsigned scripts, tarn_error *err)
 {
     const sql_schema *schema = &txn->db->schema;
     tarn__buf text = {0};
@@ -122,7 +122,7 @@ tarn_status tarn__schema_apply(sql_txn *txn, unsigned scripts, tarn_error *err)
         if (!tarn__buf_text(&text))
             break;
         queue_statements(txn, tarn__buf_text(&text));
-        tarn__schema_checksum(script, checksum);
+        tarn__script_checksum(script, checksum);
         tarn__sql_exec(txn, &FORGET, SQL_ARGS(sql_int(script->version)));
         tarn__sql_exec(txn, &RECORD,
                        SQL_ARGS(sql_int(script->version), sql_text(script->name),
@@ -133,7 +133,7 @@ tarn_status tarn__schema_apply(sql_txn *txn, unsigned scripts, tarn_error *err)
     return st;
 }
 
-void tarn__schema_write(const sql_db *db, unsigned scripts, tarn__buf *script)
+void tarn__scripts_write(const sql_db *db, unsigned scripts, tarn__buf *script)
 {
     for (size_t i = 0; i < db->schema.script_count; i++) {
         const tarn__schema_file *file = &db->schema.scripts[i];
@@ -141,7 +141,7 @@ void tarn__schema_write(const sql_db *db, unsigned scripts, tarn__buf *script)
 
         if (!(scripts >> i & 1))
             continue;
-        tarn__schema_checksum(file, checksum);
+        tarn__script_checksum(file, checksum);
         tarn__buf_printf(script, "\n-- Migration %d: %s\n", file->version, file->name);
         expand(db, file->text, script);
         tarn__buf_printf(script, "DELETE FROM tarn_migrations WHERE version = %d;\n",

@@ -29,21 +29,21 @@ typedef struct sql_schema {
     size_t table_count;
 } sql_schema;
 
-void tarn__schema_load(sql_schema *schema, tarn_sql_dialect dialect);
+void tarn__scripts_load(sql_schema *schema, tarn_sql_dialect dialect);
 const sql_schema *tarn__sql_schema(const sql_db *db);
 
-void tarn__schema_checksum(const tarn__schema_file *script, char out[SCHEMA_CHECKSUM_SIZE]);
+void tarn__script_checksum(const tarn__schema_file *script, char out[SCHEMA_CHECKSUM_SIZE]);
 
 /* Queues a statement that fails with TARN_ERR_VERSION if a newer script shuts this library out. */
-void tarn__schema_check_version(sql_txn *txn);
+void tarn__sql_check_version(sql_txn *txn);
 
 /* Queues the set of `scripts` and their records, in a write that `changes_schema`. */
-tarn_status tarn__schema_apply(sql_txn *txn, unsigned scripts, tarn_error *err);
+tarn_status tarn__scripts_apply(sql_txn *txn, unsigned scripts, tarn_error *err);
 
 /* The same as text for the database's own client, with what goes before and after it. */
-void tarn__schema_write(const sql_db *db, unsigned scripts, tarn__buf *script);
-void tarn__schema_write_begin(tarn_sql_dialect dialect, tarn__buf *script);
-void tarn__schema_write_commit(tarn_sql_dialect dialect, tarn__buf *script);
+void tarn__scripts_write(const sql_db *db, unsigned scripts, tarn__buf *script);
+void tarn__scripts_write_begin(tarn_sql_dialect dialect, tarn__buf *script);
+void tarn__scripts_write_commit(tarn_sql_dialect dialect, tarn__buf *script);
 
 /*
  * On PostgreSQL, the quoted name of the schema that has the catalog or will have it. It need not be

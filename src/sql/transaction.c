@@ -82,7 +82,7 @@ static tarn_status attempt_read(sql_txn *txn, sql_job *job, tarn_error *err)
         if (tarn__sql_dialect(txn) == TARN_SQL_MYSQL)
             tarn__sql_exec(txn, &MYSQL_ISOLATION, SQL_NO_ARGS);
         tarn__sql_exec(txn, &BEGIN_SNAPSHOT, SQL_NO_ARGS);
-        tarn__schema_check_version(txn);
+        tarn__sql_check_version(txn);
     }
     st = call_body(txn, job->body, job->context, err);
     if (st == TARN_OK && is_snapshot)
@@ -124,7 +124,7 @@ static tarn_status transact(sql_txn *txn, sql_job *job, const sql_write *write, 
     tarn__sql_begin_write(txn, write);
     if (is_unsure)
         tarn__sql_confirm_tables(txn);
-    tarn__schema_check_version(txn);
+    tarn__sql_check_version(txn);
     size_t opening = sql_queued(txn);
 
     tarn_status st = call_body(txn, body, context, err);
@@ -151,7 +151,7 @@ static tarn_status create_missing(sql_txn *txn, void *context, tarn_error *err)
     if (st != TARN_OK || tarn__sql_has(txn, needs))
         return st;
     needs = tarn__sql_has(txn, SQL_TABLES) ? needs | SQL_MIGRATIONS : txn->db->schema.all;
-    return tarn__schema_apply(txn, needs & ~txn->tables, err);
+    return tarn__scripts_apply(txn, needs & ~txn->tables, err);
 }
 
 static void explain_missing(const sql_txn *txn, unsigned needs, tarn_error *err)
