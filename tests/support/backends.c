@@ -106,15 +106,15 @@ void test_db_create(test_db *db, test_server server)
     (void)snprintf(db->name, sizeof db->name, "t%016" PRIx64, random);
     with_database(db->uri, sizeof db->uri, front, db->name);
     with_database(db->direct_uri, sizeof db->direct_uri, admin, db->name);
-    if (created == 0) {
-        creator = getpid();
-        assert_int_equal(atexit(drop_all), 0);
-    }
     live_database *entry = &live[created++ % MAX_LIVE_DATABASES];
     drop(entry);
     assert_ok(run_alone(admin, test_format("CREATE DATABASE %s", db->name), NULL, NULL));
     entry->dialect = db->dialect;
     memcpy(entry->name, db->name, sizeof entry->name);
+
+    /* After each login, so that it runs before the exit handler of any library that logins use. */
+    creator = getpid();
+    assert_int_equal(atexit(drop_all), 0);
 }
 
 void test_db_exec(const test_db *db, const char *sql)
