@@ -18,6 +18,7 @@
 #include <tarn/variant.h>
 
 #include "base/bytes.h"
+#include "base/utf8.h"
 
 enum {
     VARIANT_BASIC_PRIMITIVE = 0,
@@ -28,6 +29,9 @@ enum {
     VARIANT_MAX_SHORT_STRING = 63,
     VARIANT_MAX_SMALL_COUNT = 255
 };
+
+#define MICROS_PER_SECOND INT64_C(1000000)
+#define NANOS_PER_MICRO 1000
 
 /* In tarn_variant.hints: every object lists its keys in UTF-8 order. */
 #define VARIANT_HINT_SORTED 1U
@@ -228,6 +232,12 @@ static inline double tarn__variant_double(const uint8_t *value)
     return load_f64(value + 1);
 }
 
+/* Whether a caller's view points at anything. */
+static inline bool tarn__variant_is_present(const tarn_variant *variant)
+{
+    return variant && variant->metadata && variant->value;
+}
+
 /* The view of a value that lies somewhere inside `whole`. */
 static inline tarn_variant tarn__variant_part(const tarn_variant *whole, const uint8_t *value)
 {
@@ -241,6 +251,17 @@ const uint8_t *tarn__variant_find(const variant_dictionary *dictionary, const ui
 
 /* Any value but a container. Text points into `value`. */
 void tarn__variant_scalar(const uint8_t *value, tarn_value *out);
+
+typedef struct numbered_key {
+    tarn_str text;
+    uint32_t number;
+} numbered_key;
+
+/* Into UTF-8 order; equal keys by their numbers. */
+void tarn__sort_keys(numbered_key *keys, size_t count);
+
+/* A key in a message, cut short if long: "'%.*s'", KEY_IN_MESSAGE(key) */
+#define KEY_IN_MESSAGE(key) (int)tarn__utf8_prefix_size((key).data, (key).size, 80), (key).data
 
 /* The three bytes of an empty dictionary: metadata for any value without keys. */
 extern const uint8_t tarn__variant_no_keys[3];

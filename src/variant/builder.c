@@ -1,0 +1,288 @@
+#include "variant/builder.h"
+
+#include <stdlib.h>
+
+#include "types/value.h"
+
+tarn_status tarn_variant_builder_new(uint32_t flags, tarn_variant_builder **out, tarn_error *err)
+{
+    tarn_variant_builder *builder;
+
+    if (!out)
+        return tarn__fail(err, TARN_ERR_INVALID, "new Variant builder: out is NULL");
+    *out = NULL;
+    if (flags & ~(uint32_t)TARN_VARIANT_KEEP_LAST_KEY)
+        return tarn__fail(err, TARN_ERR_INVALID, "new Variant builder: unknown flags %#x", flags);
+    builder = calloc(1, sizeof *builder);
+    if (!builder || !tarn__keys_init(&builder->keys)) {
+        tarn_variant_builder_free(builder);
+        return tarn__out_of_memory(err);
+    }
+    builder->flags = flags;
+    builder->copy_plain = tarn__json_best_copy();
+    *out = builder;
+    return TARN_OK;
+}
+
+void tarn_variant_builder_free(tarn_variant_builder *builder)
+{
+    if (!builder)
+        return;
+    tarn__buf_free(&builder->scalars);
+    tarn__buf_free(&builder->headers);
+    tarn__buf_free(&builder->places);
+    tarn__buf_free(&builder->members);
+    tarn__buf_free(&builder->order);
+    tarn__keys_free(&builder->keys);
+    tarn__buf_free(&builder->source_keys);
+    tarn__buf_free(&builder->value);
+    free(builder);
+}
+
+void tarn_variant_builder_reset(tarn_variant_builder *builder)
+{
+    if (!builder)
+        return;
+    tarn__buf_clear(&builder->scalars);
+    tarn__buf_clear(&builder->headers);
+    tarn__buf_clear(&builder->places);
+    tarn__buf_clear(&builder->members);
+    tarn__keys_next_document(&builder->keys);
+    builder->depth = 0;
+    builder->has_key = builder->has_root = builder->has_gaps = false;
+    builder->status = TARN_OK;
+}
+
+static bool too_large(tarn_variant_builder *builder)
+{
+    return tarn__builder_fail(builder, TARN_ERR_LIMIT,
+                              "the Variant is larger than the limit of %zu MiB",
+                              TARN_VARIANT_MAX_SIZE >> 20);
+}
+
+/* Buffers grow by doubling, so between these checks a position cannot pass 32 bits. */
+bool tarn__builder_grow(tarn_variant_builder *builder, tarn__buf *buf, size_t extra)
+{
+    /* Near the limit, the offset of each open member is sure to take three bytes or more. */
+    size_t least_size = builder->scalars.size + builder->headers.size +
+                        3 * BUF_COUNT(&builder->members, open_member);
+
+    if (buf == &builder->scalars)
+        least_size += extra - VARIANT_SLACK;
+    if (least_size > TARN_VARIANT_MAX_SIZE)
+        return too_large(builder);
+    return tarn__buf_grow(buf, extra) || tarn__builder_out_of_memory(builder);
+}
+
+uint32_t tarn__builder_intern_in_place(tarn_variant_builder *builder, size_t size)
+{
+    key_table *keys = &builder->keys;
+    uint32_t number;
+
+    if (keys->dictionary_bytes + keys->dictionary.size > TARN_VARIANT_MAX_SIZE) {
+        too_large(builder);
+        return NO_KEY;
+    }
+    number = tarn__keys_intern(keys, builder->scalars.data + builder->scalars.size, size);
+    if (number == NO_KEY)
+        (void)tarn__builder_out_of_memory(builder);
+    return number;
+}
+
+uint32_t tarn__builder_intern(tarn_variant_builder *builder, tarn_str key)
+{
+    uint8_t *padded = tarn__builder_room(builder, MIN_OF(key.size, TARN_VARIANT_MAX_SIZE * 8));
+
+    if (!padded)
+        return NO_KEY;
+    if (key.size)
+        memcpy(padded, key.data, key.size);
+    return tarn__builder_intern_in_place(builder, key.size);
+}
+
+bool tarn__builder_begin(tarn_variant_builder *builder, bool is_object)
+{
+    uint32_t header = (uint32_t)BUF_COUNT(&builder->places, header_place);
+    uint32_t owner = builder->depth ? builder->open[builder->depth - 1].last_key : NO_KEY;
+    header_place *place;
+
+    if (builder->depth == TARN_VARIANT_MAX_DEPTH)
+        return tarn__builder_fail(builder, TARN_ERR_LIMIT,
+                                  "the Variant is nested deeper than the limit of %d levels",
+                                  TARN_VARIANT_MAX_DEPTH);
+    if (!tarn__builder_reserve(builder, &builder->places, sizeof(header_place)))
+        return false;
+    builder->places.size += sizeof(header_place);
+    place = BUF_ITEMS(&builder->places, header_place) + header;
+    place->before_scalar = (uint32_t)builder->scalars.size;
+    builder->open[builder->depth++] = (open_container){
+        .first_member = (uint32_t)BUF_COUNT(&builder->members, open_member),
+        .start = tarn__builder_position(builder),
+        .header = header,
+        .owner = owner,
+        .last_key = is_object ? NO_KEY : owner,
+        .is_object = is_object,
+    };
+    return true;
+}
+
+/* What a header is made from. */
+typedef struct closing {
+    const open_member *members;
+    uint32_t count;
+    uint32_t start;
+    uint32_t size;
+} closing;
+
+static uint8_t *store_array_header(uint8_t *to, closing array)
+{
+    uint32_t width = uint_width(array.size);
+
+    to += store_container_start(to, array.count, 0, width);
+    for (uint32_t i = 0; i < array.count; i++, to += width)
+        store_u32(to, array.members[i].start - array.start);
+    store_u32(to, array.size);
+    return to + width;
+}
+
+static uint8_t *store_object_header(uint8_t *to, closing object, const uint32_t *order,
+                                    const key_table *table)
+{
+    const known_key *keys = tarn__keys_entry(table, 0);
+    uint32_t width = uint_width(object.size);
+    uint32_t id_bits = 0;
+    uint32_t id_width;
+
+    if (BUF_COUNT(&table->dictionary, uint32_t) > 256)
+        for (uint32_t i = 0; i < object.count; i++)
+            id_bits |= keys[object.members[order[i]].key].id;
+    id_width = uint_width(id_bits);
+    to += store_container_start(to, object.count, id_width, width);
+    for (uint32_t i = 0; i < object.count; i++, to += id_width)
+        store_u32(to, keys[object.members[order[i]].key].id);
+    for (uint32_t i = 0; i < object.count; i++, to += width)
+        store_u32(to, object.members[order[i]].start - object.start);
+    store_u32(to, object.size);
+    return to + width;
+}
+
+/* Fill in `builder->order`, and deal with repeated keys. */
+static bool sort_fields(tarn_variant_builder *builder, closing *object)
+{
+    uint32_t count = object->count;
+    uint32_t repeated;
+    tarn_str key;
+
+    if (!tarn__builder_reserve(builder, &builder->order, ((size_t)count + 1) * sizeof(uint32_t)))
+        return false;
+    if (!tarn__keys_sort(&builder->keys, object->members, &object->count,
+                         BUF_ITEMS(&builder->order, uint32_t), &repeated))
+        return tarn__builder_out_of_memory(builder);
+    if (object->count == count)
+        return true;
+    builder->has_gaps = true;
+    if (builder->flags & TARN_VARIANT_KEEP_LAST_KEY)
+        return true;
+    builder->repeated_source = object->members[repeated].source;
+    key = tarn__keys_text(&builder->keys, object->members[repeated].key);
+    return tarn__builder_fail(builder, TARN_ERR_INVALID, "an object repeats the key '%.*s'",
+                              KEY_IN_MESSAGE(key));
+}
+
+bool tarn__builder_end(tarn_variant_builder *builder)
+{
+    const open_container *open = &builder->open[builder->depth - 1];
+    header_place *place = BUF_ITEMS(&builder->places, header_place) + open->header;
+    closing c = {
+        .count = (uint32_t)BUF_COUNT(&builder->members, open_member) - open->first_member,
+        .start = open->start,
+        .size = tarn__builder_position(builder) - open->start,
+    };
+    uint8_t *start;
+    uint8_t *end;
+
+    if (c.count) {
+        c.members = BUF_ITEMS(&builder->members, open_member) + open->first_member;
+        if (open->is_object && !sort_fields(builder, &c))
+            return false;
+    }
+    if (!tarn__builder_reserve(builder, &builder->headers,
+                               container_header_bound(c.count) + VARIANT_SLACK))
+        return false;
+    start = builder->headers.data + builder->headers.size;
+    end = open->is_object
+              ? store_object_header(start, c, BUF_ITEMS(&builder->order, uint32_t), &builder->keys)
+              : store_array_header(start, c);
+    place->start = (uint32_t)builder->headers.size;
+    place->size = (uint32_t)(end - start);
+    builder->headers.size += place->size;
+    builder->members.size = open->first_member * sizeof(open_member);
+    builder->depth--;
+    return true;
+}
+
+bool tarn__builder_scalar(tarn_variant_builder *builder, const tarn_value *value,
+                          tarn_variant_tag tag)
+{
+    size_t size = value_text_size(value);
+    uint8_t *to;
+
+    if (size > TARN_VARIANT_MAX_SIZE)
+        return too_large(builder);
+    to = tarn__builder_room(builder, size);
+    if (!to)
+        return false;
+    size = tarn__variant_store(to, value, tag);
+    builder->scalars.size += size;
+    return size > 0 ||
+           tarn__builder_fail(builder, TARN_ERR_TYPE, "a Variant %s cannot hold this %s exactly",
+                              tarn_variant_tag_name(tag), tarn__value_kind_name(value->kind));
+}
+
+static bool weave(tarn_variant_builder *builder, tarn_variant *out)
+{
+    const header_place *places = BUF_ITEMS(&builder->places, header_place);
+    size_t place_count = BUF_COUNT(&builder->places, header_place);
+    size_t size = tarn__builder_position(builder);
+    const uint8_t *scalars;
+    size_t copied = 0;
+    uint8_t *to;
+
+    if (size > TARN_VARIANT_MAX_SIZE ||
+        tarn__keys_metadata_size(&builder->keys) > TARN_VARIANT_MAX_SIZE)
+        return too_large(builder);
+    if (!tarn__builder_room(builder, 0))
+        return false;
+    if (!tarn__buf_reserve(&builder->value, size + VARIANT_SLACK) ||
+        !tarn__keys_write_metadata(&builder->keys))
+        return tarn__builder_out_of_memory(builder);
+    scalars = builder->scalars.data;
+    to = builder->value.data;
+    for (size_t i = 0; i < place_count; i++) {
+        to += store_run(to, scalars + copied, places[i].before_scalar - copied);
+        copied = places[i].before_scalar;
+        to += store_run(to, builder->headers.data + places[i].start, places[i].size);
+    }
+    store_run(to, scalars + copied, builder->scalars.size - copied);
+    *out = (tarn_variant){builder->keys.metadata.data, builder->keys.metadata.size,
+                          builder->value.data, size, VARIANT_HINT_SORTED};
+    return true;
+}
+
+tarn_status tarn__builder_finish(tarn_variant_builder *builder, tarn_variant *out, tarn_error *err)
+{
+    tarn_variant woven;
+    tarn_status status;
+
+    if (builder->status == TARN_OK && weave(builder, &woven)) {
+        /* What a repeated key replaced must not linger in the bytes. */
+        if (builder->has_gaps)
+            return tarn__builder_rewrite(builder, &woven, out, err);
+        *out = woven;
+    }
+    status = builder->status;
+    if (status != TARN_OK && err)
+        *err = builder->error;
+    tarn_variant_builder_reset(builder);
+    return status;
+}

@@ -1,0 +1,331 @@
+/*
+ * JSON (RFC 8259) to Variant, in one pass and without recursion.
+ *
+ * This file holds the grammar and the common cases, and json_token.c the rest. A key is first
+ * compared with the one that came in its place last time, which mostly spares scanning and hashing.
+ */
+#include "base/encoding.h"
+#include "base/text.h"
+#include "variant/json.h"
+#include "variant/json_parser.h"
+
+static inline bool is_space(uint8_t byte)
+{
+    return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
+}
+
+static inline const uint8_t *skip_space(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && is_space(*at))
+        at++;
+    return at;
+}
+
+static inline const uint8_t *read_string(json_parser *parser, const uint8_t *at, uint8_t *to)
+{
+    tarn__buf *scalars = &parser->builder->scalars;
+    size_t left = (size_t)(parser->end - at);
+    json_run run = parser->builder->copy_plain(to + 1, at, MIN_OF(left, VARIANT_SLACK));
+    size_t size = run.size;
+
+    if (run.is_ascii && size < MIN_OF(left, VARIANT_SLACK) && at[size] == '"') {
+        scalars->size += store_text_header(to, TARN_VARIANT_STRING, size) + size;
+        return at + size + 1;
+    }
+    at = tarn__json_read_text(parser, at, 5, &size);
+    if (!at)
+        return NULL;
+    to = scalars->data + scalars->size;
+    if (size <= VARIANT_MAX_SHORT_STRING)
+        memmove(to + 1, to + 5, size);
+    scalars->size += store_text_header(to, TARN_VARIANT_STRING, size) + size;
+    return at;
+}
+
+/* Unsigned overflow is harmless: the caller drops a run that is too long. */
+static inline const uint8_t *add_digits(const uint8_t *at, const uint8_t *end, uint64_t *number)
+{
+    uint64_t sum = *number;
+
+    for (; at < end && ascii_is_digit(*at); at++)
+        sum = sum * 10 + (uint8_t)(*at - '0');
+    *number = sum;
+    return at;
+}
+
+/* Integers and decimals of up to 18 digits. */
+static inline const uint8_t *read_number(json_parser *parser, const uint8_t *start, uint8_t *to)
+{
+    const uint8_t *end = parser->end;
+    const uint8_t *first_digit = start + (*start == '-');
+    uint64_t magnitude = 0;
+    const uint8_t *at = add_digits(first_digit, end, &magnitude);
+    ptrdiff_t whole = at - first_digit;
+    ptrdiff_t scale = 0;
+    int64_t number;
+
+    if (end - at >= 2 && *at == '.' && ascii_is_digit(at[1])) {
+        at = add_digits(at + 1, end, &magnitude);
+        scale = at - first_digit - whole - 1;
+    }
+    if (whole == 0 || whole + scale > MAX_DECIMAL8_DIGITS || (*first_digit == '0' && whole > 1) ||
+        at == end || (*at != ',' && json_is_word_byte(*at)))
+        return tarn__json_read_any_number(parser, start);
+    number = *start == '-' ? -(int64_t)magnitude : (int64_t)magnitude;
+    if (scale == 0) {
+        parser->builder->scalars.size += store_int(to, integer_tag(number), number);
+    } else {
+        bool is_small = magnitude < 1000000000 && scale <= MAX_DECIMAL4_DIGITS;
+
+        parser->builder->scalars.size += store_decimal(
+            to, is_small ? TARN_VARIANT_DECIMAL4 : TARN_VARIANT_DECIMAL8, number, (int)scale);
+    }
+    return at;
+}
+
+static inline const uint8_t *read_word(json_parser *parser, const uint8_t *at, uint8_t *to,
+                                       tarn_str word, tarn_variant_tag tag)
+{
+    size_t left = (size_t)(parser->end - at);
+
+    if (left < word.size)
+        return memcmp(at, word.data, left) == 0
+                   ? tarn__json_expected(parser, parser->end, "the rest of a value")
+                   : tarn__json_expected(parser, at, "a value");
+    if (memcmp(at, word.data, word.size) != 0 ||
+        (left > word.size && at[word.size] != ',' && json_is_word_byte(at[word.size])))
+        return tarn__json_expected(parser, at, "a value");
+    *to = primitive_header(tag);
+    parser->builder->scalars.size++;
+    return at + word.size;
+}
+
+static inline const uint8_t *read_scalar(json_parser *parser, const uint8_t *at)
+{
+    uint8_t *to = tarn__builder_room(parser->builder, 0);
+
+    if (!to)
+        return tarn__json_fail(parser, at, NULL);
+    if (*at == '"')
+        return read_string(parser, at + 1, to);
+    if (ascii_is_digit(*at) || *at == '-')
+        return read_number(parser, at, to);
+    if (*at == 't')
+        return read_word(parser, at, to, str_of("true"), TARN_VARIANT_TRUE);
+    if (*at == 'f')
+        return read_word(parser, at, to, str_of("false"), TARN_VARIANT_FALSE);
+    return read_word(parser, at, to, str_of("null"), TARN_VARIANT_NULL);
+}
+
+/* Where the key that came in this place last time is noted. Interning a key may move it. */
+static inline uint32_t *guess_for(const key_table *keys, const open_container *object)
+{
+    if (object->last_key == NO_KEY)
+        return &tarn__keys_entry(keys, object->owner)->first_child;
+    return &tarn__keys_entry(keys, object->last_key)->next_key;
+}
+
+static const uint8_t *look_up_key(json_parser *parser, const uint8_t *at,
+                                  const open_container *object, uint32_t *number)
+{
+    size_t size = 0;
+    const uint8_t *next = tarn__json_read_text(parser, at, 0, &size);
+
+    if (!next)
+        return NULL;
+    *number = tarn__builder_intern_in_place(parser->builder, size);
+    if (*number == NO_KEY)
+        return tarn__json_fail(parser, at - 1, NULL);
+    /* A guess is matched against the text as written, so a key with escapes cannot be one. */
+    if ((size_t)(next - at) == size + 1)
+        *guess_for(&parser->builder->keys, object) = *number;
+    return next;
+}
+
+/* A key and its colon. */
+static inline const uint8_t *read_key(json_parser *parser, const uint8_t *at,
+                                      open_container *object)
+{
+    const key_table *keys = &parser->builder->keys;
+    uint32_t number = *guess_for(keys, object);
+    const known_key *guess = tarn__keys_entry(keys, number);
+    const uint8_t *quote = skip_space(at, parser->end);
+
+    if (quote == parser->end || *quote != '"')
+        return tarn__json_expected(parser, quote, "a key in double quotes");
+    if (number != NO_KEY && (size_t)(parser->end - quote) >= (size_t)guess->size + 10 &&
+        padded_equal(quote + 1, keys->text.data + guess->start, guess->size + 1))
+        at = quote + guess->size + 2;
+    else
+        at = look_up_key(parser, quote + 1, object, &number);
+    if (!at)
+        return NULL;
+    at = skip_space(at, parser->end);
+    if (at == parser->end || *at != ':')
+        return tarn__json_expected(parser, at, "':' after a key");
+    object->last_key = number;
+    if (!tarn__builder_field(parser->builder, number, (uint32_t)(quote - parser->start)))
+        return tarn__json_fail(parser, quote, NULL);
+    return at + 1;
+}
+
+static inline uint8_t closer_of(const open_container *open)
+{
+    return open->is_object ? '}' : ']';
+}
+
+/* After a value: end the containers that end there, and pass the comma if one is still open. */
+static inline const uint8_t *read_ends(json_parser *parser, const uint8_t *at)
+{
+    tarn_variant_builder *builder = parser->builder;
+
+    while (builder->depth > 0) {
+        const open_container *open = &builder->open[builder->depth - 1];
+
+        at = skip_space(at, parser->end);
+        if (at < parser->end && *at == ',')
+            return at + 1;
+        if (at == parser->end || *at != closer_of(open))
+            return tarn__json_expected(parser, at, open->is_object ? "',' or '}'" : "',' or ']'");
+        if (!tarn__builder_end(builder)) {
+            bool is_repeat = builder->status == TARN_ERR_INVALID;
+
+            return tarn__json_fail(parser,
+                                   is_repeat ? parser->start + builder->repeated_source : at, NULL);
+        }
+        at++;
+    }
+    return at;
+}
+
+/* Read up to where the next member starts, or to the end of the document. */
+static inline const uint8_t *read_step(json_parser *parser, const uint8_t *at)
+{
+    tarn_variant_builder *builder = parser->builder;
+
+    at = skip_space(at, parser->end);
+    if (at == parser->end)
+        return tarn__json_expected(parser, at, "a value");
+    if (*at == '{' || *at == '[') {
+        if (!tarn__builder_begin(builder, *at == '{'))
+            return tarn__json_fail(parser, at, NULL);
+        at = skip_space(at + 1, parser->end);
+        if (at == parser->end || *at != closer_of(&builder->open[builder->depth - 1]))
+            return at;
+    } else {
+        at = read_scalar(parser, at);
+    }
+    return at ? read_ends(parser, at) : NULL;
+}
+
+static const uint8_t *read_document(json_parser *parser)
+{
+    tarn_variant_builder *builder = parser->builder;
+    const uint8_t *at = parser->start;
+
+    do {
+        open_container *open;
+
+        at = read_step(parser, at);
+        if (!at || builder->depth == 0)
+            return at;
+        open = &builder->open[builder->depth - 1];
+        if (open->is_object)
+            at = read_key(parser, at, open);
+        else if (!tarn__builder_element(builder))
+            at = tarn__json_fail(parser, at, NULL);
+    } while (at);
+    return NULL;
+}
+
+static json_parser parser_for(tarn_variant_builder *builder, const char *text, size_t size)
+{
+    const uint8_t *start = (const uint8_t *)(text ? text : "");
+
+    if (builder->has_root || builder->status != TARN_OK)
+        tarn_variant_builder_reset(builder);
+    return (json_parser){builder, start, start + size, NULL};
+}
+
+tarn_status tarn__json_parse(tarn_variant_builder *builder, const char *text, size_t size,
+                             bool more_follows, tarn_variant *out, json_stop *stop, tarn_error *err)
+{
+    json_parser parser = parser_for(builder, text, size);
+    const uint8_t *at = read_document(&parser);
+
+    if (more_follows && at == parser.end && ascii_is_digit(at[-1]))
+        at = tarn__json_expected(&parser, at, "the rest of a number");
+    stop->offset = (size_t)((at ? at : parser.fault) - parser.start);
+    stop->cut_short = !at && parser.fault == parser.end && builder->status == TARN_ERR_INVALID;
+    return tarn__builder_finish(builder, out, err);
+}
+
+static tarn_status locate(tarn_status status, const char *json, size_t offset, tarn_error *err)
+{
+    if (!err || status == TARN_OK || status == TARN_ERR_NOMEM)
+        return status;
+    tarn__error_locate(err, json, offset);
+    return tarn__context(err, status, "JSON at line %lld, column %lld", (long long)err->line,
+                         (long long)err->column);
+}
+
+static tarn_status skip_byte_order_mark(const char *json, size_t size, size_t *offset,
+                                        tarn_error *err)
+{
+    /* Most texts show in two bytes that they are UTF-8 without a mark. */
+    if (size < 2 || (json[0] && json[1] && (uint8_t)json[0] < 0x80))
+        return TARN_OK;
+    if (tarn__detect_encoding((const uint8_t *)json, size, offset) == ENCODING_UTF8)
+        return TARN_OK;
+    *offset = 0;
+    return tarn__fail(err, TARN_ERR_INVALID, "the JSON is UTF-16 or UTF-32; convert it to UTF-8");
+}
+
+tarn_status tarn_variant_parse_json_next(tarn_variant_builder *builder, const char *json,
+                                         size_t size, size_t *offset, tarn_variant *out,
+                                         tarn_error *err)
+{
+    tarn_status status = TARN_OK;
+    json_stop stop;
+    size_t start;
+
+    if (!builder || (!json && size) || !offset || *offset > size || !out)
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "parse JSON: an argument is NULL, or the offset is past the end");
+    start = *offset;
+    if (start == 0)
+        status = skip_byte_order_mark(json, size, &start, err);
+    if (status != TARN_OK)
+        return status;
+    while (start < size && is_space((uint8_t)json[start]))
+        start++;
+    if (start == size)
+        return tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no JSON value in the text");
+    status = tarn__json_parse(builder, json + start, size - start, false, out, &stop, err);
+    if (status == TARN_OK)
+        *offset = start + stop.offset;
+    return locate(status, json, start + stop.offset, err);
+}
+
+tarn_status tarn_variant_parse_json(tarn_variant_builder *builder, const char *json, size_t size,
+                                    tarn_variant *out, tarn_error *err)
+{
+    tarn_variant parsed;
+    json_parser parser;
+    const uint8_t *rest;
+    size_t offset = 0;
+    tarn_status status =
+        tarn_variant_parse_json_next(builder, json, size, &offset, out ? &parsed : NULL, err);
+
+    if (status != TARN_OK)
+        return status == TARN_ERR_NOT_FOUND ? tarn__error_as(err, TARN_ERR_INVALID) : status;
+    parser = parser_for(builder, json, size);
+    rest = skip_space(parser.start + offset, parser.end);
+    if (rest == parser.end) {
+        *out = parsed;
+        return TARN_OK;
+    }
+    tarn__json_expected(&parser, rest, "nothing after the value");
+    status = tarn__builder_finish(builder, &parsed, err);
+    return locate(status, json, (size_t)(rest - parser.start), err);
+}
