@@ -78,7 +78,6 @@ enum { /* DataPageHeader; a DictionaryPageHeader starts with the same two */
 
 enum { /* DataPageHeaderV2 */
     V2_VALUE_COUNT = 1,
-    V2_ROW_COUNT = 3,
     V2_ENCODING = 4,
     V2_DEF_SIZE = 5,
     V2_REP_SIZE = 6,

@@ -79,6 +79,8 @@ static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chu
             chunk->value_count = tarn__thrift_i64(in, field.type);
         else if (field.id == META_COMPRESSED_SIZE)
             chunk->pages.size = tarn__thrift_i64(in, field.type);
+        else if (field.id == META_UNCOMPRESSED_SIZE)
+            chunk->uncompressed_size = tarn__thrift_i64(in, field.type);
         else if (field.id == META_DATA_OFFSET)
             chunk->pages.offset = tarn__thrift_i64(in, field.type);
         else if (field.id == META_DICTIONARY_OFFSET)

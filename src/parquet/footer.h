@@ -65,6 +65,7 @@ typedef struct parquet_chunk {
     parquet_extent offset_index;
     parquet_extent column_index;
     int64_t value_count; /* nulls included */
+    int64_t uncompressed_size;
     int32_t codec;
     parquet_raw_stats stats;
 } parquet_chunk;

@@ -112,6 +112,7 @@ typedef enum parquet_codec {
 
 typedef enum parquet_page_type {
     PARQUET_DATA_PAGE = 0,
+    PARQUET_INDEX_PAGE = 1,
     PARQUET_DICTIONARY_PAGE = 2,
     PARQUET_DATA_PAGE_V2 = 3
 } parquet_page_type;

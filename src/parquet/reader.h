@@ -34,7 +34,7 @@ typedef struct parquet_target {
 } parquet_target;
 
 /*
- * One target's rows. The columns are the reader's, and last until that target is read again.
+ * One target's rows. The columns are the reader's, and last until the next batch.
  *
  * For a column, `column` has the node's type, and its Variants are whole again.
  *

@@ -12,6 +12,7 @@
 
 #include "base/buf.h"
 #include "column/column.h"
+#include "parquet/codecs.h"
 #include "parquet/footer.h"
 
 /* Bounds on strings and bytes are cut to about this size. A string's stay UTF-8. */
@@ -38,9 +39,6 @@ typedef struct parquet_write_options {
     const parquet_shredding *shredding; /* Variants that it does not name are plain */
     size_t shredding_count;
 } parquet_write_options;
-
-/* A codec by the name that `file.compression` gives it, in any case. */
-tarn_status tarn__parquet_codec_parse(const char *name, parquet_codec *out, tarn_error *err);
 
 /*
  * Lay out the ROW `columns`. It and the shredding types must outlive the layout, which must
