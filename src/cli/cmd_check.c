@@ -1,0 +1,145 @@
+/* tarn check, and tarn repair. */
+#include <tarn/check.h>
+
+#include "cli/objects.h"
+
+typedef enum check_mode { CHECK, DRY_RUN, REPAIR } check_mode;
+
+static json_t *report_to_json(const tarn_report *report)
+{
+    json_t *problems = json_array();
+
+    for (size_t i = 0; i < tarn_report_count(report); i++) {
+        const tarn_problem *problem = tarn_report_get(report, i);
+
+        cli_json_append(&problems,
+                        json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:b}", "kind",
+                                  tarn_problem_kind_name(problem->kind), "database",
+                                  cli_json_text(problem->database), "name",
+                                  cli_json_text(problem->name), "message",
+                                  cli_json_text(problem->message), "remedy",
+                                  cli_json_text(problem->remedy), "repairable",
+                                  (int)problem->repairable, "repaired", (int)problem->repaired));
+    }
+    return json_pack("{s:I, s:I, s:o}", "tables", (json_int_t)tarn_report_table_count(report),
+                     "views", (json_int_t)tarn_report_view_count(report), "problems", problems);
+}
+
+static bool is_mended(const tarn_problem *problem, check_mode mode)
+{
+    return mode == DRY_RUN ? problem->repairable : problem->repaired;
+}
+
+static size_t count_mended(const tarn_report *report, check_mode mode)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < tarn_report_count(report); i++)
+        count += is_mended(tarn_report_get(report, i), mode);
+    return count;
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_report(const tarn_report *report, check_mode mode)
+{
+    const char *mended = mode == DRY_RUN ? "would be repaired" : "repaired";
+    size_t tables = tarn_report_table_count(report);
+    size_t views = tarn_report_view_count(report);
+    size_t count = tarn_report_count(report);
+
+    for (size_t i = 0; i < count; i++) {
+        const tarn_problem *problem = tarn_report_get(report, i);
+
+        cli_say("%s%s%s%s%s: %s", tarn_problem_kind_name(problem->kind),
+                problem->database ? " " : "", problem->database ? problem->database : "",
+                problem->name ? "." : "", problem->name ? problem->name : "", problem->message);
+        cli_say("    %s", is_mended(problem, mode) ? mended : problem->remedy);
+    }
+    cli_progress_clear();
+    printf("Checked %s table%s and %s view%s: %s problem%s", cli_count(tables).text, plural(tables),
+           cli_count(views).text, plural(views), count ? cli_count(count).text : "no",
+           plural(count));
+    if (mode != CHECK && count > 0)
+        printf(", %s %s", cli_count(count_mended(report, mode)).text, mended);
+    puts(".");
+}
+
+/* The operand is a database, or a table or view: it has two parts if it can be read so. */
+static tarn_status read_scope(cli_call *call, cli_object *scope, tarn_error *err)
+{
+    *scope = (cli_object){0};
+    if (call->operand_count == 0)
+        return cli_catalog(call, &scope->catalog, err);
+    if (tarn_name_parse(call->operands[0], &scope->database, &scope->name, NULL) == TARN_OK)
+        return cli_catalog(call, &scope->catalog, err);
+    return cli_database(call, call->operands[0], scope, err);
+}
+
+static tarn_status run(cli_call *call, check_mode mode, tarn_error *err)
+{
+    tarn_report *report = NULL;
+    cli_object scope;
+    tarn_status st = read_scope(call, &scope, err);
+
+    if (st == TARN_OK) {
+        tarn_check_options options = {.struct_size = sizeof options,
+                                      .database = scope.database,
+                                      .name = scope.name,
+                                      .progress = cli_progress(),
+                                      .skip_files = cli_has(call, "skip-files"),
+                                      .dry_run = mode == DRY_RUN,
+                                      .force = cli_has(call, "force")};
+
+        st = (mode == CHECK ? tarn_check : tarn_repair)(scope.catalog, &options, &report, err);
+    }
+    if (st == TARN_OK && call->json)
+        st = cli_print_json(report_to_json(report), err);
+    else if (st == TARN_OK)
+        print_report(report, mode);
+    if (st == TARN_OK && count_mended(report, mode) < tarn_report_count(report))
+        call->exit_code = 1;
+    tarn_report_free(report);
+    return cli_object_done(&scope, st, err);
+}
+
+static tarn_status run_check(cli_call *call, tarn_error *err)
+{
+    return run(call, CHECK, err);
+}
+
+static tarn_status run_repair(cli_call *call, tarn_error *err)
+{
+    return run(call, cli_has(call, "dry-run") ? DRY_RUN : REPAIR, err);
+}
+
+static const cli_flag repair_flags[] = {
+    {"dry-run", NULL, "say what would be repaired, and change nothing", false},
+    {"skip-files", NULL, "do not read snapshots or manifests, nor look for data files", false},
+    CLI_FORCE,
+    {0},
+};
+
+const cli_command cli_check_commands[] = {
+    {.name = "check",
+     .operands = "[DB | DB.T]",
+     .max_operands = 1,
+     .summary = "look for problems in the catalog and the warehouse",
+     .details = "This changes nothing. It exits with 1 if it finds a problem.",
+     .example = "tarn check\ntarn check shop --skip-files",
+     .flags = repair_flags + 1, /* all but --dry-run */
+     .run = run_check},
+    {.name = "repair",
+     .operands = "[DB | DB.T]",
+     .max_operands = 1,
+     .summary = "mend the problems that are safe to mend",
+     .details = "This deletes no table, view or data. On an empty catalog it registers every table "
+                "in the warehouse. It exits with 1 if a problem is left.",
+     .example = "tarn repair --dry-run\ntarn repair",
+     .flags = repair_flags,
+     .run = run_repair},
+    {0},
+};

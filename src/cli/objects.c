@@ -1,0 +1,119 @@
+#include "cli/objects.h"
+
+#include <string.h>
+
+#include <tarn/view.h>
+
+tarn_status cli_database(cli_call *call, const char *text, cli_object *object, tarn_error *err)
+{
+    *object = (cli_object){0};
+    tarn_status st = tarn_name_parse(text, &object->database, NULL, err);
+
+    return st == TARN_OK ? cli_catalog(call, &object->catalog, err) : st;
+}
+
+tarn_status cli_table_or_view(cli_call *call, const char *text, cli_object *object, tarn_error *err)
+{
+    *object = (cli_object){0};
+    tarn_status st = tarn_name_parse(text, &object->database, &object->name, err);
+
+    return st == TARN_OK ? cli_catalog(call, &object->catalog, err) : st;
+}
+
+/* Whether the name that was typed is among those offered. */
+static bool offer(cli_suggestion *suggestion, const tarn_names *names)
+{
+    for (size_t i = 0; i < tarn_names_count(names); i++) {
+        if (strcmp(tarn_names_get(names, i), suggestion->typed) == 0)
+            return true;
+        cli_suggest(suggestion, tarn_names_get(names, i));
+    }
+    return false;
+}
+
+static void append_suggestion(tarn_error *err, const char *database, const char *name)
+{
+    size_t size = strlen(err->message);
+    bool is_sentence = size > 0 && err->message[size - 1] == '.';
+    const char *quote = strchr(database, '.') ? "`" : "";
+
+    (void)snprintf(err->message + size, sizeof err->message - size, "%s you mean %s%s%s%s%s?",
+                   is_sentence ? " Did" : "; did", quote, database, quote, name ? "." : "",
+                   name ? name : "");
+}
+
+/* A listing that fails only costs the suggestion. */
+static void suggest_name(const cli_object *object, tarn_error *err)
+{
+    cli_suggestion database = {.typed = object->database};
+    cli_suggestion name = {.typed = object->name};
+    tarn_names *databases = NULL;
+    tarn_names *tables = NULL;
+    tarn_names *views = NULL;
+
+    tarn_database_list(object->catalog, NULL, &databases, NULL);
+    if (!offer(&database, databases)) {
+        if (database.best)
+            append_suggestion(err, database.best, NULL);
+    } else if (object->name) {
+        tarn_table_list(object->catalog, object->database, NULL, &tables, NULL);
+        tarn_view_list(object->catalog, object->database, NULL, &views, NULL);
+        if (!offer(&name, tables) && !offer(&name, views) && name.best)
+            append_suggestion(err, object->database, name.best);
+    }
+    tarn_names_free(views);
+    tarn_names_free(tables);
+    tarn_names_free(databases);
+}
+
+tarn_status cli_object_done(cli_object *object, tarn_status status, tarn_error *err)
+{
+    if (status == TARN_ERR_NOT_FOUND && object->catalog && object->database)
+        suggest_name(object, err);
+    tarn_free(object->database);
+    tarn_free(object->name);
+    *object = (cli_object){0};
+    return status;
+}
+
+tarn_status cli_open_table(cli_call *call, const char *text, tarn_table **out, tarn_error *err)
+{
+    cli_object table;
+    tarn_status st = cli_table_or_view(call, text, &table, err);
+
+    *out = NULL;
+    if (st == TARN_OK)
+        st = tarn_table_open(table.catalog, table.database, table.name, out, err);
+    return cli_object_done(&table, st, err);
+}
+
+uint32_t cli_change_flags(const cli_call *call)
+{
+    static const struct {
+        const char *flag;
+        uint32_t bit;
+    } bits[] = {
+        {"if-not-exists", TARN_IF_NOT_EXISTS},
+        {"if-exists", TARN_IF_EXISTS},
+        {"cascade", TARN_CASCADE},
+        {"purge", TARN_PURGE},
+        {"keep-files", TARN_KEEP_FILES},
+        {"or-replace", TARN_OR_REPLACE},
+        {"keep-dialects", TARN_KEEP_DIALECTS},
+        {"copy", TARN_COPY},
+        {"force", TARN_FORCE},
+    };
+    uint32_t flags = 0;
+
+    for (size_t i = 0; i < sizeof bits / sizeof bits[0]; i++)
+        if (cli_has(call, bits[i].flag))
+            flags |= bits[i].bit;
+    return flags;
+}
+
+const char *cli_comment(const cli_call *call)
+{
+    const char *comment = cli_value(call, "comment");
+
+    return comment && *comment ? comment : NULL;
+}
