@@ -3,7 +3,11 @@
 
 #include "cli/objects.h"
 
-typedef enum check_mode { CHECK, DRY_RUN, REPAIR } check_mode;
+typedef enum check_mode {
+    CHECK,
+    DRY_RUN,
+    REPAIR
+} check_mode;
 
 static json_t *report_to_json(const tarn_report *report)
 {

@@ -48,7 +48,8 @@ static tarn_status read_keys(const cli_call *call, const char *flag, key_list *k
     for (char *rest = keys->text; rest;) {
         keys->names[keys->count] = cli_take_name(&rest, ',');
         if (*keys->names[keys->count++] == '\0')
-            return cli_fail(err, TARN_ERR_INVALID, "--%s needs column names parted by commas", flag);
+            return cli_fail(err, TARN_ERR_INVALID, "--%s needs column names parted by commas",
+                            flag);
     }
     return TARN_OK;
 }
@@ -125,7 +126,8 @@ static tarn_status run_drop(cli_call *call, tarn_error *err)
     tarn_status st = cli_table_or_view(call, call->operands[0], &table, err);
 
     if (st == TARN_OK)
-        st = tarn_table_drop(table.catalog, table.database, table.name, cli_change_flags(call), err);
+        st =
+            tarn_table_drop(table.catalog, table.database, table.name, cli_change_flags(call), err);
     return cli_object_done(&table, st, err);
 }
 

@@ -119,7 +119,7 @@ bool tarn__cursor_expect_end(text_cursor *cursor, const char *otherwise)
     return tarn__cursor_peek(cursor) == '\0' || tarn__cursor_expected(cursor, otherwise);
 }
 
-bool tarn__is_bare_name(const char *text)
+bool tarn__is_bare_column_name(const char *text)
 {
     if (*text == '\0' || ascii_is_digit(*text))
         return false;

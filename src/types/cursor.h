@@ -49,7 +49,7 @@ bool tarn__cursor_expect_end(text_cursor *cursor, const char *otherwise);
 tarn_str tarn__cursor_word(text_cursor *cursor);
 
 /* Whether `text` needs no quotes as a name. */
-bool tarn__is_bare_name(const char *text);
+bool tarn__is_bare_column_name(const char *text);
 
 /* Text between two of whichever quote comes next, where a doubled quote is one. */
 const char *tarn__cursor_quoted(text_cursor *cursor);

@@ -54,8 +54,8 @@ static bool write_default(const tarn_field *field, tarn__buf *out)
 
 static bool write_field(const tarn_field *field, tarn__buf *out)
 {
-    bool ok = tarn__is_bare_name(field->name) ? tarn__buf_append_text(out, field->name)
-                                              : write_quoted(str_of(field->name), '`', out);
+    bool ok = tarn__is_bare_column_name(field->name) ? tarn__buf_append_text(out, field->name)
+                                                     : write_quoted(str_of(field->name), '`', out);
 
     ok = ok && tarn__buf_append_byte(out, ' ') && tarn__type_write_sql(field->type, out);
     if (ok && field->default_value)
