@@ -1,5 +1,6 @@
 #include "cli/objects.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <tarn/view.h>
@@ -20,15 +21,24 @@ tarn_status cli_table_or_view(cli_call *call, const char *text, cli_object *obje
     return st == TARN_OK ? cli_catalog(call, &object->catalog, err) : st;
 }
 
-/* Whether the name that was typed is among those offered. */
-static bool offer(cli_suggestion *suggestion, const tarn_names *names)
+/* The name most like `typed` in two listings, which may be NULL: `typed` itself if it is there. */
+static const char *nearest(const char *typed, const tarn_names *first, const tarn_names *second)
 {
-    for (size_t i = 0; i < tarn_names_count(names); i++) {
-        if (strcmp(tarn_names_get(names, i), suggestion->typed) == 0)
-            return true;
-        cli_suggest(suggestion, tarn_names_get(names, i));
+    size_t split = tarn_names_count(first);
+    size_t count = split + tarn_names_count(second);
+    const char **names = (const char **)calloc(count + 1, sizeof *names);
+    bool is_there = false;
+
+    if (!names)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = i < split ? tarn_names_get(first, i) : tarn_names_get(second, i - split);
+        is_there = is_there || strcmp(names[i], typed) == 0;
     }
-    return false;
+    const char *best = is_there ? typed : tarn_nearest_name(typed, names, count);
+
+    free((void *)names);
+    return best;
 }
 
 static void append_suggestion(tarn_error *err, const char *database, const char *name)
@@ -45,21 +55,21 @@ static void append_suggestion(tarn_error *err, const char *database, const char 
 /* A listing that fails only costs the suggestion. */
 static void suggest_name(const cli_object *object, tarn_error *err)
 {
-    cli_suggestion database = {.typed = object->database};
-    cli_suggestion name = {.typed = object->name};
     tarn_names *databases = NULL;
     tarn_names *tables = NULL;
     tarn_names *views = NULL;
 
     tarn_database_list(object->catalog, NULL, &databases, NULL);
-    if (!offer(&database, databases)) {
-        if (database.best)
-            append_suggestion(err, database.best, NULL);
-    } else if (object->name) {
+    const char *best = nearest(object->database, databases, NULL);
+
+    if (best && best != object->database) {
+        append_suggestion(err, best, NULL);
+    } else if (best && object->name) {
         tarn_table_list(object->catalog, object->database, NULL, &tables, NULL);
         tarn_view_list(object->catalog, object->database, NULL, &views, NULL);
-        if (!offer(&name, tables) && !offer(&name, views) && name.best)
-            append_suggestion(err, object->database, name.best);
+        best = nearest(object->name, tables, views);
+        if (best && best != object->name)
+            append_suggestion(err, object->database, best);
     }
     tarn_names_free(views);
     tarn_names_free(tables);

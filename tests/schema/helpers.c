@@ -58,10 +58,12 @@ static tarn_status hand_over(tarn_status status, tarn_schema *schema, const tarn
     return status;
 }
 
-tarn_status try_define(const tarn_table_def *def, const char *catalog_pairs, const tarn_schema **out)
+tarn_status try_define(const tarn_table_def *def, const char *catalog_pairs,
+                       const tarn_schema **out)
 {
     tarn_schema *schema = NULL;
-    tarn_status st = tarn__schema_create(def, options_of(catalog_pairs), 1000, &schema, &test_error);
+    tarn_status st =
+        tarn__schema_create(def, options_of(catalog_pairs), 1000, &schema, &test_error);
 
     return hand_over(st, schema, out);
 }

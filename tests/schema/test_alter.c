@@ -17,7 +17,8 @@ TEST(each_change_of_a_column)
         {"a INT, b DATE", "rename a t;rename b a;rename t b", "b INT, a DATE"},
         {"a INT NOT NULL, xs INT ARRAY", "type a BIGINT;type xs.element DOUBLE",
          "a BIGINT, xs ARRAY<DOUBLE>"},
-        {"a INT NOT NULL, m MAP<INT, INT NOT NULL>", "null a;null m.value", "a INT, m MAP<INT, INT>"},
+        {"a INT NOT NULL, m MAP<INT, INT NOT NULL>", "null a;null m.value",
+         "a INT, m MAP<INT, INT>"},
         {"a INT, b INT", "set alter-column-null-to-not-null.disabled false;notnull a",
          "a INT NOT NULL, b INT"},
         {"a INT 'x', r ROW<b INT>", "comment a;comment r.b y", "a INT, r ROW<b INT COMMENT 'y'>"},
@@ -100,9 +101,9 @@ TEST(refused_changes_name_the_column_and_the_cause)
 TEST(type_changes_follow_paimons_table)
 {
     static const char *const types[] = {
-        "BOOLEAN",   "TINYINT", "INT",       "BIGINT",        "FLOAT",     "DOUBLE",
-        "DECIMAL",   "CHAR(3)", "STRING",    "BINARY(3)",     "BYTES",     "DATE",
-        "TIME",      "TIMESTAMP", "TIMESTAMP_LTZ", "INT ARRAY", "VARIANT",
+        "BOOLEAN", "TINYINT",   "INT",           "BIGINT",    "FLOAT",   "DOUBLE",
+        "DECIMAL", "CHAR(3)",   "STRING",        "BINARY(3)", "BYTES",   "DATE",
+        "TIME",    "TIMESTAMP", "TIMESTAMP_LTZ", "INT ARRAY", "VARIANT",
     };
     /* A row for each type above, to each type above: always, by default, never. */
     static const char *const allowed[] = {
@@ -145,8 +146,13 @@ TEST(a_dropped_columns_id_is_never_used_again)
 TEST(a_snapshot_fixes_the_options_that_shape_data)
 {
     static const char *const refused[] = {
-        "set merge-engine aggregation", "unset merge-engine", "set bucket -1", "unset bucket",
-        "set deletion-vectors.enabled true", "set ignore-delete false", "nokey;set bucket-key id",
+        "set merge-engine aggregation",
+        "unset merge-engine",
+        "set bucket -1",
+        "unset bucket",
+        "set deletion-vectors.enabled true",
+        "set ignore-delete false",
+        "nokey;set bucket-key id",
     };
     static const char *const allowed[] = {
         "set merge-engine deduplicate",
@@ -245,13 +251,15 @@ TEST(a_bad_change_leaves_the_batch_as_it_was)
     assert_fails(tarn_changes_drop_column(changes, "`a`b", err), TARN_ERR_INVALID, "'.'");
     assert_fails(tarn_changes_drop_column(changes, NULL, err), TARN_ERR_INVALID, "lacks");
     assert_fails(tarn_changes_set_comment(changes, "\xff", err), TARN_ERR_INVALID, "UTF-8");
-    assert_fails(tarn_changes_add_column(changes, "c", integer, NULL, TARN_POSITION_AFTER, NULL, err),
-                 TARN_ERR_INVALID, "another column");
+    assert_fails(
+        tarn_changes_add_column(changes, "c", integer, NULL, TARN_POSITION_AFTER, NULL, err),
+        TARN_ERR_INVALID, "another column");
     assert_int_equal(tarn_changes_count(changes), 1);
 
     assert_ok(tarn_changes_add_column(changes, "c", integer, "C", TARN_POSITION_BEFORE, "b", err));
     assert_ok(tarn_changes_set_column_type(changes, "a", integer, true, err));
-    assert_ok(tarn__schema_apply(created("a TINYINT NOT NULL", NULL), changes, true, 0, &schema, err));
+    assert_ok(
+        tarn__schema_apply(created("a TINYINT NOT NULL", NULL), changes, true, 0, &schema, err));
     assert_string_equal(columns_of(schema->row), "a INT NOT NULL, c INT COMMENT 'C', b INT");
     tarn_schema_free(schema);
 }

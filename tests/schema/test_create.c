@@ -37,8 +37,10 @@ TEST(keys_come_from_the_definition_or_from_options)
     assert_string_equal(text_of(tarn_schema_options(schema)), "bucket=2");
     assert_string_equal(tarn_schema_comment(schema), "Days");
     assert_int_equal(tarn_schema_time_millis(schema), 1000);
-    assert_string_equal(columns_of(tarn__schema_partition_type(schema, &arena)), "day DATE NOT NULL");
-    assert_string_equal(columns_of(tarn__schema_trimmed_key_type(schema, &arena)), "id INT NOT NULL");
+    assert_string_equal(columns_of(tarn__schema_partition_type(schema, &arena)),
+                        "day DATE NOT NULL");
+    assert_string_equal(columns_of(tarn__schema_trimmed_key_type(schema, &arena)),
+                        "id INT NOT NULL");
     assert_ok(tarn__schema_properties(schema, &properties, &test_error));
     assert_string_equal(text_of(properties),
                         "bucket=2;primary-key=day,id;partition=day;bucket-key=id");
@@ -54,9 +56,8 @@ TEST(keys_come_from_the_definition_or_from_options)
 
 TEST(catalog_defaults_fill_only_what_is_not_given)
 {
-    tarn_table_def def = {.struct_size = sizeof def,
-                          .columns = "id INT",
-                          .options = options_of("file.format=orc")};
+    tarn_table_def def = {
+        .struct_size = sizeof def, .columns = "id INT", .options = options_of("file.format=orc")};
     const tarn_schema *schema = NULL;
 
     assert_ok(try_define(&def,
@@ -114,7 +115,8 @@ TEST(invalid_tables_are_refused_with_the_reason)
         {columns, "primary-key=id;row-tracking.enabled=true", "without a primary key"},
         {columns, "bucket=1;bucket-key=id;row-tracking.enabled=true", "bucket=-1"},
         {columns, "data-evolution.enabled=true", "row-tracking"},
-        {columns, "primary-key=id;merge-engine=first-row;changelog-producer=input", "none or lookup"},
+        {columns, "primary-key=id;merge-engine=first-row;changelog-producer=input",
+         "none or lookup"},
         {columns, "primary-key=id;merge-engine=first-row;sequence.field=day", "sequence.field"},
         {columns, "primary-key=id;merge-engine=first-row;deletion-vectors.enabled=true", "neither"},
         {columns, "snapshot.num-retained.max=3", "num-retained.min"},

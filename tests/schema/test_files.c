@@ -11,13 +11,15 @@ TEST(files_are_published_once_and_the_highest_number_is_current)
     int64_t *ids = NULL;
     size_t count = 0;
 
-    assert_fails(tarn__schema_read_latest(io, table, &read, &test_error), TARN_ERR_NOT_FOUND, table);
+    assert_fails(tarn__schema_read_latest(io, table, &read, &test_error), TARN_ERR_NOT_FOUND,
+                 table);
     assert_int_equal(tarn__schema_publish(io, table, altered(schema, NULL), NULL),
                      TARN_ERR_NOT_FOUND);
     assert_false(test_file_exists(table));
     for (int i = 0; i <= 10; i++, schema = altered(schema, NULL))
         assert_ok(tarn__schema_publish(io, table, schema, &test_error));
-    assert_int_equal(tarn__schema_publish(io, table, created("b INT", NULL), NULL), TARN_ERR_EXISTS);
+    assert_int_equal(tarn__schema_publish(io, table, created("b INT", NULL), NULL),
+                     TARN_ERR_EXISTS);
     for (size_t i = 0; i < COUNT_OF(strays); i++)
         test_write_file(test_format("%s/schema/%s", table, strays[i]), "", 0);
 
@@ -44,7 +46,8 @@ TEST(c12_a_file_that_is_cut_short_or_misplaced_is_named)
     assert_ok(tarn__schema_publish(io, table, first, &test_error));
     for (size_t size = 0; size <= first->json_size; size++) {
         test_write_file(path, first->json, size);
-        assert_fails(tarn__schema_read_latest(io, table, &read, &test_error), TARN_ERR_CORRUPT, path);
+        assert_fails(tarn__schema_read_latest(io, table, &read, &test_error), TARN_ERR_CORRUPT,
+                     path);
         assert_null(read);
     }
     assert_contains(test_error.message, "its \"id\" is 0");
@@ -85,8 +88,8 @@ static tarn_status fill_batch(tarn_changes **changes)
     tarn_status st = tarn_changes_new(changes, err);
 
     if (st == TARN_OK)
-        st = tarn_changes_add_columns(*changes, "r.b INT DEFAULT 1, e INT ARRAY '__VECTOR_FIELD;2;c'",
-                                      err);
+        st = tarn_changes_add_columns(*changes,
+                                      "r.b INT DEFAULT 1, e INT ARRAY '__VECTOR_FIELD;2;c'", err);
     if (st == TARN_OK)
         st = tarn_changes_set_shred(*changes, "v.b[].c INT", err);
     if (st == TARN_OK)

@@ -84,8 +84,9 @@ TEST(a_bad_shredding_option_is_refused_when_it_is_set)
         for (size_t v = 0; v < COUNT_OF(values); v++) {
             assert_fails(try_create(columns, test_format("%s=%s", keys[k], values[v]), NULL),
                          TARN_ERR_INVALID, keys[k]);
-            assert_fails(try_alter(schema, test_format("set %s %s", keys[k], values[v]), true, NULL),
-                         TARN_ERR_INVALID, keys[k]);
+            assert_fails(
+                try_alter(schema, test_format("set %s %s", keys[k], values[v]), true, NULL),
+                TARN_ERR_INVALID, keys[k]);
         }
     }
 }
@@ -118,10 +119,10 @@ TEST(a_default_may_name_other_columns_and_gives_way_to_paths)
 
 TEST(another_writers_bad_shredding_does_not_block_an_alter)
 {
-    const tarn_schema *schema =
-        parsed("{\"version\":3,\"id\":0,\"fields\":[{\"id\":0,\"name\":\"v\",\"type\":\"VARIANT\"}],"
-               "\"highestFieldId\":0,\"partitionKeys\":[],\"primaryKeys\":[],\"options\":{"
-               "\"variant.shreddingSchema\":\"{\"}}");
+    const tarn_schema *schema = parsed(
+        "{\"version\":3,\"id\":0,\"fields\":[{\"id\":0,\"name\":\"v\",\"type\":\"VARIANT\"}],"
+        "\"highestFieldId\":0,\"partitionKeys\":[],\"primaryKeys\":[],\"options\":{"
+        "\"variant.shreddingSchema\":\"{\"}}");
 
     assert_string_equal(tarn_schema_option(altered(schema, "rename v w"), OPTION_SHREDDING), "{");
 }

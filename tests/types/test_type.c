@@ -240,12 +240,12 @@ TEST(nesting_stops_at_the_limit_in_every_notation)
             made(make, repeated(form[0], form[1], form[2], TARN_MAX_TYPE_DEPTH));
 
         assert_ok(tarn__type_check_storable(deepest, &test_error));
-        assert_true(
-            tarn_type_equal(made(tarn_type_from_json, printed(tarn_type_to_json, deepest)), deepest));
+        assert_true(tarn_type_equal(made(tarn_type_from_json, printed(tarn_type_to_json, deepest)),
+                                    deepest));
         assert_contains(tarn__type_label(deepest).text, "...");
-        assert_fails(make(repeated(form[0], form[1], form[2], TARN_MAX_TYPE_DEPTH + 1), &type,
-                          &test_error),
-                     TARN_ERR_LIMIT, "256 deep");
+        assert_fails(
+            make(repeated(form[0], form[1], form[2], TARN_MAX_TYPE_DEPTH + 1), &type, &test_error),
+            TARN_ERR_LIMIT, "256 deep");
     }
     assert_fails(tarn_type_parse(repeated("ARRAY<", "INT", "> ARRAY", 129), &type, &test_error),
                  TARN_ERR_LIMIT, "256 deep");
