@@ -86,7 +86,7 @@ static tarn_status bind_cast(binder *b, const tarn_expr *expr, bound_expr **out)
     if (!type)
         return tarn__out_of_memory(b->err);
     to_scalar = tarn__value_kind_of_type(type) != TARN_VALUE_NULL;
-    status = tarn__bind_value(b, expr->operand, !to_scalar, &operand);
+    status = tarn__bind_value(b, expr->operand, to_scalar ? REF_VALUE : REF_ENCODED, &operand);
     if (status != TARN_OK)
         return status;
     if (operand->type->kind != TARN_TYPE_VARIANT &&
@@ -189,10 +189,10 @@ static tarn_status bind_comparison(binder *b, const tarn_expr *expr, bound_expr 
         [TARN_COMPARE_SAME] = TARN_COMPARE_SAME};
     bound_expr *first;
     bound_expr *second;
-    tarn_status status = tarn__bind_value(b, expr->operand, false, &first);
+    tarn_status status = tarn__bind_value(b, expr->operand, REF_VALUE, &first);
 
     if (status == TARN_OK)
-        status = tarn__bind_value(b, expr->last_operand, false, &second);
+        status = tarn__bind_value(b, expr->last_operand, REF_VALUE, &second);
     if (status != TARN_OK)
         return status;
     if (first->kind == EXPR_LITERAL &&
@@ -249,7 +249,7 @@ static tarn_status bind_like(binder *b, const tarn_expr *expr, bound_expr *node)
 static tarn_status bind_test(binder *b, const tarn_expr *expr, bound_expr **out)
 {
     bound_expr *operand;
-    tarn_status status = tarn__bind_value(b, expr->operand, false, &operand);
+    tarn_status status = tarn__bind_value(b, expr->operand, expr->kind == EXPR_IS_NULL ? REF_NULLNESS : REF_VALUE, &operand);
 
     if (status != TARN_OK)
         return status;
@@ -281,12 +281,12 @@ static tarn_status bind_logic(binder *b, const tarn_expr *expr, bound_expr **out
     return TARN_OK;
 }
 
-tarn_status tarn__bind_value(binder *b, const tarn_expr *expr, bool needs_variant, bound_expr **out)
+tarn_status tarn__bind_value(binder *b, const tarn_expr *expr, ref_use use, bound_expr **out)
 {
     switch (expr->kind) {
     case EXPR_COLUMN:
     case EXPR_STEP:
-        return tarn__bind_path(b, expr, needs_variant, out);
+        return tarn__bind_path(b, expr, use, out);
     case EXPR_LITERAL:
         return new_literal(b, expr->as.literal, out);
     case EXPR_CAST:
@@ -308,7 +308,7 @@ static tarn_status bind_condition(binder *b, const tarn_expr *expr, bound_expr *
 {
     bound_expr *value;
     bound_expr *yes;
-    tarn_status status = tarn__bind_value(b, expr, false, &value);
+    tarn_status status = tarn__bind_value(b, expr, REF_VALUE, &value);
 
     if (status != TARN_OK)
         return status;

@@ -13,6 +13,13 @@
 #include "types/type.h"
 #include "variant/path.h"
 
+/* What is wanted of a Variant, which decides how much of it must be read. */
+typedef enum ref_use {
+    REF_VALUE,   /* its value, typed where it is shredded; all other refs are of this use too */
+    REF_ENCODED, /* its value in the Variant encoding */
+    REF_NULLNESS /* only whether a whole column is SQL NULL */
+} ref_use;
+
 /* Something that an expression reads: a column, a field of a ROW, or a path in either. */
 typedef struct filter_ref {
     size_t column; /* the position of fields[0] in the row type */
@@ -27,7 +34,7 @@ typedef struct filter_ref {
     const variant_step *steps;
     size_t step_count;
     const tarn_type *type; /* at the end of it all; VARIANT for a Variant path */
-    bool needs_variant;    /* it is wanted in the Variant encoding, even where it is shredded */
+    ref_use use;
 } filter_ref;
 
 /* Append bytes that are equal only for equal steps, for a hash map. */

@@ -116,7 +116,7 @@ static tarn_status add_ref(binder *b, const filter_ref *ref, bool is_path, bound
     bool is_new = false;
 
     tarn__buf_clear(key);
-    tarn__buf_append_byte(key, ref->needs_variant);
+    tarn__buf_append_byte(key, (uint8_t)ref->use);
     tarn__buf_append(key, &ref->field_count, sizeof ref->field_count);
     tarn__buf_append(key, (const void *)ref->fields, ref->field_count * sizeof(tarn_field *));
     tarn__steps_append_key(ref->steps, ref->step_count, key);
@@ -150,7 +150,7 @@ static bool keep_step(tarn__arena *arena, variant_step step, variant_step *out)
 
 /* `chain` has the steps, the last one first. */
 static tarn_status bind_chain(binder *b, size_t column, const tarn_expr *const *chain, size_t count,
-                              bool needs_variant, bound_expr **out)
+                              ref_use use, bound_expr **out)
 {
     const tarn_field **fields =
         (const tarn_field **)tarn__arena_calloc(b->arena, count + 1, sizeof(tarn_field *));
@@ -176,13 +176,14 @@ static tarn_status bind_chain(binder *b, size_t column, const tarn_expr *const *
             return tarn__out_of_memory(b->err);
     }
     ref.field = fields[ref.field_count - 1];
-    ref.needs_variant = needs_variant && ref.type->kind == TARN_TYPE_VARIANT;
+    if (ref.type->kind == TARN_TYPE_VARIANT && (use != REF_NULLNESS || ref.step_count == 0))
+        ref.use = use;
     if (count && !(ref.type = tarn__type_with_nullable(b->arena, ref.type, true)))
         return tarn__out_of_memory(b->err);
     return add_ref(b, &ref, is_path, out);
 }
 
-tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, bool needs_variant, bound_expr **out)
+tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, ref_use use, bound_expr **out)
 {
     const tarn_expr *chain[TARN_FILTER_MAX_DEPTH];
     size_t count = 0;
@@ -192,10 +193,10 @@ tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, bool needs_variant
     for (; expr->kind == EXPR_STEP; expr = expr->operand)
         chain[count++] = expr;
     status = find_column(b, expr->as.name, &column);
-    return status == TARN_OK ? bind_chain(b, column, chain, count, needs_variant, out) : status;
+    return status == TARN_OK ? bind_chain(b, column, chain, count, use, out) : status;
 }
 
 tarn_status tarn__bind_column(binder *b, size_t column, bound_expr **out)
 {
-    return bind_chain(b, column, NULL, 0, true, out);
+    return bind_chain(b, column, NULL, 0, REF_ENCODED, out);
 }

@@ -69,11 +69,11 @@ typedef struct binder {
 void tarn__binder_free(binder *b);
 
 /* A chain of EXPR_STEPs that ends in a column; and a column by position. */
-tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, bool needs_variant, bound_expr **out);
+tarn_status tarn__bind_path(binder *b, const tarn_expr *expr, ref_use use, bound_expr **out);
 tarn_status tarn__bind_column(binder *b, size_t column, bound_expr **out);
 
-/* `needs_variant` is for the ref, if `expr` is one. */
-tarn_status tarn__bind_value(binder *b, const tarn_expr *expr, bool needs_variant,
+/* `use` is for the ref, if `expr` is one. */
+tarn_status tarn__bind_value(binder *b, const tarn_expr *expr, ref_use use,
                              bound_expr **out);
 
 /* An expression's text for a message, cut short if long. It lasts until the binder's next call. */

@@ -33,7 +33,7 @@ static tarn_status bind_item(select_binder *s, select_item item)
     bound_expr *expr;
 
     if (item.expr) {
-        status = tarn__bind_value(b, item.expr, true, &expr);
+        status = tarn__bind_value(b, item.expr, REF_ENCODED, &expr);
         return status == TARN_OK ? add_item(s, item.name, expr) : status;
     }
     for (size_t i = 0; i < b->row->field_count && status == TARN_OK; i++) {

@@ -31,10 +31,18 @@ static inline truth truth_of(bool holds)
     return holds ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
-/* The ends swap and turn over, which reverses and inverts the four bits. */
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* NOT of eight at once. The ends swap and turn over, which reverses and inverts the four bits. */
+static inline uint64_t truths_not(uint64_t t)
+{
+    return EACH_BYTE(TRUTH_TRUE) ^ ((t & EACH_BYTE(1)) << 3 | (t & EACH_BYTE(2)) << 1 |
+                                    (t & EACH_BYTE(4)) >> 1 | (t & EACH_BYTE(8)) >> 3);
+}
+
 static inline truth truth_not(truth t)
 {
-    return (truth)(TRUTH_TRUE ^ ((t & 1) << 3 | (t & 2) << 1 | (t & 4) >> 1 | (t & 8) >> 3));
+    return (truth)truths_not(t);
 }
 
 /* The least interval that holds both. */
