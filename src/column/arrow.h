@@ -7,11 +7,13 @@
 #include "column/column.h"
 #include "types/type.h"
 
+#define ARROW_EXTENSION_KEY "ARROW:extension:name"
 #define ARROW_VARIANT_EXTENSION "arrow.parquet.variant"
+#define ARROW_UUID_EXTENSION "arrow.uuid"
 
 /*
  * Move a column's buffers into `out`, without copying them. A record batch is a ROW column. The
- * column is left with no rows, whether this fails or not, and is still the caller's to free.
+ * column is freed and left zeroed, whether this fails or not.
  */
 tarn_status tarn__arrow_export(tarn_column *column, struct ArrowArray *out, tarn_error *err);
 

@@ -1,0 +1,178 @@
+/* Columns as Arrow arrays, and streams of them. Every array owns its buffers and its children. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "column/arrow.h"
+
+#define MAX_BUFFERS 3
+
+typedef struct array_memory {
+    void *owned[MAX_BUFFERS];
+    const void *buffers[MAX_BUFFERS];
+    struct ArrowArray **pointers;
+    struct ArrowArray children[];
+} array_memory;
+
+static void release_array(struct ArrowArray *array)
+{
+    array_memory *memory = array->private_data;
+
+    for (int64_t i = 0; i < array->n_children; i++) {
+        if (memory->children[i].release)
+            memory->children[i].release(&memory->children[i]);
+    }
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        free(memory->owned[i]);
+    free((void *)memory->pointers);
+    free(memory);
+    array->release = NULL;
+}
+
+/* An array with no nulls, whose one buffer so far is the absent validity. */
+static bool new_array(size_t length, size_t child_count, struct ArrowArray *out)
+{
+    array_memory *memory = calloc(1, sizeof *memory + child_count * sizeof *out);
+
+    *out = (struct ArrowArray){0};
+    if (!memory)
+        return false;
+    memory->pointers = (struct ArrowArray **)calloc(child_count + 1, sizeof(struct ArrowArray *));
+    *out = (struct ArrowArray){.length = (int64_t)length,
+                               .n_buffers = 1,
+                               .n_children = (int64_t)child_count,
+                               .buffers = memory->buffers,
+                               .children = memory->pointers,
+                               .release = release_array,
+                               .private_data = memory};
+    for (size_t i = 0; memory->pointers && i < child_count; i++)
+        memory->pointers[i] = &memory->children[i];
+    return memory->pointers != NULL;
+}
+
+/* Some consumers take a NULL buffer for a fault, even where it would be empty. */
+static bool move_buffer(tarn__buf *from, struct ArrowArray *array, int64_t index)
+{
+    array_memory *memory = array->private_data;
+
+    if (!tarn__buf_reserve(from, 0))
+        return false;
+    memory->buffers[index] = memory->owned[index] = from->data;
+    *from = (tarn__buf){0};
+    return true;
+}
+
+/* Arrow has no nulls in a NOT NULL field, not even those that only echo its parent's. */
+static bool export_column(tarn_column *column, size_t echoed_nulls, struct ArrowArray *out)
+{
+    bool is_map = tarn__column_is_map(column->type);
+    bool has_offsets = tarn__column_has_offsets(column->type);
+    bool is_variant = column->type->kind == TARN_TYPE_VARIANT;
+    struct ArrowArray *parent = out;
+
+    if (!new_array(column->length, is_map ? 1 : column->child_count, out))
+        return false;
+    out->null_count = column->null_count == echoed_nulls ? 0 : (int64_t)column->null_count;
+    if ((out->null_count && !move_buffer(&column->validity, out, 0)) ||
+        (has_offsets && !move_buffer(&column->offsets, out, out->n_buffers++)))
+        return false;
+    if (!is_variant && !tarn__type_is_nested(column->type))
+        return move_buffer(&column->values, out, out->n_buffers++);
+    if (is_map) {
+        parent = out->children[0];
+        if (!new_array(column->children[MAP_KEY_CHILD].length, 2, parent))
+            return false;
+    }
+    for (size_t i = 0; i < column->child_count; i++) {
+        tarn_column *child = &column->children[i];
+        bool echoes = is_variant || (!has_offsets && !child->type->nullable);
+
+        if (!export_column(child, echoes ? column->null_count : 0, parent->children[i]))
+            return false;
+    }
+    return true;
+}
+
+tarn_status tarn__arrow_export(tarn_column *column, struct ArrowArray *out, tarn_error *err)
+{
+    bool is_done = export_column(column, 0, out);
+
+    tarn__column_free(column);
+    if (is_done)
+        return TARN_OK;
+    if (out->release)
+        out->release(out);
+    return tarn__out_of_memory(err);
+}
+
+/* ---- Streams ---- */
+
+typedef struct stream_state {
+    arrow_source source;
+    tarn_error error;
+} stream_state;
+
+static int errno_of(tarn_status status)
+{
+    switch (status) {
+    case TARN_OK:
+        return 0;
+    case TARN_ERR_NOMEM:
+        return ENOMEM;
+    case TARN_ERR_INVALID:
+    case TARN_ERR_TYPE:
+    case TARN_ERR_LIMIT:
+        return EINVAL;
+    case TARN_ERR_UNSUPPORTED:
+        return ENOSYS;
+    case TARN_ERR_CANCELLED:
+        return ECANCELED;
+    default:
+        return EIO;
+    }
+}
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
+{
+    stream_state *state = stream->private_data;
+
+    return errno_of(tarn_type_to_arrow(state->source.type, out, &state->error));
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
+{
+    stream_state *state = stream->private_data;
+
+    *out = (struct ArrowArray){0};
+    return errno_of(state->source.next(state->source.context, out, &state->error));
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream)
+{
+    stream_state *state = stream->private_data;
+
+    return state->error.status == TARN_OK ? NULL : state->error.message;
+}
+
+static void release_stream(struct ArrowArrayStream *stream)
+{
+    stream_state *state = stream->private_data;
+
+    state->source.release(state->source.context);
+    free(state);
+    stream->release = NULL;
+}
+
+tarn_status tarn__arrow_stream(const arrow_source *source, struct ArrowArrayStream *out,
+                               tarn_error *err)
+{
+    stream_state *state = calloc(1, sizeof *state);
+
+    *out = (struct ArrowArrayStream){0};
+    if (!state) {
+        source->release(source->context);
+        return tarn__out_of_memory(err);
+    }
+    state->source = *source;
+    *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, state};
+    return TARN_OK;
+}
