@@ -213,8 +213,8 @@ static tarn_status decode_type(tarn__arena *arena, const struct ArrowSchema *sch
     tarn_status status;
 
     if (!decode_format(schema->format, field, type))
-        return tarn__fail(err, TARN_ERR_UNSUPPORTED, "tarn has no type for the Arrow format '%.40s'",
-                          schema->format);
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "tarn has no type for the Arrow format '%.40s'", schema->format);
     if (schema->dictionary)
         return decode_dictionary(arena, schema, depth, field, type, err);
     if (type->kind == TARN_TYPE_BINARY && field->width == 16 &&

@@ -89,7 +89,8 @@ static tarn_status match_children(tarn__arena *arena, import_node *node, const a
 
         *child = (import_node){child_name(type, i), &node->column->children[i], .position = i};
         if (field->layout != ARROW_STRUCT)
-            child->field = tarn__column_is_map(type) ? &field->children->children[i] : field->children;
+            child->field =
+                tarn__column_is_map(type) ? &field->children->children[i] : field->children;
     }
     if (field->layout == ARROW_STRUCT)
         status = match_by_name(node, field, err);
@@ -201,9 +202,9 @@ static tarn_status import_scalars(tarn_column *column, const arrow_field *field,
         else if (value.kind == kind || convert_number(&value, kind))
             status = tarn__column_append_value(column, &value, err);
         else
-            status = tarn__fail(err, TARN_ERR_TYPE, "a value of %s does not fit %s exactly",
-                                tarn__type_label(field->type).text,
-                                tarn__type_label(column->type).text);
+            status =
+                tarn__fail(err, TARN_ERR_TYPE, "a value of %s does not fit %s exactly",
+                           tarn__type_label(field->type).text, tarn__type_label(column->type).text);
     }
     return status;
 }

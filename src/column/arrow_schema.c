@@ -78,11 +78,11 @@ static bool add_metadata(struct ArrowSchema *schema, const char *key, const char
 static const char *plain_format(tarn_type_kind kind)
 {
     static const char *const formats[] = {
-        [TARN_TYPE_BOOLEAN] = "b",   [TARN_TYPE_TINYINT] = "c", [TARN_TYPE_SMALLINT] = "s",
-        [TARN_TYPE_INT] = "i",       [TARN_TYPE_BIGINT] = "l",  [TARN_TYPE_FLOAT] = "f",
-        [TARN_TYPE_DOUBLE] = "g",    [TARN_TYPE_CHAR] = "u",    [TARN_TYPE_VARCHAR] = "u",
+        [TARN_TYPE_BOOLEAN] = "b",   [TARN_TYPE_TINYINT] = "c",  [TARN_TYPE_SMALLINT] = "s",
+        [TARN_TYPE_INT] = "i",       [TARN_TYPE_BIGINT] = "l",   [TARN_TYPE_FLOAT] = "f",
+        [TARN_TYPE_DOUBLE] = "g",    [TARN_TYPE_CHAR] = "u",     [TARN_TYPE_VARCHAR] = "u",
         [TARN_TYPE_DATE] = "tdD",    [TARN_TYPE_VARIANT] = "+s", [TARN_TYPE_ARRAY] = "+l",
-        [TARN_TYPE_MULTISET] = "+m", [TARN_TYPE_MAP] = "+m",    [TARN_TYPE_ROW] = "+s",
+        [TARN_TYPE_MULTISET] = "+m", [TARN_TYPE_MAP] = "+m",     [TARN_TYPE_ROW] = "+s",
         [TARN_TYPE_VECTOR] = "+l",   [TARN_TYPE_UUID] = "w:16"};
 
     return formats[kind] ? formats[kind] : "z";

@@ -26,7 +26,7 @@ bool tarn__column_has_offsets(const tarn_type *type)
            tarn__column_width(type) == 0;
 }
 
-static size_t count_children(const tarn_type *type)
+size_t tarn__column_child_count(const tarn_type *type)
 {
     if (type->kind == TARN_TYPE_ROW)
         return type->field_count;
@@ -35,7 +35,7 @@ static size_t count_children(const tarn_type *type)
     return type->kind == TARN_TYPE_VARIANT || tarn__type_is_nested(type) ? 2 : 0;
 }
 
-static const tarn_type *child_type(const tarn_type *type, size_t index)
+const tarn_type *tarn__column_child_type(const tarn_type *type, size_t index)
 {
     static const tarn_type bytes = {
         .kind = TARN_TYPE_VARBINARY, .nullable = true, .length = TARN_MAX_LENGTH};
@@ -52,7 +52,7 @@ static const tarn_type *child_type(const tarn_type *type, size_t index)
 
 tarn_status tarn__column_init(tarn_column *column, const tarn_type *type, tarn_error *err)
 {
-    size_t count = count_children(type);
+    size_t count = tarn__column_child_count(type);
     tarn_status status = TARN_OK;
 
     *column = (tarn_column){.type = type};
@@ -65,7 +65,7 @@ tarn_status tarn__column_init(tarn_column *column, const tarn_type *type, tarn_e
         return tarn__out_of_memory(err);
     column->child_count = count;
     for (size_t i = 0; status == TARN_OK && i < count; i++)
-        status = tarn__column_init(&column->children[i], child_type(type, i), err);
+        status = tarn__column_init(&column->children[i], tarn__column_child_type(type, i), err);
     return status;
 }
 
@@ -238,21 +238,52 @@ tarn_status tarn__column_append_variant(tarn_column *column, tarn_bytes metadata
 
 /* ---- Copying rows ---- */
 
-static bool copy_validity(tarn_column *column, const tarn_column *from, size_t first, size_t count)
+/* Overwrite `count` bits at `to_bit`, and return how many of them are set. */
+static size_t copy_bits(uint8_t *to, size_t to_bit, const uint8_t *from, size_t from_bit,
+                        size_t count)
 {
-    size_t end = first + count;
+    size_t set = 0;
 
+    for (size_t i = 0; i < count;) {
+        /* 56 bits at a time, while a whole word can be touched on both sides. */
+        if ((to_bit + i) % 8 == 0 && count - i >= 64) {
+            uint64_t word = load_u64(from + (from_bit + i) / 8) >> (from_bit + i) % 8;
+
+            store_u64(to + (to_bit + i) / 8, word);
+            set += (size_t)__builtin_popcountll(word << 8);
+            i += 56;
+        } else {
+            bit_put(to, to_bit + i, bit_get(from, from_bit + i));
+            set += bit_get(from, from_bit + i);
+            i++;
+        }
+    }
+    return set;
+}
+
+/* Count rows that are all valid for now, with a bitmap in which some can be marked null. */
+static bool open_validity(tarn_column *column, size_t count)
+{
+    return (column->null_count || append_bits(&column->validity, 0, column->length, true)) &&
+           tarn__column_add_valid_bits(column, count);
+}
+
+static void close_validity(tarn_column *column, size_t new_nulls)
+{
+    column->null_count += new_nulls;
+    if (column->null_count == 0)
+        column->validity.size = 0;
+}
+
+bool tarn__column_add_validity(tarn_column *column, const tarn_column *from, size_t first,
+                               size_t count)
+{
     if (from->null_count == 0)
         return tarn__column_add_valid(column, count);
-    for (size_t run = first, row = first; run < end; run = row) {
-        bool is_valid = bit_get(from->validity.data, run);
-
-        while (row < end && bit_get(from->validity.data, row) == is_valid)
-            row++;
-        if (is_valid ? !tarn__column_add_valid(column, row - run)
-                     : !tarn__column_add_nulls(column, row - run))
-            return false;
-    }
+    if (!open_validity(column, count))
+        return false;
+    close_validity(column, count - copy_bits(column->validity.data, column->length - count,
+                                             from->validity.data, first, count));
     return true;
 }
 
@@ -270,7 +301,7 @@ static tarn_status copy_offsets(tarn_column *column, const tarn_column *from, si
     status = append_offsets(column, base + *count, rows, err);
     for (size_t i = 1; status == TARN_OK && i < rows; i++)
         BUF_ITEMS(&column->offsets, int32_t)
-        [column->length + i] = (int32_t)base + (source[i] - source[0]);
+    [column->length + i] = (int32_t)base + (source[i] - source[0]);
     return status;
 }
 
@@ -295,13 +326,46 @@ tarn_status tarn__column_append_range(tarn_column *column, const tarn_column *fr
 
     if (column->type->kind == TARN_TYPE_BOOLEAN) {
         ok = append_bits(&column->values, column->length, count, false);
-        for (size_t i = 0; ok && i < count; i++)
-            bit_put(column->values.data, column->length + i, bit_get(from->values.data, first + i));
+        if (ok)
+            copy_bits(column->values.data, column->length, from->values.data, first, count);
     } else if (column->child_count == 0 && width && inner_count) {
         ok = tarn__buf_append(&column->values, from->values.data + inner_first * width,
                               inner_count * width);
     }
-    return ok && copy_validity(column, from, first, count) ? TARN_OK : tarn__out_of_memory(err);
+    return ok && tarn__column_add_validity(column, from, first, count) ? TARN_OK
+                                                                       : tarn__out_of_memory(err);
+}
+
+static bool gather_slots(tarn_column *column, const tarn_column *from, const uint32_t *rows,
+                         size_t count)
+{
+    size_t width = tarn__column_width(column->type);
+    uint8_t *to = tarn__buf_extend(&column->values, count * width);
+    const uint8_t *slots = from->values.data;
+    size_t nulls = 0;
+
+    if (!to)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (width == 8)
+            store_u64(to + 8 * i, load_u64(slots + 8 * (size_t)rows[i]));
+        else if (width == 4)
+            store_u32(to + 4 * i, load_u32(slots + 4 * (size_t)rows[i]));
+        else
+            memcpy(to + width * i, slots + width * rows[i], width);
+    }
+    if (from->null_count == 0)
+        return tarn__column_add_valid(column, count);
+    if (!open_validity(column, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        bool is_valid = bit_get(from->validity.data, rows[i]);
+
+        bit_put(column->validity.data, column->length - count + i, is_valid);
+        nulls += !is_valid;
+    }
+    close_validity(column, nulls);
+    return true;
 }
 
 tarn_status tarn__column_append_rows(tarn_column *column, const tarn_column *from,
@@ -309,6 +373,8 @@ tarn_status tarn__column_append_rows(tarn_column *column, const tarn_column *fro
 {
     tarn_status status = TARN_OK;
 
+    if (tarn__column_width(column->type))
+        return gather_slots(column, from, rows, count) ? TARN_OK : tarn__out_of_memory(err);
     for (size_t run = 0, end = 1; status == TARN_OK && run < count; run = end++) {
         while (end < count && rows[end] == rows[end - 1] + 1)
             end++;

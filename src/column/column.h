@@ -65,6 +65,15 @@ void tarn__column_free(tarn_column *column);
 size_t tarn__column_width(const tarn_type *type);
 bool tarn__column_has_offsets(const tarn_type *type);
 
+/* The children that a column of this type has. */
+size_t tarn__column_child_count(const tarn_type *type);
+const tarn_type *tarn__column_child_type(const tarn_type *type, size_t index);
+
+static inline bool tarn__column_is_map(const tarn_type *type)
+{
+    return type->kind == TARN_TYPE_MAP || type->kind == TARN_TYPE_MULTISET;
+}
+
 /* Timestamps count milli-, micro- or nanoseconds, by precision; TIME micro- or nanoseconds. */
 static inline int64_t tarn__column_ticks_per_second(const tarn_type *type)
 {
@@ -105,6 +114,8 @@ tarn_value tarn__column_value(const tarn_column *column, size_t row);
 /* Count `count` more rows in `length`, `null_count` and `validity`, and nowhere else. */
 bool tarn__column_add_nulls(tarn_column *column, size_t count);
 bool tarn__column_add_valid_bits(tarn_column *column, size_t count);
+bool tarn__column_add_validity(tarn_column *column, const tarn_column *from, size_t first,
+                               size_t count);
 
 static inline bool tarn__column_add_valid(tarn_column *column, size_t count)
 {

@@ -249,7 +249,8 @@ static tarn_status bind_like(binder *b, const tarn_expr *expr, bound_expr *node)
 static tarn_status bind_test(binder *b, const tarn_expr *expr, bound_expr **out)
 {
     bound_expr *operand;
-    tarn_status status = tarn__bind_value(b, expr->operand, expr->kind == EXPR_IS_NULL ? REF_NULLNESS : REF_VALUE, &operand);
+    tarn_status status = tarn__bind_value(
+        b, expr->operand, expr->kind == EXPR_IS_NULL ? REF_NULLNESS : REF_VALUE, &operand);
 
     if (status != TARN_OK)
         return status;

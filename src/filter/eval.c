@@ -186,7 +186,8 @@ static tarn_status combine(evaluator *eval, const bound_expr *expr, bool is_or, 
                            truth *open, tarn_error *err)
 {
     eval_frame *deeper = enter(eval, &frame->deeper);
-    tarn_status status = deeper ? eval_condition(eval, expr, deeper, err) : tarn__out_of_memory(err);
+    tarn_status status =
+        deeper ? eval_condition(eval, expr, deeper, err) : tarn__out_of_memory(err);
     uint64_t settled = EACH_BYTE(truth_of(is_or));
     truth *truths = frame->truths.data;
     uint64_t differs = 0;

@@ -4,16 +4,16 @@ static void within_32(const int32_t *values, size_t count, int32_t low, int32_t 
                       truth *out)
 {
     for (size_t i = 0; i < count; i++)
-        out[i] = truth_of((uint32_t)values[i] - (uint32_t)low <= (uint32_t)high - (uint32_t)low) ^
-                 flip;
+        out[i] =
+            truth_of((uint32_t)values[i] - (uint32_t)low <= (uint32_t)high - (uint32_t)low) ^ flip;
 }
 
 static void within_64(const int64_t *values, size_t count, int64_t low, int64_t high, truth flip,
                       truth *out)
 {
     for (size_t i = 0; i < count; i++)
-        out[i] = truth_of((uint64_t)values[i] - (uint64_t)low <= (uint64_t)high - (uint64_t)low) ^
-                 flip;
+        out[i] =
+            truth_of((uint64_t)values[i] - (uint64_t)low <= (uint64_t)high - (uint64_t)low) ^ flip;
 }
 
 static void within_double(const double *values, size_t count, double low, double high, truth flip,

@@ -9,7 +9,8 @@
 #include "filter/kernels.h"
 #include "filter/operand.h"
 
-/* ---- Columns whose slots are integers: the integers, decimals, dates, times and timestamps ---- */
+/* ---- Columns whose slots are integers: the integers, decimals, dates, times and timestamps ----
+ */
 
 static tarn_value value_of_slot(const tarn_type *type, int128 slot)
 {
