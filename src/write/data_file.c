@@ -1,0 +1,123 @@
+#include "write/data_file.h"
+
+#include "write/chooser.h"
+
+/* Rows go to the encoder and then the collector in runs of about this size, which stay in cache. */
+#define RUN_BYTES ((size_t)256 << 10)
+#define MIN_RUN_ROWS 256
+
+tarn_status tarn__data_file_open(data_file *file, tarn_writer *writer, tarn_bytes partition,
+                                 const tarn_column *first_rows, tarn_error *err)
+{
+    tarn_status st;
+
+    *file = (data_file){.writer = writer, .partition = partition, .path = writer->draft_path};
+    st = tarn__chooser_layout(writer->chooser, first_rows, &file->arena, &file->layout, err);
+    if (st == TARN_OK && writer->staging)
+        st = tarn__staging_new_path(writer->staging, partition, true, &file->path, err);
+    if (st == TARN_OK)
+        st = tarn__parquet_writer_new(file->layout, file->path, &file->parquet, err);
+    return st == TARN_OK ? tarn__io_create(writer->io, file->path, &file->output, err) : st;
+}
+
+void tarn__data_file_free(data_file *file)
+{
+    tarn__io_discard(&file->output);
+    tarn__collector_free(file->collector);
+    tarn__parquet_writer_free(file->parquet);
+    tarn__parquet_layout_free(file->layout);
+    tarn__arena_free(&file->arena);
+}
+
+static tarn_status encode(pool_task *task, tarn_error *err)
+{
+    row_group *group = (row_group *)task;
+    const tarn_column *rows = &group->rows;
+    const tarn_table *table = group->file->writer->table;
+    size_t run = RUN_BYTES / (tarn__column_size(rows) / rows->length + 1);
+    parquet_encoder *encoder = NULL;
+    tarn_status st = tarn__parquet_encoder_new(group->file->layout, &encoder, err);
+
+    run = MAX_OF(run, MIN_RUN_ROWS);
+    if (st == TARN_OK && table)
+        st = tarn__collector_new(table->schema, &group->collector, err);
+    for (size_t first = 0; st == TARN_OK && first < rows->length; first += run) {
+        size_t count = MIN_OF(run, rows->length - first);
+
+        st = tarn__parquet_encoder_append(encoder, rows, first, count, err);
+        if (st == TARN_OK && table)
+            st = tarn__collector_add(group->collector, rows, first, count, err);
+    }
+    if (st == TARN_OK)
+        st = tarn__parquet_encoder_finish(encoder, &group->encoded, err);
+    tarn__parquet_encoder_free(encoder);
+    return st;
+}
+
+void tarn__data_file_encode(const data_file *file, row_group *group)
+{
+    group->file = file;
+    group->task.run = encode;
+    tarn__pool_submit(file->writer->pool, &group->task);
+}
+
+tarn_status tarn__data_file_append(data_file *file, row_group *group, tarn_error *err)
+{
+    tarn__buf bytes = {0};
+    tarn_status st = tarn__pool_wait(file->writer->pool, &group->task, err);
+
+    if (st == TARN_OK)
+        st = tarn__parquet_writer_add(file->parquet, group->encoded, &bytes, err);
+    if (st == TARN_OK)
+        st = tarn__io_write(&file->output, bytes.data, bytes.size, err);
+    tarn__buf_free(&bytes);
+    if (st != TARN_OK)
+        return st;
+    if (file->collector)
+        return tarn__collector_merge(file->collector, group->collector, err);
+    file->collector = group->collector;
+    group->collector = NULL;
+    return TARN_OK;
+}
+
+static tarn_status stage(data_file *file, const parquet_footer *footer, tarn_error *err)
+{
+    tarn_writer *writer = file->writer;
+    staged_file staged = {file->path, file->partition, footer->file_size, footer};
+    tarn_status st;
+
+    if (!writer->staging) {
+        writer->has_draft = true;
+        writer->result =
+            (tarn_write_result){.rows = footer->row_count, .files = 1, .bytes = footer->file_size};
+        return TARN_OK;
+    }
+    st = tarn__collector_finish(file->collector, footer, &staged.facts, err);
+    return st == TARN_OK ? tarn__staging_add(writer->staging, &staged, err) : st;
+}
+
+tarn_status tarn__data_file_finish(data_file *file, tarn_error *err)
+{
+    tarn__buf bytes = {0};
+    parquet_footer *footer = NULL;
+    tarn_status st = tarn__parquet_writer_finish(file->parquet, &bytes, &footer, err);
+
+    if (st == TARN_OK)
+        st = tarn__io_write(&file->output, bytes.data, bytes.size, err);
+    if (st == TARN_OK)
+        st = tarn__io_finish(&file->output, err);
+    if (st == TARN_OK)
+        st = stage(file, footer, err);
+    tarn__parquet_footer_free(footer);
+    tarn__buf_free(&bytes);
+    return st;
+}
+
+void tarn__row_group_free(row_group *group)
+{
+    if (group->file)
+        tarn__pool_withdraw(group->file->writer->pool, &group->task);
+    tarn__column_free(&group->rows);
+    tarn__parquet_encoded_free(group->encoded);
+    tarn__collector_free(group->collector);
+}

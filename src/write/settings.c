@@ -1,0 +1,144 @@
+#include "write/settings.h"
+
+#include "base/options.h"
+#include "base/text.h"
+#include "variant/shredding.h"
+
+#define DEFAULT_FILE_BYTES (INT64_C(256) << 20) /* Paimon's, for an append table */
+#define MIN_ZSTD_LEVEL (-7)
+#define MAX_ZSTD_LEVEL 22
+
+static const char *option_or(const tarn_options *options, const char *key, const char *fallback)
+{
+    const char *value = tarn_options_get(options, key);
+
+    return value ? value : fallback;
+}
+
+/* As in Paimon, a name that is no Variant column is ignored: the column may have been renamed. */
+static tarn_status read_shredding(const char *json, tarn__arena *arena, write_settings *out,
+                                  tarn_error *err)
+{
+    const tarn_type *shapes = NULL;
+    parquet_shredding *shredding;
+    tarn_status st =
+        tarn__type_from_json_text(arena, json, strlen(json), TARN_ERR_INVALID, &shapes, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (shapes->kind != TARN_TYPE_ROW)
+        return tarn__fail(err, TARN_ERR_INVALID, "it must be a ROW of Variant columns");
+    shredding = tarn__arena_calloc(arena, shapes->field_count, sizeof *shredding);
+    if (!shredding)
+        return tarn__out_of_memory(err);
+    out->parquet.shredding = shredding;
+    for (size_t i = 0; st == TARN_OK && i < shapes->field_count; i++) {
+        const tarn_field *shape = &shapes->fields[i];
+        const tarn_field *column = tarn_type_find_field(out->columns, shape->name);
+
+        if (!column || column->type->kind != TARN_TYPE_VARIANT ||
+            shape->type->kind == TARN_TYPE_VARIANT)
+            continue;
+        st = tarn__shredding_check(shape->type, err);
+        shredding[out->parquet.shredding_count++] = (parquet_shredding){column->id, shape->type};
+    }
+    return st;
+}
+
+static tarn_status read_compression(const tarn_options *options, tarn__arena *arena,
+                                    write_settings *out, tarn_error *err)
+{
+    const char *codec =
+        option_or(options, "parquet.compression", option_or(options, "file.compression", "zstd"));
+    int64_t level = 1;
+    bool names_codec = false;
+    tarn_status st = tarn__parquet_codec_parse(codec, &out->parquet.codec, err);
+
+    if (st == TARN_OK && tarn__equal_fold(str_of(codec), "zstd")) {
+        st = tarn__option_int(options, "file.compression.zstd-level", MIN_ZSTD_LEVEL,
+                              MAX_ZSTD_LEVEL, &level, err);
+        out->parquet.level = (int)level;
+    }
+    if (st == TARN_OK)
+        st = tarn__option_bool(options, "file.suffix.include.compression", &names_codec, err);
+    out->file_suffix = names_codec ? tarn__arena_printf(arena, ".%s.parquet", codec) : ".parquet";
+    return st == TARN_OK && !out->file_suffix ? tarn__out_of_memory(err) : st;
+}
+
+static tarn_status read_pages(const tarn_options *options, parquet_write_options *out,
+                              tarn_error *err)
+{
+    int64_t bytes = 0;
+    int64_t rows = 0;
+    bool has_dictionary = true;
+    tarn_status st = tarn__option_int(options, "parquet.page.size", 1, INT32_MAX, &bytes, err);
+
+    if (st == TARN_OK)
+        st = tarn__option_int(options, "parquet.page.row.count.limit", 1, INT32_MAX, &rows, err);
+    if (st == TARN_OK)
+        st = tarn__option_bool(options, "parquet.enable.dictionary", &has_dictionary, err);
+    out->page_bytes = (size_t)bytes;
+    out->page_rows = (size_t)rows;
+    out->no_dictionary = !has_dictionary;
+    return st;
+}
+
+tarn_status tarn__write_settings_read(const tarn_type *columns, const tarn_options *options,
+                                      tarn__arena *arena, write_settings *out, tarn_error *err)
+{
+    const char *shredding =
+        option_or(options, OPTION_SHREDDING, option_or(options, OPTION_SHREDDING_ALIAS, ""));
+    tarn_status st;
+
+    *out = (write_settings){.columns = columns,
+                            .file_bytes = DEFAULT_FILE_BYTES,
+                            .file_rows = INT64_MAX,
+                            .file_prefix = option_or(options, "data-file.prefix", "data-")};
+    if (strchr(out->file_prefix, '/'))
+        return tarn__fail(err, TARN_ERR_INVALID, "option data-file.prefix must not hold a '/'");
+    if (*shredding) {
+        st = read_shredding(shredding, arena, out, err);
+        st = tarn__context(err, st, "option " OPTION_SHREDDING);
+    } else {
+        st = tarn__option_bool(options, "variant.inferShreddingSchema", &out->infers_shredding, err);
+    }
+    if (st == TARN_OK)
+        st = read_compression(options, arena, out, err);
+    if (st == TARN_OK)
+        st = read_pages(options, &out->parquet, err);
+    if (st == TARN_OK)
+        st = tarn__option_size(options, "target-file-size", &out->file_bytes, err);
+    if (st == TARN_OK)
+        st = tarn__option_int(options, "target-file-row-num", 1, INT64_MAX, &out->file_rows, err);
+    return st;
+}
+
+static const char *why_not_appendable(const tarn_schema *schema, int32_t bucket)
+{
+    if (!tarn__schema_option_is(schema, "type", "table", "table") &&
+        !tarn__schema_option_is(schema, "type", "table", "materialized-table"))
+        return "its `type` keeps no snapshots";
+    if (schema->primary_keys.count > 0)
+        return "it has a primary key, so its rows must be sorted and merged by key";
+    if (bucket != -1)
+        return "it has fixed buckets, so its rows must be placed by Paimon's hash";
+    if (tarn__schema_flag(schema, "row-tracking.enabled", false))
+        return "it has row tracking, so each row must be given an id";
+    if (!tarn__schema_option_is(schema, "file.format", "parquet", "parquet"))
+        return "its file.format is not parquet";
+    if (tarn_schema_option(schema, "data-file.external-paths") &&
+        !tarn__schema_option_is(schema, "data-file.external-paths.strategy", "none", "none"))
+        return "its files belong under data-file.external-paths";
+    return NULL;
+}
+
+tarn_status tarn__check_appendable(const tarn_schema *schema, tarn_error *err)
+{
+    int32_t bucket = 0;
+    tarn_status st = tarn__schema_bucket(schema, &bucket, err);
+    const char *reason = st == TARN_OK ? why_not_appendable(schema, bucket) : NULL;
+
+    if (reason)
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED, "tarn cannot write this table: %s", reason);
+    return st;
+}

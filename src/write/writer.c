@@ -1,0 +1,248 @@
+#include "write/writer.h"
+
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "base/sized.h"
+#include "io/path.h"
+#include "paimon/binary_row.h"
+#include "write/chooser.h"
+#include "write/data_file.h"
+#include "write/router.h"
+
+#define DEFAULT_BUFFER_SIZE ((size_t)192 << 20)
+
+tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err)
+{
+    if (writer && writer->is_spent)
+        return tarn__fail(err, TARN_ERR_INVALID, "the writer has failed or committed already");
+    if (writer && has_arguments)
+        return TARN_OK;
+    if (writer)
+        writer->is_spent = true;
+    return tarn__fail(err, TARN_ERR_INVALID, "the writer, or an argument that it needs, is NULL");
+}
+
+/* A file that is missing from under a writer most often means that the table has gone. */
+static tarn_status explain_missing_file(const tarn_writer *writer, tarn_error *err)
+{
+    tarn_table *table = NULL;
+    tarn_error reason;
+    tarn_status st = tarn__table_open_for_write(writer->table, &table, &reason);
+
+    tarn_table_free(table);
+    if (st != TARN_ERR_NOT_FOUND && st != TARN_ERR_CONFLICT)
+        return TARN_ERR_NOT_FOUND;
+    return tarn__fail(err, st, "table %s.%s was renamed or dropped while it was being written",
+                      writer->table->database, writer->table->name);
+}
+
+tarn_status tarn__writer_leave(tarn_writer *writer, tarn_status st, tarn_error *err)
+{
+    if (st != TARN_OK)
+        writer->is_spent = true;
+    return st == TARN_ERR_NOT_FOUND && writer->table ? explain_missing_file(writer, err) : st;
+}
+
+/* ---- Opening ---- */
+
+/* Finds a column that Parquet cannot hold, or a bad index option, before any work is done. */
+static tarn_status try_settings(tarn_writer *writer, tarn_error *err)
+{
+    parquet_layout *layout = NULL;
+    path_collector *collector = NULL;
+    tarn_status st = tarn__chooser_layout(writer->chooser, NULL, &writer->arena, &layout, err);
+
+    if (st == TARN_OK && writer->table)
+        st = tarn__collector_new(writer->table->schema, &collector, err);
+    tarn__collector_free(collector);
+    tarn__parquet_layout_free(layout);
+    return st;
+}
+
+static tarn_status configure(tarn_writer *writer, const tarn_type *columns,
+                             const tarn_write_options *given, tarn_error *err)
+{
+    write_settings *settings = &writer->settings;
+    tarn_write_options options;
+    tarn_status st = tarn__copy_sized(&options, sizeof options, given, err);
+
+    if (st == TARN_OK && options.rows_per_file < 0)
+        st = tarn__fail(err, TARN_ERR_INVALID, "rows_per_file is negative");
+    if (st == TARN_OK)
+        st = tarn_options_copy(writer->table ? writer->table->schema->options : NULL,
+                               &writer->options, err);
+    if (st == TARN_OK)
+        st = tarn__options_merge(writer->options, options.options, err);
+    if (st == TARN_OK)
+        st = tarn__write_settings_read(columns, writer->options, &writer->arena, settings, err);
+    if (st != TARN_OK)
+        return st;
+    if (!writer->table)
+        settings->file_rows = settings->file_bytes = INT64_MAX;
+    else if (options.rows_per_file)
+        settings->file_rows = options.rows_per_file;
+    writer->threads = tarn__thread_count(options.threads);
+    writer->buffer_size = options.buffer_size ? options.buffer_size : DEFAULT_BUFFER_SIZE;
+    writer->progress = options.progress;
+
+    st = tarn__chooser_new(settings, writer->options, &writer->chooser, err);
+    if (st == TARN_OK)
+        st = try_settings(writer, err);
+    if (st == TARN_OK && writer->table)
+        st = tarn__staging_new(writer->table, writer->options, settings, &writer->staging, err);
+    if (st == TARN_OK)
+        st = tarn__pool_new(writer->threads, &writer->pool, err);
+    return st == TARN_OK ? tarn__router_new(writer, &writer->router, err) : st;
+}
+
+static tarn_status hand_over(tarn_writer *writer, tarn_status st, tarn_writer **out)
+{
+    if (st == TARN_OK)
+        *out = writer;
+    else
+        tarn_writer_free(writer);
+    return st;
+}
+
+tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_options *options,
+                             tarn_writer **out, tarn_error *err)
+{
+    tarn_writer *writer;
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!table || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "open writer: table or out is NULL");
+    writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return tarn__out_of_memory(err);
+    st = tarn__table_open_for_write(table, &writer->table, err);
+    if (st != TARN_OK)
+        return hand_over(writer, st, out);
+    writer->io = writer->table->io;
+    st = tarn__check_appendable(writer->table->schema, err);
+    if (st == TARN_OK)
+        st = configure(writer, writer->table->schema->row, options, err);
+    return hand_over(writer, tarn__context(err, st, "%s.%s", table->database, table->name), out);
+}
+
+/* An object appears whole or not at all, so it needs no draft. */
+static tarn_status choose_draft_path(tarn_writer *writer, const char *path, tarn_error *err)
+{
+    const char *name = tarn__path_name(path);
+    char uuid[UUID_TEXT_SIZE];
+    bool exists = false;
+    tarn_status st = tarn__io_exists(writer->io, path, &exists, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (exists)
+        return tarn__fail(err, TARN_ERR_EXISTS, "%s already exists", path);
+    tarn__new_uuid(uuid);
+    writer->path = tarn__arena_strdup(&writer->arena, path);
+    writer->draft_path =
+        tarn__io_is_object_store(writer->io, path)
+            ? writer->path
+            : tarn__arena_printf(&writer->arena, "%.*s.%s.tmp", (int)(name - path), path, uuid);
+    return writer->path && writer->draft_path ? TARN_OK : tarn__out_of_memory(err);
+}
+
+tarn_status tarn_writer_open_file(tarn_io *io, const char *path, const tarn_type *columns,
+                                  const tarn_write_options *options, tarn_writer **out,
+                                  tarn_error *err)
+{
+    tarn_writer *writer;
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!path || !out || tarn_type_field_count(columns) == 0)
+        return tarn__fail(err, TARN_ERR_INVALID, "a file needs a path and a ROW of columns");
+    writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return tarn__out_of_memory(err);
+    columns = tarn__type_copy(&writer->arena, columns);
+    st = columns ? TARN_OK : tarn__out_of_memory(err);
+    if (st == TARN_OK && !io)
+        st = tarn_io_builtin(NULL, NULL, &writer->own_io, err);
+    writer->io = io ? io : writer->own_io;
+    if (st == TARN_OK)
+        st = choose_draft_path(writer, path, err);
+    if (st == TARN_OK)
+        st = configure(writer, columns, options, err);
+    return hand_over(writer, st, out);
+}
+
+void tarn_writer_free(tarn_writer *writer)
+{
+    if (!writer)
+        return;
+    tarn__router_free(writer->router);
+    tarn__pool_free(writer->pool);
+    tarn__staging_free(writer->staging);
+    if (writer->has_draft)
+        (void)tarn__io_remove(writer->io, writer->draft_path, NULL);
+    tarn__chooser_free(writer->chooser);
+    tarn_options_free(writer->options);
+    tarn_table_free(writer->table);
+    tarn_io_free(writer->own_io);
+    tarn__arena_free(&writer->arena);
+    free(writer);
+}
+
+/* ---- Committing ---- */
+
+static tarn_status write_empty_file(tarn_writer *writer, tarn_error *err)
+{
+    data_file file;
+    tarn_status st = tarn__data_file_open(&file, writer, tarn__empty_row, NULL, err);
+
+    if (st == TARN_OK)
+        st = tarn__data_file_finish(&file, err);
+    tarn__data_file_free(&file);
+    return st;
+}
+
+static tarn_status publish_file(tarn_writer *writer, tarn_error *err)
+{
+    char *directory = tarn__path_parent(writer->path);
+    tarn_status st = directory ? TARN_OK : tarn__out_of_memory(err);
+
+    if (st == TARN_OK && !writer->has_draft)
+        st = write_empty_file(writer, err);
+    if (st == TARN_OK && writer->draft_path != writer->path)
+        st = tarn__io_rename(writer->io, writer->draft_path, writer->path, err);
+    if (st == TARN_OK) {
+        writer->draft_path = writer->path; /* to be removed there, if it cannot be made durable */
+        st = tarn__io_sync_directory(writer->io, directory, err);
+    }
+    if (st == TARN_OK)
+        writer->has_draft = false;
+    free(directory);
+    return st;
+}
+
+tarn_status tarn_writer_commit(tarn_writer *writer, tarn_write_result *result, tarn_error *err)
+{
+    tarn_status st = tarn__writer_enter(writer, true, err);
+
+    if (st != TARN_OK)
+        return st;
+    writer->is_spent = true;
+    if (result && result->struct_size < sizeof result->struct_size)
+        return tarn__fail(err, TARN_ERR_INVALID, "start the result with TARN_INIT()");
+    st = tarn__router_finish(writer->router, err);
+    if (st == TARN_OK)
+        st = writer->staging ? tarn__staging_commit(writer->staging, &writer->result, err)
+                             : publish_file(writer, err);
+    if (st == TARN_OK && result) {
+        writer->result.struct_size = result->struct_size;
+        writer->result.bad_records = writer->bad_records;
+        memcpy(result, &writer->result, MIN_OF(result->struct_size, sizeof *result));
+    }
+    return tarn__writer_leave(writer, st, err);
+}

@@ -1,0 +1,50 @@
+/*
+ * A writer, and how rows pass through it:
+ *
+ *   JSON (load.c) or Arrow -> batches -> router.c: by partition, into row groups
+ *     -> data_file.c: shredded, encoded and summed up for the index, on the pool's threads
+ *     -> staging.c: manifest entries, and the commit
+ *
+ * The caller's thread does all I/O and keeps every order; the pool only computes. So rows keep
+ * their order within a partition, and the files do not depend on how threads are scheduled.
+ */
+#ifndef TARN_WRITE_WRITER_H
+#define TARN_WRITE_WRITER_H
+
+#include <tarn/variant.h>
+
+#include "base/progress.h"
+#include "write/pool.h"
+#include "write/staging.h"
+
+struct tarn_writer {
+    tarn_io *io;
+    tarn_options *options;
+    write_settings settings;
+    size_t threads;
+    size_t buffer_size;
+    tarn_progress progress;
+    task_pool *pool;
+    struct shredding_chooser *chooser;
+    struct row_router *router;
+    int64_t bad_records;
+    bool is_spent; /* it has failed or committed */
+    tarn__arena arena;
+
+    /* For a table. */
+    tarn_table *table;
+    staging *staging;
+
+    /* For a bare file, which is written at `draft_path` and then moved. */
+    tarn_io *own_io;
+    const char *path;
+    const char *draft_path;
+    bool has_draft;
+    tarn_write_result result;
+};
+
+/* Every public call starts and ends with these. After a failure, the first refuses. */
+tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err);
+tarn_status tarn__writer_leave(tarn_writer *writer, tarn_status st, tarn_error *err);
+
+#endif
