@@ -52,7 +52,7 @@ typedef struct tarn_write_options {
     /** The most rows in one file; 0 leaves that to the table's options. */
     int64_t rows_per_file;
 
-    /** How many threads do the work, the caller's included; 0 means one for each core. */
+    /** Threads that parse and encode; 0 means one for each core. With 1, the caller's does. */
     size_t threads;
 
     /** About how many bytes of rows may wait in memory to be written; 0 means 192 MiB. */
@@ -153,7 +153,7 @@ typedef tarn_status (*tarn_read_fn)(void *user, void *buffer, size_t capacity, s
 
 /**
  * Append the JSON that `read` gives: JSON Lines, an array of records or pretty-printed records, in
- * UTF-8, UTF-16 or UTF-32, gzipped or not. It streams. `name` is what messages call the input.
+ * UTF-8 or UTF-16, gzipped or not. It streams. `name` is what messages call the input.
  *
  * Errors: TARN_ERR_INVALID for bad JSON or a key with no column, TARN_ERR_TYPE for a value that
  *   does not fit its column, TARN_ERR_LIMIT. Their messages start with `name:line:column: `.

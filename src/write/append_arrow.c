@@ -46,7 +46,8 @@ static tarn_status append_batch(tarn_writer *writer, const struct ArrowSchema *s
     st = tarn__column_init(&rows, writer->settings.columns, err);
     for (size_t first = 0; st == TARN_OK && first < length; first += SLICE_ROWS) {
         tarn__column_clear(&rows);
-        st = tarn__arrow_import(&rows, schema, batch, first, MIN_OF(SLICE_ROWS, length - first), err);
+        st = tarn__arrow_import(&rows, schema, batch, first, MIN_OF(SLICE_ROWS, length - first),
+                                err);
         if (st == TARN_OK && rows.null_count > 0)
             st = tarn__fail(err, TARN_ERR_TYPE, "a whole row of the Arrow batch is null");
         if (st == TARN_OK)
@@ -80,7 +81,8 @@ static tarn_status check_stream(struct ArrowArrayStream *stream, int code, tarn_
     if (code == 0)
         return TARN_OK;
     message = stream->get_last_error ? stream->get_last_error(stream) : NULL;
-    return tarn__fail(err, st, "the Arrow stream failed: %s", message ? message : "no reason given");
+    return tarn__fail(err, st, "the Arrow stream failed: %s",
+                      message ? message : "no reason given");
 }
 
 tarn_status tarn_writer_append_stream(tarn_writer *writer, struct ArrowArrayStream *stream,

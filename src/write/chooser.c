@@ -114,7 +114,8 @@ tarn_status tarn__chooser_layout(shredding_chooser *chooser, const tarn_column *
                                  tarn__arena *arena, parquet_layout **out, tarn_error *err)
 {
     parquet_write_options options = chooser->settings->parquet;
-    tarn_status st = chooser->inferrer && rows ? infer(chooser, rows, arena, &options, err) : TARN_OK;
+    tarn_status st =
+        chooser->inferrer && rows ? infer(chooser, rows, arena, &options, err) : TARN_OK;
 
     return st == TARN_OK ? tarn__parquet_layout_new(chooser->settings->columns, &options, out, err)
                          : st;

@@ -47,7 +47,8 @@ tarn_status tarn__stats_plan_read(const tarn_type *columns, const tarn_options *
     int64_t first_n = -1;
     tarn_status st = read_mode(options, "metadata.stats-mode", &mode, err);
 
-    *out = (stats_plan){columns, tarn__arena_calloc(arena, columns->field_count, sizeof mode), true};
+    *out =
+        (stats_plan){columns, tarn__arena_calloc(arena, columns->field_count, sizeof mode), true};
     if (!out->modes)
         return tarn__out_of_memory(err);
     if (st == TARN_OK)
@@ -56,7 +57,8 @@ tarn_status tarn__stats_plan_read(const tarn_type *columns, const tarn_options *
     if (st == TARN_OK)
         st = tarn__option_bool(options, "metadata.stats-dense-store", &out->is_dense, err);
     for (size_t i = 0; st == TARN_OK && i < columns->field_count; i++) {
-        const char *key = tarn__arena_printf(arena, "fields.%s.stats-mode", columns->fields[i].name);
+        const char *key =
+            tarn__arena_printf(arena, "fields.%s.stats-mode", columns->fields[i].name);
 
         out->modes[i] = first_n < 0 || i < (size_t)first_n ? mode : STATS_NONE;
         st = key ? read_mode(options, key, &out->modes[i], err) : tarn__out_of_memory(err);
@@ -68,7 +70,8 @@ tarn_status tarn__stats_plan_read(const tarn_type *columns, const tarn_options *
 
 /* ---- Bounds. One that cannot be given becomes null, which means unknown. ---- */
 
-/* Turn the first `*size` bytes of `text` into text above all that starts so. It has room to grow. */
+/* Turn the first `*size` bytes of `text` into text above all that starts so. It has room to grow.
+ */
 static bool raise_text(uint8_t *text, size_t *size)
 {
     while (*size > 0) {

@@ -97,8 +97,9 @@ tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *
 {
     static const tarn_type no_keys = {.kind = TARN_TYPE_ROW};
     const tarn_type *columns = writer->settings.columns;
-    const tarn_type *keys =
-        writer->table ? tarn__layout_partition_type(tarn__staging_layout(writer->staging)) : &no_keys;
+    const tarn_type *keys = writer->table
+                                ? tarn__layout_partition_type(tarn__staging_layout(writer->staging))
+                                : &no_keys;
     const char *directory = writer->table ? writer->table->path : writer->path;
     size_t *key_columns = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof(size_t));
     tarn_value *values = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof *values);
@@ -110,17 +111,17 @@ tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *
     for (size_t i = 0; i < keys->field_count; i++)
         key_columns[i] = (size_t)tarn__type_index_of_name(columns, keys->fields[i].name);
     group_bytes = MIN_OF(group_bytes, MAX_GROUP_BYTES);
-    **out = (row_router){
-        .writer = writer,
-        .key_type = keys,
-        .key_columns = key_columns,
-        .key_values = values,
-        .overhead = keys->field_count ? count_columns(columns) * COLUMN_OVERHEAD : 0,
-        .group_bytes = MIN_OF(group_bytes, writer->buffer_size / 4),
-        .max_open = tarn__io_is_object_store(writer->io, directory) ? MAX_OPEN_OBJECTS
-                                                                    : MAX_OPEN_FILES,
-        .compression = FIRST_COMPRESSION_GUESS,
-        .spill = {.io = writer->io, .directory = directory}};
+    **out =
+        (row_router){.writer = writer,
+                     .key_type = keys,
+                     .key_columns = key_columns,
+                     .key_values = values,
+                     .overhead = keys->field_count ? count_columns(columns) * COLUMN_OVERHEAD : 0,
+                     .group_bytes = MIN_OF(group_bytes, writer->buffer_size / 4),
+                     .max_open = tarn__io_is_object_store(writer->io, directory) ? MAX_OPEN_OBJECTS
+                                                                                 : MAX_OPEN_FILES,
+                     .compression = FIRST_COMPRESSION_GUESS,
+                     .spill = {.io = writer->io, .directory = directory}};
     return TARN_OK;
 }
 
@@ -235,8 +236,9 @@ static tarn_status use_file(row_router *router, size_t number, const tarn_column
     tarn_str key = tarn__map_key(&router->keys, number);
     tarn_status st = TARN_OK;
 
-    if (file && (double)file->file.output.size + (double)file->unwritten_bytes * router->compression <
-                    (double)router->writer->settings.file_bytes) {
+    if (file &&
+        (double)file->file.output.size + (double)file->unwritten_bytes * router->compression <
+            (double)router->writer->settings.file_bytes) {
         unlink_file(router, file);
     } else {
         st = file ? end_file(router, part, err) : limit_open_files(router, err);
@@ -415,10 +417,10 @@ static tarn_status hold_rows(row_router *router, partition *part, row_choice row
         st = tarn__column_init(&part->rows, router->writer->settings.columns, err);
     }
     if (st == TARN_OK)
-        st = rows.listed ? tarn__column_append_rows(&part->rows, rows.batch,
-                                                    rows.listed + rows.first, rows.count, err)
-                         : tarn__column_append_range(&part->rows, rows.batch, rows.first,
-                                                     rows.count, err);
+        st = rows.listed
+                 ? tarn__column_append_rows(&part->rows, rows.batch, rows.listed + rows.first,
+                                            rows.count, err)
+                 : tarn__column_append_range(&part->rows, rows.batch, rows.first, rows.count, err);
     if (st != TARN_OK)
         return st;
     router->waiting_memory -= part->memory;

@@ -100,7 +100,8 @@ tarn_status tarn__write_settings_read(const tarn_type *columns, const tarn_optio
         st = read_shredding(shredding, arena, out, err);
         st = tarn__context(err, st, "option " OPTION_SHREDDING);
     } else {
-        st = tarn__option_bool(options, "variant.inferShreddingSchema", &out->infers_shredding, err);
+        st =
+            tarn__option_bool(options, "variant.inferShreddingSchema", &out->infers_shredding, err);
     }
     if (st == TARN_OK)
         st = read_compression(options, arena, out, err);

@@ -137,9 +137,9 @@ tarn_status tarn__staging_new_path(staging *stage, tarn_bytes partition, bool is
         (is_owned &&
          !tarn__buf_append(&stage->owned, &(tarn_str){*path, strlen(*path)}, sizeof(tarn_str))))
         return tarn__out_of_memory(err);
-    return is_new
-               ? tarn__io_make_directories(stage->table->io, stage->table->path, directory.data, err)
-               : TARN_OK;
+    return is_new ? tarn__io_make_directories(stage->table->io, stage->table->path, directory.data,
+                                              err)
+                  : TARN_OK;
 }
 
 /* A local path is the same file with or without `file:`. */
@@ -177,7 +177,8 @@ static tarn_status place_file(staging *stage, const staged_file *file, manifest_
                           path, home);
     } else {
         /* Paimon takes the format from the name, and a bucket's deletion vectors go by it. */
-        entry->external_path = (tarn_str){tarn__arena_strdup(&stage->entry_memory, path), strlen(path)};
+        entry->external_path =
+            (tarn_str){tarn__arena_strdup(&stage->entry_memory, path), strlen(path)};
         name = entry->external_path.data ? new_name(stage) : NULL;
     }
     if (!name)
@@ -213,7 +214,8 @@ tarn_status tarn__staging_add(staging *stage, const staged_file *file, tarn_erro
 {
     tarn__arena *memory = &stage->entry_memory;
     manifest_entry *entry = tarn__arena_alloc(memory, sizeof *entry);
-    const uint8_t *partition = tarn__arena_memdup(memory, file->partition.data, file->partition.size);
+    const uint8_t *partition =
+        tarn__arena_memdup(memory, file->partition.data, file->partition.size);
     tarn_status st;
 
     if (!entry || !partition ||
@@ -228,8 +230,8 @@ tarn_status tarn__staging_add(staging *stage, const staged_file *file, tarn_erro
     entry->row_count = file->footer->row_count;
     entry->min_sequence = stage->totals.rows;
     st = file->is_in_place ? note_in_place(stage, plain_path(file->path), err) : TARN_OK;
-    if (st == TARN_OK && __builtin_add_overflow(entry->min_sequence, entry->row_count,
-                                                &stage->totals.rows))
+    if (st == TARN_OK &&
+        __builtin_add_overflow(entry->min_sequence, entry->row_count, &stage->totals.rows))
         st = tarn__fail(err, TARN_ERR_LIMIT, "%s claims too many rows", file->path);
     if (st == TARN_OK)
         st = place_file(stage, file, entry, err);

@@ -1,0 +1,308 @@
+/* The commands that append to a table: `load` and `files add`. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <tarn/write.h>
+
+#include "cli/objects.h"
+
+#define MAX_BAD_RECORDS_SHOWN 10
+#define INTERRUPT_CHECK_MILLIS 200
+#define MAX_LOAD_THREADS 256
+
+/* ---- What both commands do ---- */
+
+static tarn_status open_writer(cli_call *call, tarn_writer **out, tarn_error *err)
+{
+    tarn_write_options options = TARN_INIT(tarn_write_options);
+    tarn_options *overrides = NULL;
+    tarn_table *table = NULL;
+    int64_t threads = 0;
+    tarn_status st = cli_integer(call, "rows-per-file", 1, INT64_MAX, &options.rows_per_file, err);
+
+    if (st == TARN_OK)
+        st = cli_integer(call, "threads", 1, MAX_LOAD_THREADS, &threads, err);
+    if (st == TARN_OK)
+        st = cli_pairs(call, "option", &overrides, err);
+    if (st == TARN_OK)
+        st = cli_open_table(call, call->operands[0], &table, err);
+    if (st == TARN_OK) {
+        options.options = overrides;
+        options.threads = (size_t)threads;
+        options.progress = cli_progress();
+        st = tarn_writer_open(table, &options, out, err);
+    }
+    tarn_table_free(table);
+    tarn_options_free(overrides);
+    return st;
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static tarn_status commit(const cli_call *call, tarn_writer *writer, const char *verb,
+                          tarn_error *err)
+{
+    tarn_write_result result = TARN_INIT(tarn_write_result);
+    tarn_status st = tarn_writer_commit(writer, &result, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (result.bad_records > 0)
+        cli_warn("set %s bad record%s aside in %s", cli_count((uint64_t)result.bad_records).text,
+                 plural(result.bad_records), cli_value(call, "skip-bad"));
+    if (call->json)
+        return cli_print_json(
+            json_pack("{so sI sI sI sI}", "snapshot",
+                      result.snapshot_id ? json_integer(result.snapshot_id) : json_null(), "rows",
+                      (json_int_t)result.rows, "files", (json_int_t)result.files, "bytes",
+                      (json_int_t)result.bytes, "bad_records", (json_int_t)result.bad_records),
+            err);
+    if (result.snapshot_id == 0)
+        cli_say("There were no rows, so %s is unchanged.", call->operands[0]);
+    else
+        cli_say("%s %s row%s in %s file%s (%s) as snapshot %" PRId64 " of %s.", verb,
+                cli_count((uint64_t)result.rows).text, plural(result.rows),
+                cli_count((uint64_t)result.files).text, plural(result.files),
+                cli_bytes((uint64_t)result.bytes).text, result.snapshot_id, call->operands[0]);
+    return TARN_OK;
+}
+
+/* ---- load ---- */
+
+static tarn_status fail_file(const char *action, const char *path, tarn_error *err)
+{
+    tarn_status st = errno == ENOENT ? TARN_ERR_NOT_FOUND : TARN_ERR_IO;
+
+    return cli_fail(err, st, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+typedef struct bad_file {
+    const char *path;
+    FILE *stream;
+    size_t count;
+} bad_file;
+
+static bool is_an_input(const cli_call *call, const char *path)
+{
+    struct stat target;
+    struct stat input;
+
+    if (stat(path, &target) != 0 || !S_ISREG(target.st_mode))
+        return false;
+    for (size_t i = 1; i < call->operand_count; i++) {
+        const char *name = call->operands[i];
+
+        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
+            input.st_dev == target.st_dev && input.st_ino == target.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static tarn_status open_bad_file(const cli_call *call, bad_file *bad, tarn_error *err)
+{
+    if (is_an_input(call, bad->path))
+        return cli_fail(err, TARN_ERR_INVALID, "--skip-bad would overwrite the input %s",
+                        bad->path);
+    bad->stream = fopen(bad->path, "w");
+    return bad->stream ? TARN_OK : fail_file("create", bad->path, err);
+}
+
+static tarn_status set_aside(void *user, const tarn_bad_record *record, tarn_error *err)
+{
+    bad_file *bad = user;
+
+    if (bad->count++ < MAX_BAD_RECORDS_SHOWN)
+        cli_warn("%s:%" PRId64 ":%" PRId64 ": %s", record->source, record->line, record->column,
+                 record->message);
+    if (fwrite(record->text.data, 1, record->text.size, bad->stream) != record->text.size ||
+        fputc('\n', bad->stream) == EOF)
+        return fail_file("write", bad->path, err);
+    return TARN_OK;
+}
+
+/* It may be the only copy of those records, so it is safe before the rest is committed. */
+static tarn_status sync_bad_file(const bad_file *bad, tarn_error *err)
+{
+    if (fflush(bad->stream) != 0 || (fsync(fileno(bad->stream)) != 0 && errno != EINVAL))
+        return fail_file("write", bad->path, err);
+    return TARN_OK;
+}
+
+typedef struct pipe_input {
+    const char *name;
+    int descriptor;
+} pipe_input;
+
+static tarn_status read_pipe(void *user, void *buffer, size_t capacity, size_t *size,
+                             tarn_error *err)
+{
+    const pipe_input *input = user;
+    struct pollfd waiting = {.fd = input->descriptor, .events = POLLIN};
+
+    while (!cli_interrupted()) {
+        int ready = poll(&waiting, 1, INTERRUPT_CHECK_MILLIS);
+        ssize_t count = ready > 0 ? read(input->descriptor, buffer, capacity) : -1;
+
+        if (count >= 0) {
+            *size = (size_t)count;
+            return TARN_OK;
+        }
+        if (ready != 0 && errno != EINTR && errno != EAGAIN)
+            return fail_file("read", input->name, err);
+    }
+    return cli_fail(err, TARN_ERR_CANCELLED, "interrupted");
+}
+
+static tarn_status load_one(tarn_writer *writer, const char *path, const tarn_load_options *options,
+                            tarn_error *err)
+{
+    pipe_input input = {"<stdin>", STDIN_FILENO};
+    struct stat info;
+    tarn_status st;
+
+    if (strcmp(path, "-") == 0)
+        return tarn_writer_load(writer, input.name, read_pipe, &input, options, err);
+    if (stat(path, &info) != 0 || S_ISREG(info.st_mode))
+        return tarn_writer_load_file(writer, path, options, err);
+    if (S_ISDIR(info.st_mode))
+        return cli_fail(err, TARN_ERR_INVALID, "%s is a directory; name the files in it", path);
+    input = (pipe_input){path, open(path, O_RDONLY | O_CLOEXEC)};
+    if (input.descriptor < 0)
+        return fail_file("open", path, err);
+    st = tarn_writer_load(writer, path, read_pipe, &input, options, err);
+    (void)close(input.descriptor);
+    return st;
+}
+
+/* 0 if the flag was not given, and otherwise 1 or 2 for those words. */
+static tarn_status choose(const cli_call *call, const char *flag, const char *first,
+                          const char *second, int *out, tarn_error *err)
+{
+    const char *word = cli_value(call, flag);
+
+    if (!word)
+        return TARN_OK;
+    if (strcasecmp(word, first) != 0 && strcasecmp(word, second) != 0)
+        return cli_fail(err, TARN_ERR_INVALID, "--%s must be %s or %s, not '%s'", flag, first,
+                        second, word);
+    *out = strcasecmp(word, first) == 0 ? 1 : 2;
+    return TARN_OK;
+}
+
+static tarn_status run_load(cli_call *call, tarn_error *err)
+{
+    tarn_load_options options = TARN_INIT(tarn_load_options);
+    bad_file bad = {.path = cli_value(call, "skip-bad")};
+    tarn_writer *writer = NULL;
+    int arrays = 0;
+    int order = 0;
+    tarn_status st = choose(call, "arrays", "rows", "value", &arrays, err);
+
+    if (st == TARN_OK)
+        st = choose(call, "date-order", "dmy", "mdy", &order, err);
+    if (st == TARN_OK)
+        st = open_writer(call, &writer, err);
+    if (st == TARN_OK && bad.path)
+        st = open_bad_file(call, &bad, err);
+    options.into = cli_value(call, "into");
+    options.arrays = (tarn_array_mode)arrays;
+    options.date_order = (tarn_date_order)order;
+    options.on_bad_record = bad.stream ? set_aside : NULL;
+    options.user = &bad;
+    for (size_t i = 1; st == TARN_OK && i < call->operand_count; i++)
+        st = load_one(writer, call->operands[i], &options, err);
+    if (st == TARN_OK && bad.stream)
+        st = sync_bad_file(&bad, err);
+    if (st == TARN_OK)
+        st = commit(call, writer, "Loaded", err);
+    if (bad.stream)
+        (void)fclose(bad.stream);
+    tarn_writer_free(writer);
+    return st;
+}
+
+static const cli_flag load_flags[] = {
+    {"into", "COLUMN", "put each whole JSON value into this column", false},
+    {"rows-per-file", "N", "start a new file after this many rows", false},
+    {"skip-bad", "FILE", "write bad records to FILE, and load the rest", false},
+    {"date-order", "dmy|mdy", "how to read a date such as 01/02/2025", false},
+    {"arrays", "rows|value", "with --into: a top-level array is a list of rows, or one row", false},
+    {"option", "KEY=VALUE", "a table option for this load only", true},
+    {"threads", "N", "threads that parse and encode (default: one for each core)", false},
+    {0},
+};
+
+const cli_command cli_load_commands[] = {
+    {
+        .name = "load",
+        .operands = "DB.T FILE...|-",
+        .min_operands = 2,
+        .max_operands = CLI_ANY_NUMBER,
+        .summary = "append JSON to a table, as one snapshot",
+        .details = "Reads JSON Lines, an array of objects or pretty-printed objects, in UTF-8 or "
+                   "UTF-16, gzipped or not. Each object is a row, and its keys name columns. A "
+                   "missing key is SQL NULL. After an error or Ctrl-C, the table is as it was.",
+        .example = "tarn load shop.events events.jsonl.gz\n"
+                   "tarn load shop.events - --into payload --skip-bad rejected.jsonl",
+        .flags = load_flags,
+        .run = run_load,
+    },
+    {0},
+};
+
+/* ---- files add ---- */
+
+static tarn_status run_add(cli_call *call, tarn_error *err)
+{
+    tarn_add_options options = TARN_INIT(tarn_add_options);
+    tarn_options *partition = NULL;
+    tarn_writer *writer = NULL;
+    tarn_status st = cli_pairs(call, "partition", &partition, err);
+
+    if (st == TARN_OK)
+        st = open_writer(call, &writer, err);
+    options.in_place = cli_has(call, "in-place");
+    options.partition = partition;
+    for (size_t i = 1; st == TARN_OK && i < call->operand_count; i++)
+        st = tarn_writer_add_file(writer, call->operands[i], &options, err);
+    if (st == TARN_OK)
+        st = commit(call, writer, "Added", err);
+    tarn_writer_free(writer);
+    tarn_options_free(partition);
+    return st;
+}
+
+static const cli_flag add_flags[] = {
+    {"in-place", NULL, "record where each file is, and do not copy it", false},
+    {"partition", "COLUMN=VALUE", "the files' partition, if their statistics do not show it", true},
+    {0},
+};
+
+const cli_command cli_files_add_commands[] = {
+    {
+        .name = "files add",
+        .operands = "DB.T FILE...",
+        .min_operands = 2,
+        .max_operands = CLI_ANY_NUMBER,
+        .summary = "add Parquet files to a table, as one snapshot",
+        .details = "Each file's columns must match the table's by name. The copy is given the "
+                   "field ids that Java Paimon needs. A file added in place belongs to the table: "
+                   "Paimon's snapshot expiry may delete it after a compaction.",
+        .example = "tarn files add shop.events part-00000.parquet\n"
+                   "tarn files add shop.sales eu.parquet --partition region=eu --in-place",
+        .flags = add_flags,
+        .run = run_add,
+    },
+    {0},
+};

@@ -1,0 +1,267 @@
+/* Parquet files that an engine wrote: their partition, their copy, and Java's view of them. */
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "io/path.h"
+#include "paimon/binary_row.h"
+#include "parquet/rewrite.h"
+#include "parquet/stats.h"
+#include "types/value.h"
+#include "write/cell.h"
+#include "write/file_fit.h"
+#include "write/writer.h"
+
+#define COPY_SIZE ((size_t)8 << 20)
+
+/* ---- The partition ---- */
+
+static tarn_status parse_partition_value(const tarn_writer *writer, const tarn_type *type,
+                                         const char *text, tarn__arena *arena, tarn_value *out,
+                                         tarn_error *err)
+{
+    cell_reader reader = {0};
+    tarn_column column = {0};
+    tarn_status st;
+
+    if (strcmp(text, tarn__default_partition_name(writer->table->schema)) == 0)
+        return TARN_OK;
+    if (!tarn__utf8_is_valid(text, strlen(text)))
+        return tarn__fail(err, TARN_ERR_INVALID, "its value is not UTF-8");
+    st = tarn__column_init(&column, type, err);
+    if (st == TARN_OK)
+        st = tarn__cell_append(&reader, &column, str_of(text), true, err);
+    if (st == TARN_OK) {
+        *out = tarn__column_value(&column, 0);
+        st = tarn__value_keep(out, arena) ? TARN_OK : tarn__out_of_memory(err);
+    }
+    tarn__column_free(&column);
+    tarn__buf_free(&reader.scratch);
+    return st;
+}
+
+static bool bounds_allow(const parquet_stats *stats, const tarn_value *value)
+{
+    if (value->kind == TARN_VALUE_NULL)
+        return stats->all_null || (!stats->has_min && stats->null_count == PARQUET_UNKNOWN);
+    if (stats->all_null || stats->null_count > 0)
+        return false;
+    /* A bound that may have been cut short need not be the value, but must not rule it out. */
+    for (int sign = -1; sign <= 1; sign += 2) {
+        bool is_known = sign < 0 ? stats->has_min : stats->has_max;
+        int order = is_known ? tarn__value_compare(sign < 0 ? &stats->min : &stats->max, value) : 0;
+        bool may_be_cut = (value->kind == TARN_VALUE_STRING || value->kind == TARN_VALUE_BINARY) &&
+                          (sign < 0 ? !stats->min_exact : !stats->max_exact) &&
+                          value->as.binary.size >= PARQUET_BOUND_SIZE / 4;
+
+        if (order != 0 && (!may_be_cut || (order < 0) != (sign < 0)))
+            return false;
+    }
+    return true;
+}
+
+static tarn_status find_partition_value(const tarn_writer *writer, const tarn_field *field,
+                                        const char *given, const parquet_footer *footer,
+                                        tarn__arena *arena, tarn_value *out, tarn_error *err)
+{
+    const parquet_node *leaf = footer ? tarn__parquet_child(footer->root, field->name) : NULL;
+    parquet_stats stats = {.null_count = PARQUET_UNKNOWN};
+    tarn_status st = TARN_OK;
+
+    if (leaf)
+        tarn__parquet_file_stats(footer, leaf, &stats);
+    if (given) {
+        st = parse_partition_value(writer, field->type, given, arena, out, err);
+        if (st == TARN_OK && !bounds_allow(&stats, out))
+            return tarn__fail(err, TARN_ERR_TYPE, "the file has values other than '%s'", given);
+    } else if (stats.has_min && stats.has_max && !stats.all_null) {
+        *out = stats.min;
+        if (tarn__value_compare(&stats.min, &stats.max) != 0 || stats.null_count != 0 ||
+            stats.nan_count > 0)
+            return tarn__fail(err, TARN_ERR_TYPE,
+                              "the file has rows of more than one partition; split it first");
+    } else if (!stats.all_null) {
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "its value is not known; give --partition %s=VALUE", field->name);
+    }
+    if (st == TARN_OK && out->kind == TARN_VALUE_NULL && !field->type->nullable)
+        return tarn__fail(err, TARN_ERR_TYPE, "it is NOT NULL");
+    return st;
+}
+
+/* Append the BinaryRow. `footer` may be NULL. */
+static tarn_status find_partition(const tarn_writer *writer, const tarn_options *given,
+                                  const parquet_footer *footer, tarn__buf *out, tarn_error *err)
+{
+    const tarn_type *keys = tarn__layout_partition_type(tarn__staging_layout(writer->staging));
+    tarn__arena arena = {0};
+    tarn_value *values = tarn__arena_calloc(&arena, keys->field_count, sizeof *values);
+    tarn_status st = values ? TARN_OK : tarn__out_of_memory(err);
+
+    for (size_t i = 0; st == TARN_OK && i < tarn_options_count(given); i++)
+        if (!tarn_type_find_field(keys, tarn_options_key(given, i)))
+            st = tarn__fail(err, TARN_ERR_INVALID, "the table is not partitioned by '%s'",
+                            tarn_options_key(given, i));
+    for (size_t i = 0; st == TARN_OK && i < keys->field_count; i++) {
+        const tarn_field *field = &keys->fields[i];
+
+        st = find_partition_value(writer, field, tarn_options_get(given, field->name), footer,
+                                  &arena, &values[i], err);
+        st = tarn__context(err, st, "partition column '%s'", field->name);
+    }
+    if (st == TARN_OK && !tarn__binary_row_encode(keys, values, out))
+        st = tarn__out_of_memory(err);
+    tarn__arena_free(&arena);
+    return st;
+}
+
+/* ---- The file ---- */
+
+static tarn_status copy_start(const tarn_writer *writer, const io_file *from, uint64_t size,
+                              io_writer *to, tarn_error *err)
+{
+    void *buffer = malloc(MIN_OF(size + 1, COPY_SIZE));
+    progress_meter meter;
+    tarn_status st = buffer ? TARN_OK : tarn__out_of_memory(err);
+
+    tarn__progress_start(&meter, writer->progress, "copying", "bytes", size);
+    for (uint64_t at = 0; st == TARN_OK && at < size; at += COPY_SIZE) {
+        size_t count = MIN_OF(size - at, COPY_SIZE);
+
+        st = tarn__io_read(from, at, buffer, count, err);
+        if (st == TARN_OK)
+            st = tarn__io_write(to, buffer, count, err);
+        if (st == TARN_OK)
+            st = tarn__progress_add(&meter, count, err);
+    }
+    free(buffer);
+    return st;
+}
+
+static tarn_status copy_in(const tarn_writer *writer, const io_file *source, staged_file *file,
+                           tarn_error *err)
+{
+    io_writer copy = {0};
+    tarn__buf tail = {0};
+    int64_t keep = 0;
+    tarn_status st =
+        tarn__parquet_add_field_ids(file->footer, writer->settings.columns, &keep, &tail, err);
+
+    if (st == TARN_OK)
+        st = tarn__staging_new_path(writer->staging, file->partition, true, &file->path, err);
+    if (st == TARN_OK)
+        st = tarn__io_create(writer->io, file->path, &copy, err);
+    if (st == TARN_OK)
+        st = copy_start(writer, source, (uint64_t)keep, &copy, err);
+    if (st == TARN_OK)
+        st = tarn__io_write(&copy, tail.data, tail.size, err);
+    file->size = (int64_t)copy.size;
+    if (st == TARN_OK)
+        st = tarn__io_finish(&copy, err);
+    tarn__io_discard(&copy);
+    tarn__buf_free(&tail);
+    return st;
+}
+
+static void warn_about_java(const tarn_writer *writer, const staged_file *file)
+{
+    tarn_error reason;
+
+    if (tarn__parquet_check_for_java(file->footer, &reason) == TARN_ERR_UNSUPPORTED)
+        tarn__warn(writer->table->catalog, "%s", reason.message);
+    if (file->is_in_place && tarn__parquet_lacks_field_ids(file->footer))
+        tarn__warn(writer->table->catalog,
+                   "%s: Java Paimon will not be able to read it, since its shredded Variant has no "
+                   "field ids; a copy would be given them",
+                   file->footer->name);
+}
+
+static tarn_status stage_file(const tarn_writer *writer, const io_file *source,
+                              const parquet_footer *footer, const tarn_add_options *options,
+                              tarn_error *err)
+{
+    staged_file file = {source->path, {0}, footer->file_size, footer, NULL, options->in_place};
+    tarn__buf partition = {0};
+    char *absolute = NULL;
+    tarn_status st = tarn__check_file_fits(footer, writer->table->schema, err);
+
+    if (st == TARN_OK && footer->row_count == 0) {
+        tarn__warn(writer->table->catalog, "%s has no rows, so it is left out", source->path);
+        return TARN_OK;
+    }
+    if (st == TARN_OK)
+        st = find_partition(writer, options->partition, footer, &partition, err);
+    st = tarn__context(err, st, "%s", source->path);
+    file.partition = (tarn_bytes){partition.data, partition.size};
+    if (st == TARN_OK && options->in_place) {
+        st = tarn__path_absolute(source->path, &absolute, err);
+        file.path = absolute;
+    } else if (st == TARN_OK) {
+        st = copy_in(writer, source, &file, err);
+    }
+    if (st == TARN_OK)
+        st = tarn__facts_from_footer(footer, writer->settings.columns, &file.facts, err);
+    if (st == TARN_OK)
+        st = tarn__staging_add(writer->staging, &file, err);
+    if (st == TARN_OK)
+        warn_about_java(writer, &file);
+    free(absolute);
+    tarn__buf_free(&partition);
+    return st;
+}
+
+static tarn_status need_table(const tarn_writer *writer, tarn_error *err)
+{
+    return writer->table ? TARN_OK
+                         : tarn__fail(err, TARN_ERR_INVALID, "a bare file cannot take other files");
+}
+
+tarn_status tarn_writer_add_file(tarn_writer *writer, const char *path,
+                                 const tarn_add_options *options, tarn_error *err)
+{
+    tarn_add_options settings;
+    io_file source = {0};
+    parquet_footer *footer = NULL;
+    tarn_status st = tarn__writer_enter(writer, path != NULL, err);
+
+    if (st != TARN_OK)
+        return st;
+    st = need_table(writer, err);
+    if (st == TARN_OK)
+        st = tarn__copy_sized(&settings, sizeof settings, options, err);
+    if (st == TARN_OK)
+        st = tarn__io_open(writer->io, path, -1, &source, err);
+    if (st == TARN_OK)
+        st = tarn__parquet_footer_read(&source, writer->settings.columns, &footer, err);
+    if (st == TARN_OK)
+        st = stage_file(writer, &source, footer, &settings, err);
+    tarn__parquet_footer_free(footer);
+    tarn__io_close(&source);
+    return tarn__writer_leave(writer, st, err);
+}
+
+tarn_status tarn_writer_new_path(tarn_writer *writer, const tarn_options *partition, char **out,
+                                 tarn_error *err)
+{
+    tarn__buf row = {0};
+    const char *path = NULL;
+    tarn_status st = tarn__writer_enter(writer, out != NULL, err);
+
+    if (out)
+        *out = NULL;
+    if (st != TARN_OK || !out)
+        return st;
+    st = need_table(writer, err);
+    if (st == TARN_OK)
+        st = find_partition(writer, partition, NULL, &row, err);
+    if (st == TARN_OK)
+        st = tarn__staging_new_path(writer->staging, (tarn_bytes){row.data, row.size}, false, &path,
+                                    err);
+    if (st == TARN_OK) {
+        *out = tarn__strdup(path);
+        st = *out ? TARN_OK : tarn__out_of_memory(err);
+    }
+    tarn__buf_free(&row);
+    return tarn__writer_leave(writer, st, err);
+}

@@ -1,0 +1,15 @@
+/* Whether every reader can take a Parquet file for a data file of a table. */
+#ifndef TARN_WRITE_FILE_FIT_H
+#define TARN_WRITE_FILE_FIT_H
+
+#include "paimon/schema.h"
+#include "parquet/footer.h"
+
+/*
+ * Columns match by exact name. The file may lack a partition column or a nullable one, and may hold
+ * a narrower type. TARN_ERR_TYPE, naming the column, otherwise.
+ */
+tarn_status tarn__check_file_fits(const parquet_footer *footer, const tarn_schema *schema,
+                                  tarn_error *err);
+
+#endif
