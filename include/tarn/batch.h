@@ -57,7 +57,7 @@ TARN_API tarn_status tarn_column_value(const tarn_column *column, size_t row, ta
  * A row of a VARIANT column.
  *
  * Errors: TARN_ERR_TYPE for another column; TARN_ERR_NOT_FOUND for SQL NULL; TARN_ERR_INVALID for
- *   a row past the end; TARN_ERR_CORRUPT if the stored bytes are no Variant.
+ *   a row past the end.
  */
 TARN_API tarn_status tarn_column_variant(const tarn_column *column, size_t row, tarn_variant *out,
                                          tarn_error *err);

@@ -139,8 +139,8 @@ TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_optio
 /**
  * The remaining rows as a stream of Arrow record batches, made without a copy.
  *
- * Ownership: on success the stream owns the scan, and frees it when it is released. Until then
- *   tarn_scan_get_stats() may still be called.
+ * Ownership: this takes the scan, even if it fails. The stream frees it when it is released; until
+ *   then tarn_scan_get_stats() may still be called.
  */
 TARN_API tarn_status tarn_scan_to_arrow(tarn_scan *scan, struct ArrowArrayStream *out,
                                         tarn_error *err);

@@ -1,0 +1,207 @@
+#include "read/file.h"
+
+#include <stdlib.h>
+
+#include "base/map.h"
+
+tarn_status tarn__file_open(scan_query *query, const scan_file *entry, open_file **out,
+                            tarn_error *err)
+{
+    open_file *file = calloc(1, sizeof *file);
+    tarn_status status;
+
+    *out = NULL;
+    if (!file)
+        return tarn__out_of_memory(err);
+    status = tarn__io_open(query->io, entry->path, entry->bytes, &file->io, err);
+    if (status == TARN_ERR_NOT_FOUND && entry->columns) {
+        tarn__error_prefix(err, "a data file of the snapshot is missing");
+        status = tarn__error_as(err, TARN_ERR_CORRUPT);
+    }
+    if (status == TARN_OK)
+        status = tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
+    if (status == TARN_OK && entry->columns && entry->rows != file->footer->row_count)
+        status = tarn__fail(err, TARN_ERR_CORRUPT, "%s: it has %lld rows, but its manifest says %lld",
+                            entry->path, (long long)file->footer->row_count, (long long)entry->rows);
+    if (status != TARN_OK) {
+        tarn__file_close(file);
+        return status;
+    }
+    query->counters.files_read++;
+    query->counters.row_groups_total += (int64_t)file->footer->row_group_count;
+    query->counters.bytes_read += file->footer->bytes_read;
+    *out = file;
+    return TARN_OK;
+}
+
+void tarn__file_close(open_file *file)
+{
+    if (!file)
+        return;
+    tarn__parquet_footer_free(file->footer);
+    tarn__io_close(&file->io);
+    tarn__buf_free(&file->targets);
+    tarn__buf_free(&file->inputs);
+    tarn__buf_free(&file->parts);
+    tarn__arena_free(&file->arena);
+    free(file);
+}
+
+/* ---- Finding the refs ---- */
+
+typedef struct ref_finder {
+    const scan_source *source;
+    const scan_file *entry;
+    open_file *file;
+    tarn__map target_keys;
+    tarn__buf key;
+} ref_finder;
+
+/* A ref's field as the file has it. `node` is NULL if the file lacks it. */
+typedef struct found_field {
+    const parquet_node *node;
+    const tarn_type *stored;
+    const tarn_type *written;
+} found_field;
+
+/* A field is mostly where it always was, which keeps this linear in a wide table's columns. */
+static ptrdiff_t find_by_id(const tarn_type *row, int32_t id, size_t guess)
+{
+    return guess < row->field_count && row->fields[guess].id == id
+               ? (ptrdiff_t)guess
+               : tarn__type_index_of_id(row, id);
+}
+
+static ptrdiff_t find_by_name(const tarn_type *row, const char *name, size_t guess)
+{
+    return guess < row->field_count && strcmp(row->fields[guess].name, name) == 0
+               ? (ptrdiff_t)guess
+               : tarn__type_index_of_name(row, name);
+}
+
+/* The search ends early at a field that was not written, or is not stored, as a ROW. */
+static found_field find_field(const ref_finder *finder, const filter_ref *ref, size_t *depth)
+{
+    const parquet_node *root = finder->file->footer->root;
+    const tarn_type *columns = finder->entry->columns;
+    const tarn_type *wanted = finder->source->row;
+    found_field found = {root, root->type, columns ? columns : wanted};
+
+    for (*depth = 0; *depth < ref->field_count && found.stored->kind == TARN_TYPE_ROW &&
+                     found.written->kind == TARN_TYPE_ROW;
+         ++*depth) {
+        const tarn_field *field = ref->fields[*depth];
+        ptrdiff_t old = field - wanted->fields;
+        ptrdiff_t stored = old;
+
+        if (columns) {
+            old = find_by_id(found.written, field->id, (size_t)old);
+            if (old < 0)
+                return (found_field){0};
+            stored = find_by_name(found.stored, found.written->fields[old].name, (size_t)old);
+            if (stored < 0)
+                return (found_field){0};
+        }
+        found = (found_field){&found.node->children[stored], found.stored->fields[stored].type,
+                              found.written->fields[old].type};
+        wanted = field->type;
+    }
+    return found;
+}
+
+static parquet_target variant_target(const parquet_node *node, const filter_ref *ref,
+                                     size_t *steps_cut)
+{
+    parquet_place place = tarn__parquet_place(node, ref->steps, ref->step_count);
+    bool has_typed_leaf = place.slot.kind == PARQUET_SLOT_SCALAR && place.steps_left == 0;
+
+    if (ref->use == REF_NULLNESS)
+        return (parquet_target){.node = tarn__parquet_metadata(node)};
+    /* All the paths into one `value` leaf share its bytes. */
+    *steps_cut = place.slot.kind == PARQUET_SLOT_UNTYPED ? place.steps_left : 0;
+    return (parquet_target){node, true, ref->steps, ref->step_count - *steps_cut,
+                            ref->use == REF_ENCODED || !has_typed_leaf};
+}
+
+static tarn_status add_target(ref_finder *finder, const parquet_target *target,
+                              const file_input *input, size_t *number, tarn_error *err)
+{
+    tarn__buf *key = &finder->key;
+    ptrdiff_t found = -1;
+    bool is_new = false;
+
+    tarn__buf_clear(key);
+    tarn__buf_append(key, (const void *)&target->node, sizeof(parquet_node *));
+    tarn__buf_append_byte(key, target->as_variant);
+    tarn__steps_append_key(target->steps, target->step_count, key);
+    if (!key->failed)
+        found = tarn__map_add(&finder->target_keys, key->data, key->size, &is_new);
+    if (found < 0 || (is_new && (!tarn__buf_append(&finder->file->targets, target, sizeof *target) ||
+                                 !tarn__buf_append(&finder->file->inputs, input, sizeof *input))))
+        return tarn__out_of_memory(err);
+    *number = (size_t)found;
+    return TARN_OK;
+}
+
+static tarn_status find_stored(ref_finder *finder, const filter_ref *ref, file_ref *out,
+                               tarn_error *err)
+{
+    static const tarn_value null;
+    const parquet_footer *footer = finder->file->footer;
+    size_t depth;
+    found_field found = find_field(finder, ref, &depth);
+    parquet_target target = {.node = found.node};
+    file_input input = {.type = ref->field->type};
+    tarn_status status = TARN_OK;
+
+    if (!found.node) {
+        out->constant = &null;
+        return TARN_OK;
+    }
+    if (depth < ref->field_count)
+        return tarn__fail(err, TARN_ERR_CORRUPT, "the file holds %s where its schema has a ROW",
+                          tarn__type_label(found.stored).text);
+    /* The reader explains what it cannot read. */
+    if (finder->entry->columns && !found.node->unsupported)
+        status = tarn__conversion_plan(&finder->file->arena, found.stored, found.written,
+                                       input.type, &input.conversion, err);
+    if (status != TARN_OK)
+        return status;
+    if (found.stored->kind == TARN_TYPE_VARIANT &&
+        !tarn__parquet_variant_of(footer, found.node)->unsupported)
+        target = variant_target(found.node, ref, &out->steps_cut);
+    if (tarn__conversion_keeps_values(input.conversion))
+        out->leaves = tarn__stats_leaves(footer, found.node, ref->steps, ref->step_count);
+    return add_target(finder, &target, &input, &out->input, err);
+}
+
+static tarn_status find_ref(ref_finder *finder, const filter_ref *ref, file_ref *out,
+                            tarn_error *err)
+{
+    tarn_status status;
+
+    for (size_t key = 0; key < finder->source->partition_count; key++) {
+        if (finder->source->partition_columns[key] == ref->column) {
+            out->constant = &finder->entry->partition[key];
+            return TARN_OK;
+        }
+    }
+    status = find_stored(finder, ref, out, err);
+    return tarn__context(err, status, "%s: column '%s'", finder->entry->path, ref->fields[0]->name);
+}
+
+tarn_status tarn__file_prepare(const scan_query *query, const scan_file *entry, open_file *file,
+                               tarn_error *err)
+{
+    ref_finder finder = {&query->source, entry, file};
+    tarn_status status = TARN_OK;
+
+    file->refs = tarn__arena_calloc(&file->arena, query_ref_count(query), sizeof *file->refs);
+    if (!file->refs)
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < query_ref_count(query) && status == TARN_OK; i++)
+        status = find_ref(&finder, query_ref(query, i), &file->refs[i], err);
+    tarn__map_free(&finder.target_keys);
+    tarn__buf_free(&finder.key);
+    return status == TARN_OK ? tarn__file_list_parts(query, file, err) : status;
+}

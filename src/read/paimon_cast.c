@@ -1,0 +1,280 @@
+#include "read/paimon_cast.h"
+
+#include <math.h>
+
+#include "base/calendar.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "types/value.h"
+
+/* ---- To text ---- */
+
+/* With at least `least` and at most `most` digits of fraction. */
+static void write_clock(int64_t nanos, int least, int most, tarn__buf *out)
+{
+    int seconds = (int)(nanos / NANOS_PER_SECOND);
+    int fraction = (int)(nanos % NANOS_PER_SECOND);
+    int digits = 9;
+
+    for (; digits > least && (digits > most || fraction % 10 == 0); digits--)
+        fraction /= 10;
+    tarn__buf_printf(out, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    if (digits)
+        tarn__buf_printf(out, ".%0*d", digits, fraction);
+}
+
+static int64_t nanos_of_day(tarn_timestamp time)
+{
+    return floor_modulo(time.seconds, SECONDS_PER_DAY) * NANOS_PER_SECOND + time.nanos;
+}
+
+static void write_scalar(const tarn_value *value, const tarn_type *type, tarn__buf *out)
+{
+    char date[TIME_TEXT_SIZE];
+
+    switch (value->kind) {
+    case TARN_VALUE_BINARY:
+        tarn__buf_append(out, value->as.binary.data, value->as.binary.size);
+        break;
+    case TARN_VALUE_TIME:
+        write_clock(value->as.time, MIN_OF(type->precision, 1), type->precision, out);
+        break;
+    case TARN_VALUE_INSTANT:
+    case TARN_VALUE_LOCAL_TIMESTAMP:
+        tarn__format_date(floor_divide(value->as.timestamp.seconds, SECONDS_PER_DAY), date);
+        tarn__buf_printf(out, "%s ", date);
+        write_clock(nanos_of_day(value->as.timestamp), type->precision, MAX_TIME_PRECISION, out);
+        break;
+    default:
+        tarn__value_write_text(value, out);
+    }
+}
+
+void tarn__paimon_text(const tarn_column *column, size_t row, const tarn_type *type, tarn__buf *out)
+{
+    bool is_row = type->kind == TARN_TYPE_ROW;
+    bool is_list = !is_row && !tarn__column_is_map(type);
+    const int32_t *offsets = tarn__column_offsets(column);
+    size_t count;
+
+    if (tarn__column_is_null(column, row)) {
+        tarn__buf_append_text(out, "null");
+        return;
+    }
+    if (!tarn__type_is_nested(type)) {
+        tarn_value value = tarn__column_value(column, row);
+
+        write_scalar(&value, type, out);
+        return;
+    }
+    count = is_row ? column->child_count : (size_t)(offsets[row + 1] - offsets[row]);
+    tarn__buf_append_byte(out, is_list ? '[' : '{');
+    for (size_t i = 0; i < count; i++) {
+        size_t child = is_row ? i : 0;
+        size_t at = is_row ? row : (size_t)offsets[row] + i;
+
+        tarn__buf_append_text(out, i ? ", " : "");
+        tarn__paimon_text(&column->children[child], at, tarn__column_child_type(type, child), out);
+        if (!is_row && !is_list) {
+            tarn__buf_append_text(out, " -> ");
+            tarn__paimon_text(&column->children[MAP_VALUE_CHILD], at,
+                              tarn__column_child_type(type, MAP_VALUE_CHILD), out);
+        }
+    }
+    tarn__buf_append_byte(out, is_list ? ']' : '}');
+}
+
+/* To text or binary: cut to the type's length, and padded to it if that is fixed. */
+static bool to_bytes(tarn_value *value, const tarn_type *from, const tarn_type *to, tarn__buf *out)
+{
+    bool is_text = tarn__type_is_text(to);
+    size_t wanted = to->length ? (size_t)to->length : TARN_MAX_LENGTH;
+    size_t length;
+
+    write_scalar(value, from, out);
+    if (!tarn__buf_reserve(out, 0) || (is_text && !tarn__utf8_is_valid(out->data, out->size)))
+        return false;
+    length = is_text ? tarn__utf8_length(out->data, out->size) : out->size;
+    if (length > wanted)
+        out->size = is_text ? tarn__utf8_prefix_size(out->data, out->size, wanted) : wanted;
+    else if (to->kind == TARN_TYPE_CHAR || to->kind == TARN_TYPE_BINARY)
+        tarn__buf_fill(out, is_text ? ' ' : 0, wanted - length);
+    value->kind = is_text ? TARN_VALUE_STRING : TARN_VALUE_BINARY;
+    value->as.binary = (tarn_bytes){out->data, out->size};
+    return !out->failed;
+}
+
+/* ---- To numbers ---- */
+
+static int64_t wrap(int128 whole, const tarn_type *to)
+{
+    unsigned unused = 64 - 8 * (unsigned)tarn__column_width(to);
+
+    return (int64_t)((uint64_t)whole << unused) >> unused;
+}
+
+/* Java saturates at the ends of a long, or else of an int, and only then wraps. */
+static int64_t saturate(double real, const tarn_type *to)
+{
+    int64_t max = to->kind == TARN_TYPE_BIGINT ? INT64_MAX : INT32_MAX;
+
+    if (isnan(real))
+        return 0;
+    if (fabs(real) >= (double)max + 1)
+        return real < 0 ? -max - 1 : max;
+    return (int64_t)real;
+}
+
+static bool to_integer(tarn_value *value, const tarn_type *to)
+{
+    int128 whole;
+
+    if (value->kind == TARN_VALUE_INTEGER)
+        whole = value->as.integer;
+    else if (value->kind == TARN_VALUE_DECIMAL)
+        whole = decimal_unscaled(value->as.decimal) / tarn__power_of_ten(value->as.decimal.scale);
+    else if (value_kind_is_floating(value->kind))
+        whole = saturate(value->as.real, to);
+    else if (value->kind == TARN_VALUE_INSTANT || value->kind == TARN_VALUE_LOCAL_TIMESTAMP)
+        whole = value->as.timestamp.seconds +
+                (value->as.timestamp.seconds < 0 && value->as.timestamp.nanos >= 1000000);
+    else
+        return false;
+    *value = value_of_integer(wrap(whole, to));
+    return true;
+}
+
+static bool to_decimal(tarn_value *value, const tarn_type *to)
+{
+    char text[NUMBER_TEXT_SIZE];
+    int128 unscaled = 0;
+    int scale = 0;
+    bool fits = true;
+
+    if (value->kind == TARN_VALUE_INTEGER) {
+        unscaled = value->as.integer;
+    } else if (value->kind == TARN_VALUE_DECIMAL) {
+        unscaled = decimal_unscaled(value->as.decimal);
+        scale = value->as.decimal.scale;
+    } else if (!value_kind_is_floating(value->kind) || !isfinite(value->as.real)) {
+        return false;
+    } else {
+        tarn_str digits = {text, tarn__format_double(value->as.real, text)};
+
+        /* What is too small to be a decimal is taken for zero. */
+        fits = tarn__parse_decimal(digits, &unscaled, &scale) || fabs(value->as.real) < 1;
+    }
+    fits = fits && tarn__rescale_rounding(unscaled, scale, to->scale, &unscaled) &&
+           tarn__count_digits(unscaled) <= to->precision;
+    *value = fits ? value_of_decimal(unscaled, to->scale) : (tarn_value){0};
+    return true;
+}
+
+/* ---- To dates and times ---- */
+
+static bool to_calendar(tarn_value *value, const tarn_type *to)
+{
+    tarn_timestamp time;
+
+    if (value->kind == TARN_VALUE_INTEGER)
+        time = (tarn_timestamp){value->as.integer, 0};
+    else if (value->kind == TARN_VALUE_DATE)
+        time = (tarn_timestamp){(int64_t)value->as.date * SECONDS_PER_DAY, 0};
+    else if (value->kind == TARN_VALUE_TIME)
+        time = timestamp_from_ticks(value->as.time, NANOS_PER_SECOND);
+    else if (value->kind == TARN_VALUE_INSTANT || value->kind == TARN_VALUE_LOCAL_TIMESTAMP)
+        time = value->as.timestamp;
+    else
+        return false;
+    value->kind = tarn__value_kind_of_type(to);
+    if (to->kind == TARN_TYPE_DATE) {
+        value->as.date = (int32_t)floor_divide(time.seconds, SECONDS_PER_DAY);
+    } else if (to->kind == TARN_TYPE_TIME) {
+        value->as.time = nanos_of_day(time) - time.nanos % 1000000; /* Paimon keeps milliseconds */
+    } else {
+        time.nanos -= time.nanos % (int32_t)tarn__power_of_ten(MAX_TIME_PRECISION - to->precision);
+        value->as.timestamp = time;
+    }
+    return true;
+}
+
+/* ---- From text ---- */
+
+static bool parse_boolean(tarn_str text, tarn_value *out)
+{
+    static const char *const words[] = {"t", "true", "y", "yes", "1", "f", "false", "n", "no", "0"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (tarn__equal_fold(text, words[i])) {
+            *out = value_of_boolean(i < COUNT_OF(words) / 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_text(tarn_value *value, const tarn_type *to)
+{
+    tarn_value_kind kind = tarn__value_kind_of_type(to);
+    tarn_str text = value->as.string;
+    int128 whole;
+
+    if (kind == TARN_VALUE_BOOLEAN)
+        return parse_boolean(text, value);
+    if (kind != TARN_VALUE_INTEGER)
+        return tarn__value_parse(text, kind, value);
+    /* A fraction is dropped, but here an overflow is an error. */
+    if (!tarn__value_parse(text, TARN_VALUE_DECIMAL, value))
+        return false;
+    whole = decimal_unscaled(value->as.decimal) / tarn__power_of_ten(value->as.decimal.scale);
+    return wrap(whole, to) == whole;
+}
+
+static bool cast_scalar(tarn_value *value, const tarn_type *to)
+{
+    tarn_value_kind kind = tarn__value_kind_of_type(to);
+
+    if (value->kind == TARN_VALUE_STRING && !parse_text(value, to))
+        return false;
+    if (value->kind == TARN_VALUE_BOOLEAN)
+        *value = value_of_integer(value->as.boolean);
+    if (kind == TARN_VALUE_INTEGER)
+        return to_integer(value, to);
+    if (kind == TARN_VALUE_DECIMAL)
+        return to_decimal(value, to);
+    if (kind == TARN_VALUE_BOOLEAN && value->kind == TARN_VALUE_INTEGER) {
+        *value = value_of_boolean(value->as.integer != 0);
+        return true;
+    }
+    if (value_kind_is_floating(kind) && value_kind_is_number(value->kind)) {
+        double real = tarn__value_to_double(value);
+
+        if (kind == TARN_VALUE_FLOAT)
+            real = value->kind == TARN_VALUE_INTEGER ? (float)value->as.integer : (float)real;
+        *value = (tarn_value){.kind = kind, .as.real = real};
+        return true;
+    }
+    return to->kind >= TARN_TYPE_DATE && to->kind <= TARN_TYPE_TIMESTAMP_LTZ &&
+           to_calendar(value, to);
+}
+
+tarn_status tarn__paimon_cast(tarn_value *value, const tarn_type *from, const tarn_type *to,
+                              tarn__buf *scratch, tarn_error *err)
+{
+    tarn_value_kind kind = tarn__value_kind_of_type(to);
+    tarn_value before = *value;
+
+    tarn__buf_clear(scratch);
+    if (value->kind == TARN_VALUE_NULL ||
+        (kind == TARN_VALUE_STRING || kind == TARN_VALUE_BINARY ? to_bytes(value, from, to, scratch)
+                                                                : cast_scalar(value, to)))
+        return TARN_OK;
+    scratch->size = 0;
+    if (!tarn__value_write_json(&before, scratch) || scratch->failed)
+        return tarn__out_of_memory(err);
+    return tarn__fail(err, TARN_ERR_TYPE, "%.*s, written as %s, cannot be read as %s",
+                      (int)tarn__utf8_prefix_size(scratch->data, scratch->size, 80),
+                      (const char *)scratch->data, tarn__type_label(from).text,
+                      tarn__type_label(to).text);
+}

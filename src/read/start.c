@@ -1,0 +1,235 @@
+/* The ways to start a scan. Each finds a source, and then all go on alike. */
+#include <stdlib.h>
+
+#include "base/parallel.h"
+#include "base/sized.h"
+#include "catalog/table.h"
+#include "read/scan.h"
+#include "read/source.h"
+
+#define DEFAULT_BATCH_ROWS 8192
+
+static tarn_status read_options(const tarn_scan_options *given, bool is_of_table,
+                                tarn_scan_options *options, tarn_error *err)
+{
+    tarn_status status = tarn__copy_sized(options, sizeof *options, given, err);
+
+    if (status != TARN_OK)
+        return status;
+    if (!is_of_table && (options->snapshot || options->tag))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "a snapshot or a tag can be chosen only for a whole table");
+    if (options->batch_rows > TARN_SCAN_MAX_BATCH_ROWS)
+        return tarn__fail(err, TARN_ERR_LIMIT, "a batch can have at most %d rows",
+                          TARN_SCAN_MAX_BATCH_ROWS);
+    return TARN_OK;
+}
+
+static tarn_status new_scan(tarn_io *io, tarn_scan **out, tarn_error *err)
+{
+    tarn_status status = TARN_OK;
+
+    *out = calloc(1, sizeof **out);
+    if (!*out)
+        return tarn__out_of_memory(err);
+    if (!io)
+        status = tarn_io_builtin(NULL, NULL, &(*out)->own_io, err);
+    (*out)->query.io = io ? io : (*out)->own_io;
+    return status;
+}
+
+/* Set up the query, given its source. */
+static tarn_status bind_query(tarn_scan *scan, const tarn_scan_options *options, tarn_error *err)
+{
+    scan_query *query = &scan->query;
+    const tarn_type *row = query->source.row;
+    tarn_status status = tarn__select_bind(&scan->arena, options->select, row, &query->select, err);
+
+    if (status == TARN_OK && options->filter)
+        status = tarn__filter_bind(&scan->arena, options->filter, row, &query->filter, err);
+    if (status != TARN_OK)
+        return status;
+    query->limit = options->has_limit ? options->limit : UINT64_MAX;
+    query->batch_rows = options->batch_rows ? options->batch_rows : DEFAULT_BATCH_ROWS;
+    query->canonical_variants = options->canonical_variants;
+    query->threads = tarn__thread_count(options->threads);
+    /* Reading ahead for the first few rows would be wasted. */
+    if (!query->filter && query->limit <= DEFAULT_BATCH_ROWS)
+        query->threads = 1;
+    tarn__progress_start(&query->progress, options->progress, "scanning", "files",
+                         query->source.file_count);
+    if (scan->stats.files_total == 0)
+        scan->stats.files_total = (int64_t)query->source.file_count;
+    query->type = tarn__batch_type_new(query->select->type);
+    return query->type ? TARN_OK : tarn__out_of_memory(err);
+}
+
+/* `first` is as for tarn__pipeline_new(). */
+static tarn_status finish(tarn_status status, tarn_scan *scan, open_file *first, tarn_scan **out,
+                          tarn_error *err)
+{
+    if (status == TARN_OK)
+        status = tarn__pipeline_new(&scan->query, first, &scan->pipeline, err);
+    else
+        tarn__file_close(first);
+    if (status == TARN_OK)
+        *out = scan;
+    else
+        tarn_scan_free(scan);
+    return status;
+}
+
+static tarn_status check_arguments(bool are_given, tarn_scan **out, tarn_error *err)
+{
+    if (out)
+        *out = NULL;
+    return are_given && out ? TARN_OK
+                            : tarn__fail(err, TARN_ERR_INVALID, "start scan: an argument is NULL");
+}
+
+/* ---- Tables ---- */
+
+static tarn_status use_plan(tarn_scan *scan, const tarn_table *table, const tarn_plan *plan,
+                            size_t first, size_t count, const tarn_scan_options *options,
+                            tarn_error *err)
+{
+    tarn_status status =
+        tarn__source_from_plan(&scan->arena, plan, first, count, &scan->query.source, err);
+
+    if (status == TARN_OK)
+        status = bind_query(scan, options, err);
+    return tarn__context(err, status, "cannot scan %s.%s", table->database, table->name);
+}
+
+static tarn_status plan_table(tarn_scan *scan, const tarn_table *table,
+                              const tarn_scan_options *options, tarn_error *err)
+{
+    tarn_plan_options wanted = TARN_INIT(tarn_plan_options);
+    tarn_plan *plan = NULL;
+    tarn_status status;
+
+    wanted.filter = options->filter;
+    wanted.snapshot = options->snapshot;
+    wanted.tag = options->tag;
+    wanted.progress = options->progress;
+    status = tarn_plan_create(table, &wanted, &plan, err);
+    scan->stats.files_total = tarn_plan_files_total(plan);
+    if (status == TARN_OK)
+        status = use_plan(scan, table, plan, 0, tarn_plan_file_count(plan), options, err);
+    if (status == TARN_OK && tarn_plan_warning(plan) &&
+        !(scan->warning = tarn__arena_strdup(&scan->arena, tarn_plan_warning(plan))))
+        status = tarn__out_of_memory(err);
+    tarn_plan_free(plan);
+    return status;
+}
+
+tarn_status tarn_scan_table(const tarn_table *table, const tarn_scan_options *options,
+                            tarn_scan **out, tarn_error *err)
+{
+    tarn_scan_options chosen;
+    tarn_scan *scan = NULL;
+    tarn_status status = check_arguments(table != NULL, out, err);
+
+    if (status == TARN_OK)
+        status = read_options(options, true, &chosen, err);
+    if (status == TARN_OK)
+        status = new_scan(table->io, &scan, err);
+    if (status == TARN_OK)
+        status = plan_table(scan, table, &chosen, err);
+    return finish(status, scan, NULL, out, err);
+}
+
+tarn_status tarn_scan_split(const tarn_table *table, const tarn_plan *plan, size_t split,
+                            const tarn_scan_options *options, tarn_scan **out, tarn_error *err)
+{
+    tarn_scan_options chosen;
+    tarn_scan *scan = NULL;
+    tarn_status status = check_arguments(table && plan, out, err);
+    size_t first = 0;
+
+    if (status == TARN_OK && split >= tarn_plan_split_count(plan))
+        status = tarn__fail(err, TARN_ERR_INVALID, "there is no split %zu in a plan of %zu", split,
+                            tarn_plan_split_count(plan));
+    for (size_t i = 0; status == TARN_OK && i < split; i++)
+        first += tarn_plan_split(plan, i)->file_count;
+    if (status == TARN_OK)
+        status = read_options(options, false, &chosen, err);
+    if (status == TARN_OK)
+        status = new_scan(table->io, &scan, err);
+    if (status == TARN_OK)
+        status = use_plan(scan, table, plan, first, tarn_plan_split(plan, split)->file_count,
+                          &chosen, err);
+    return finish(status, scan, NULL, out, err);
+}
+
+tarn_status tarn_scan_task(tarn_io *io, const char *task, const tarn_scan_options *options,
+                           tarn_scan **out, tarn_error *err)
+{
+    tarn_scan_options chosen;
+    tarn_scan *scan = NULL;
+    tarn_status status = check_arguments(task != NULL, out, err);
+
+    if (status == TARN_OK)
+        status = read_options(options, false, &chosen, err);
+    if (status == TARN_OK)
+        status = new_scan(io, &scan, err);
+    if (status == TARN_OK)
+        status = tarn__source_from_task(&scan->arena, task, &scan->query.source, err);
+    if (status == TARN_OK)
+        status = bind_query(scan, &chosen, err);
+    return finish(status, scan, NULL, out, err);
+}
+
+/* ---- Bare files ---- */
+
+/* Refuse a column that cannot be read now, even if no row of it would be. */
+static tarn_status check_readable(const open_file *file, tarn_error *err)
+{
+    parquet_reader *reader = NULL;
+    tarn_status status = tarn__parquet_reader_open(
+        &file->io, file->footer, BUF_ITEMS(&file->targets, parquet_target),
+        BUF_COUNT(&file->targets, parquet_target), &reader, err);
+
+    tarn__parquet_reader_free(reader);
+    return status;
+}
+
+static tarn_status use_file(tarn_scan *scan, const char *path, const tarn_scan_options *options,
+                            open_file **file, tarn_error *err)
+{
+    scan_query *query = &scan->query;
+    scan_file *entry = tarn__arena_calloc(&scan->arena, 1, sizeof *entry);
+    tarn_status status;
+
+    if (!entry || !(entry->path = tarn__arena_strdup(&scan->arena, path)))
+        return tarn__out_of_memory(err);
+    entry->bytes = -1;
+    status = tarn__file_open(query, entry, file, err);
+    if (status != TARN_OK)
+        return status;
+    query->source = (scan_source){.row = tarn__type_copy(&scan->arena, (*file)->footer->root->type),
+                                  .files = entry,
+                                  .file_count = 1};
+    status = query->source.row ? bind_query(scan, options, err) : tarn__out_of_memory(err);
+    if (status != TARN_OK)
+        return tarn__context(err, status, "cannot scan %s", path);
+    status = tarn__file_prepare(query, entry, *file, err);
+    return status == TARN_OK ? check_readable(*file, err) : status;
+}
+
+tarn_status tarn_scan_file(tarn_io *io, const char *path, const tarn_scan_options *options,
+                           tarn_scan **out, tarn_error *err)
+{
+    tarn_scan_options chosen;
+    tarn_scan *scan = NULL;
+    open_file *file = NULL;
+    tarn_status status = check_arguments(path != NULL, out, err);
+
+    if (status == TARN_OK)
+        status = read_options(options, false, &chosen, err);
+    if (status == TARN_OK)
+        status = new_scan(io, &scan, err);
+    if (status == TARN_OK)
+        status = use_file(scan, path, &chosen, &file, err);
+    return finish(status, scan, file, out, err);
+}
