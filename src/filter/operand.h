@@ -15,7 +15,6 @@ typedef struct operand {
     const tarn_column *variants; /* of valid Variants, in which `steps` are still to be followed */
     const variant_step *steps;
     size_t step_count;
-    uint32_t hints; /* true of all the Variants */
     /* NULL, or a byte a row: TRUTH_ANY where a cast has failed, so that the row has no value. */
     const truth *failed;
 } operand;

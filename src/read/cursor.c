@@ -22,7 +22,6 @@ typedef enum input_rows {
 typedef struct input_state {
     input_rows holds;
     parquet_values values;
-    uint32_t hints;
     tarn_column converted;
     tarn_column passed_column;
     tarn_column passed_typed;
@@ -59,17 +58,13 @@ static tarn_status reuse_column(tarn_column *column, const tarn_type *type, tarn
     return TARN_OK;
 }
 
-static tarn_status prepare_input(const file_input *input, input_state *state, tarn_error *err)
+static tarn_status convert_input(const file_input *input, input_state *state, tarn_error *err)
 {
     const tarn_column *stored = state->values.column;
     tarn_status status;
 
-    state->hints = VARIANT_HINT_SORTED;
-    if (!stored)
+    if (!input->conversion)
         return TARN_OK;
-    status = tarn__check_variants(stored, &state->hints, err);
-    if (status != TARN_OK || !input->conversion)
-        return status;
     state->values.column = &state->converted;
     status = reuse_column(&state->converted, input->type, err);
     return status == TARN_OK ? tarn__convert(input->conversion, stored, &state->converted, err)
@@ -88,7 +83,7 @@ static tarn_status read_input(scan_cursor *c, size_t number, tarn_error *err)
     state->holds = c->passed_count ? HOLDS_PASSED_ROWS : HOLDS_ALL_ROWS;
     c->read_bytes += (state->values.column ? tarn__column_size(state->values.column) : 0) +
                      (state->values.typed ? tarn__column_size(state->values.typed) : 0);
-    status = prepare_input(&BUF_ITEMS(&c->file->inputs, file_input)[number], state, err);
+    status = convert_input(&BUF_ITEMS(&c->file->inputs, file_input)[number], state, err);
     return tarn__context(err, status, "%s: column '%s'", c->file->io.path,
                          tarn__parquet_label(node).text);
 }
@@ -140,7 +135,6 @@ static tarn_status load_ref(void *context, size_t number, operand *out, tarn_err
         out->variants = state->values.column;
         out->step_count = state->values.steps_left + place->steps_cut;
         out->steps = ref->steps + (ref->step_count - out->step_count);
-        out->hints = state->hints;
     } else if (ref->step_count) {
         return tarn__follow_collections(ref, state->values.column,
                                         &c->followed[c->first_ref + number], out, err);

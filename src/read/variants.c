@@ -1,47 +1,5 @@
 #include "read/variants.h"
 
-#include "variant/validate.h"
-
-static tarn_status check_rows(const tarn_column *column, uint32_t *hints, tarn_error *err)
-{
-    tarn_variant dictionary = {0};
-    tarn_bytes checked = {0};
-
-    for (size_t row = 0; row < column->length; row++) {
-        tarn_status status = TARN_OK;
-        tarn_variant stored;
-        tarn_variant variant;
-
-        if (tarn__column_is_null(column, row))
-            continue;
-        stored = variant_at(column, row);
-        /* Neighbours mostly have the same keys. */
-        if (!checked.data ||
-            compare_bytes(checked.data, checked.size, stored.metadata, stored.metadata_size) != 0)
-            status = tarn__variant_check_metadata(stored.metadata, stored.metadata_size,
-                                                  &dictionary, err);
-        checked = (tarn_bytes){stored.metadata, stored.metadata_size};
-        variant = dictionary;
-        if (status == TARN_OK)
-            status = tarn__variant_check_value(stored.value, stored.value_size, &variant, err);
-        if (status != TARN_OK)
-            return status;
-        *hints &= variant.hints;
-    }
-    return TARN_OK;
-}
-
-tarn_status tarn__check_variants(const tarn_column *column, uint32_t *hints, tarn_error *err)
-{
-    tarn_status status = TARN_OK;
-
-    if (column->type->kind == TARN_TYPE_VARIANT)
-        return check_rows(column, hints, err);
-    for (size_t i = 0; i < column->child_count && status == TARN_OK; i++)
-        status = tarn__check_variants(&column->children[i], hints, err);
-    return status;
-}
-
 static tarn_status append_canonical(const tarn_variant *variant, tarn_variant_builder *builder,
                                     tarn_column *out, tarn_error *err)
 {

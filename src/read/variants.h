@@ -1,25 +1,21 @@
-/* Passes over the Variants of a column, at any depth. */
+/* The Variants of a column that the Parquet reader has checked. */
 #ifndef TARN_READ_VARIANTS_H
 #define TARN_READ_VARIANTS_H
 
-#include <tarn/variant.h>
-
 #include "column/column.h"
+#include "variant/encoding.h"
 
-/* Check them all, and clear the `*hints` that are not true of every one. */
-tarn_status tarn__check_variants(const tarn_column *column, uint32_t *hints, tarn_error *err);
-
-/* Replace each, which must be valid, by its canonical form. */
+/* Replace each, at any depth, by its canonical form. */
 tarn_status tarn__canonicalize_variants(tarn_column *column, tarn_variant_builder *builder,
                                         tarn_error *err);
 
-/* A row, not null, of a VARIANT column that has been checked. */
+/* A row, not null, of a VARIANT column. Bytes that trail the value are left out. */
 static inline tarn_variant variant_at(const tarn_column *column, size_t row)
 {
     tarn_bytes metadata = tarn__column_bytes(&column->children[VARIANT_METADATA_CHILD], row);
     tarn_bytes value = tarn__column_bytes(&column->children[VARIANT_VALUE_CHILD], row);
 
-    return (tarn_variant){metadata.data, metadata.size, value.data, value.size, 0};
+    return (tarn_variant){metadata.data, metadata.size, value.data, tarn__variant_size(value.data), 0};
 }
 
 #endif
