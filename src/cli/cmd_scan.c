@@ -279,8 +279,9 @@ const cli_command cli_scan_commands[] = {
      .min_operands = 1,
      .max_operands = 1,
      .summary = "print the rows of a table or a Parquet file",
-     .details = "Only the files, row groups, pages and Variant paths that the query needs are read. "
-                "The operand is a file if it has a slash, ends in .parquet or is the name of one.",
+     .details =
+         "Only the files, row groups, pages and Variant paths that the query needs are read. "
+         "The operand is a file if it has a slash, ends in .parquet or is the name of one.",
      .example = "tarn scan shop.events --select 'id, payload.city' --where 'payload.user.id = 42'\n"
                 "tarn scan events.parquet --select 'payload:score::double AS score' --format csv",
      .flags = scan_flags,

@@ -9,12 +9,11 @@ bool tarn__operand_variant(const operand *values, size_t row, tarn_variant *out)
     tarn_bytes metadata = tarn__column_bytes(&parts[VARIANT_METADATA_CHILD], row);
     tarn_bytes value = tarn__column_bytes(&parts[VARIANT_VALUE_CHILD], row);
     variant_dictionary dictionary = tarn__variant_dictionary(metadata.data);
-    const uint8_t *found = tarn__variant_follow(&dictionary, value.data, values->steps,
-                                                values->step_count, 0);
+    const uint8_t *found =
+        tarn__variant_follow(&dictionary, value.data, values->steps, values->step_count, 0);
 
     if (found)
-        *out = (tarn_variant){metadata.data, metadata.size, found, tarn__variant_size(found),
-                              0};
+        *out = (tarn_variant){metadata.data, metadata.size, found, tarn__variant_size(found), 0};
     return found != NULL;
 }
 

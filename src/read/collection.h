@@ -5,8 +5,8 @@
 #include "filter/operand.h"
 
 /*
- * Follow a ref's steps from a column of its field, as far as a Variant, and copy what each row comes
- * to into `storage`, which starts zeroed. `*out` is the result, with any steps that are left.
+ * Follow a ref's steps from a column of its field, as far as a Variant, and copy what each row
+ * comes to into `storage`, which starts zeroed. `*out` is the result, with any steps that are left.
  */
 tarn_status tarn__follow_collections(const filter_ref *ref, const tarn_column *from,
                                      tarn_column *storage, operand *out, tarn_error *err);

@@ -21,7 +21,7 @@ struct conversion {
 };
 
 static tarn_status plan_type(tarn__arena *arena, const tarn_type *stored, const tarn_type *written,
-                        const tarn_type *wanted, conversion *out, tarn_error *err);
+                             const tarn_type *wanted, conversion *out, tarn_error *err);
 
 static bool is_bytes(tarn_value_kind kind)
 {
@@ -64,8 +64,7 @@ static bool is_widening(const tarn_type *from, const tarn_type *to)
         return from->kind == to->kind && from->length == to->length;
     return from->kind == TARN_TYPE_TIME ||
            (tarn__column_width(from) <= tarn__column_width(to) && from->length <= to->length &&
-            from->scale <= to->scale &&
-            from->precision - from->scale <= to->precision - to->scale);
+            from->scale <= to->scale && from->precision - from->scale <= to->precision - to->scale);
 }
 
 static void plan_scalar(const tarn_type *stored, const tarn_type *wanted, conversion *out)
@@ -88,8 +87,8 @@ static tarn_status plan_field(tarn__arena *arena, const tarn_type *stored, const
         return TARN_OK;
     }
     out->source = (size_t)source;
-    status =
-        plan_type(arena, stored->fields[source].type, written->fields[old].type, wanted->type, out, err);
+    status = plan_type(arena, stored->fields[source].type, written->fields[old].type, wanted->type,
+                       out, err);
     return tarn__context(err, status, "field '%s'", wanted->name);
 }
 
@@ -111,8 +110,8 @@ static tarn_status plan_members(tarn__arena *arena, const tarn_type *stored,
             status = plan_field(arena, stored, out->written, &wanted->fields[i], child, err);
         else
             status = plan_type(arena, tarn__column_child_type(stored, i),
-                          tarn__column_child_type(out->written, i),
-                          tarn__column_child_type(wanted, i), child, err);
+                               tarn__column_child_type(out->written, i),
+                               tarn__column_child_type(wanted, i), child, err);
         is_copy &= child->kind == CONVERT_COPY && child->source == i;
     }
     out->kind = is_copy ? CONVERT_COPY : CONVERT_MEMBERS;
@@ -120,7 +119,7 @@ static tarn_status plan_members(tarn__arena *arena, const tarn_type *stored,
 }
 
 static tarn_status plan_type(tarn__arena *arena, const tarn_type *stored, const tarn_type *written,
-                        const tarn_type *wanted, conversion *out, tarn_error *err)
+                             const tarn_type *wanted, conversion *out, tarn_error *err)
 {
     bool is_scalar = tarn__value_kind_of_type(written) != TARN_VALUE_NULL;
 

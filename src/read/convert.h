@@ -10,7 +10,8 @@
 
 typedef struct conversion conversion;
 
-/* `*out` is NULL if the stored column will do. TARN_ERR_CORRUPT if it cannot be what was written. */
+/* `*out` is NULL if the stored column will do. TARN_ERR_CORRUPT if it cannot be what was written.
+ */
 tarn_status tarn__conversion_plan(tarn__arena *arena, const tarn_type *stored,
                                   const tarn_type *written, const tarn_type *wanted,
                                   const conversion **out, tarn_error *err);

@@ -21,8 +21,9 @@ tarn_status tarn__file_open(scan_query *query, const scan_file *entry, open_file
     if (status == TARN_OK)
         status = tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
     if (status == TARN_OK && entry->columns && entry->rows != file->footer->row_count)
-        status = tarn__fail(err, TARN_ERR_CORRUPT, "%s: it has %lld rows, but its manifest says %lld",
-                            entry->path, (long long)file->footer->row_count, (long long)entry->rows);
+        status =
+            tarn__fail(err, TARN_ERR_CORRUPT, "%s: it has %lld rows, but its manifest says %lld",
+                       entry->path, (long long)file->footer->row_count, (long long)entry->rows);
     if (status != TARN_OK) {
         tarn__file_close(file);
         return status;
@@ -136,8 +137,9 @@ static tarn_status add_target(ref_finder *finder, const parquet_target *target,
     tarn__steps_append_key(target->steps, target->step_count, key);
     if (!key->failed)
         found = tarn__map_add(&finder->target_keys, key->data, key->size, &is_new);
-    if (found < 0 || (is_new && (!tarn__buf_append(&finder->file->targets, target, sizeof *target) ||
-                                 !tarn__buf_append(&finder->file->inputs, input, sizeof *input))))
+    if (found < 0 ||
+        (is_new && (!tarn__buf_append(&finder->file->targets, target, sizeof *target) ||
+                    !tarn__buf_append(&finder->file->inputs, input, sizeof *input))))
         return tarn__out_of_memory(err);
     *number = (size_t)found;
     return TARN_OK;

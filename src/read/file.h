@@ -14,7 +14,8 @@ typedef struct file_input {
 } file_input;
 
 typedef struct file_ref {
-    const tarn_value *constant; /* a partition value, or a null for what the file lacks; else NULL */
+    const tarn_value
+        *constant; /* a partition value, or a null for what the file lacks; else NULL */
     size_t input;
     size_t steps_cut; /* the last steps of its path, which the shared target leaves out */
     stats_leaves leaves;

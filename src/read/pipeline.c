@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "read/cursor.h"
+#include "read/part.h"
 
 #define QUEUED_BYTES_PER_THREAD ((size_t)32 << 20)
 #define MAX_QUEUED_BYTES ((size_t)512 << 20)
@@ -41,7 +41,7 @@ typedef struct position {
 struct scan_pipeline {
     scan_query *query;
     open_file *first_file; /* until a job takes it */
-    scan_cursor *cursor;   /* the caller's own, where there are no threads */
+    part_cursor *cursor;   /* the caller's own, where there are no threads */
 
     pthread_mutex_t lock; /* guards all that follows */
     pthread_cond_t has_work;
@@ -123,13 +123,13 @@ static tarn_status next_alone(scan_pipeline *p, tarn_batch **out, tarn_error *er
         if (!job->is_open) {
             status = open_job(p, p->due.file, job, err);
         } else if (p->cursor) {
-            status = tarn__cursor_next(p->cursor, out, err);
+            status = tarn__part_next(p->cursor, out, err);
             if (!*out) {
-                tarn__cursor_close(p->cursor);
+                tarn__part_close(p->cursor);
                 p->cursor = NULL;
             }
         } else if (job->parts_taken < job->part_count) {
-            status = tarn__cursor_open(p->query, job->file, job->parts_taken++, &p->cursor, err);
+            status = tarn__part_open(p->query, job->file, job->parts_taken++, &p->cursor, err);
         } else {
             clear_job(job);
             p->due.file++;
@@ -217,20 +217,20 @@ static void read_part(scan_pipeline *p, size_t file)
     position at = {file, job->parts_taken++};
     open_file *source = job->file;
     tarn_batch *batch = NULL;
-    scan_cursor *cursor;
+    part_cursor *cursor;
     tarn_error error;
     tarn_status status;
 
     call_for_help(p);
     pthread_mutex_unlock(&p->lock);
-    status = tarn__cursor_open(p->query, source, at.part, &cursor, &error);
-    while (status == TARN_OK && (status = tarn__cursor_next(cursor, &batch, &error)) == TARN_OK &&
+    status = tarn__part_open(p->query, source, at.part, &cursor, &error);
+    while (status == TARN_OK && (status = tarn__part_next(cursor, &batch, &error)) == TARN_OK &&
            batch) {
         pthread_mutex_lock(&p->lock);
         enqueue(p, at, batch);
         pthread_mutex_unlock(&p->lock);
     }
-    tarn__cursor_close(cursor);
+    tarn__part_close(cursor);
     pthread_mutex_lock(&p->lock);
     if (status != TARN_OK)
         record_failure(p, at, &error);
@@ -343,17 +343,17 @@ tarn_status tarn__pipeline_new(scan_query *query, open_file *first, scan_pipelin
         tarn__file_close(first);
         return tarn__out_of_memory(err);
     }
-    *p = (scan_pipeline){
-        .query = query,
-        .first_file = first,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .has_work = PTHREAD_COND_INITIALIZER,
-        .has_room = PTHREAD_COND_INITIALIZER,
-        .has_output = PTHREAD_COND_INITIALIZER,
-        .jobs = calloc(window, sizeof *p->jobs),
-        .window = window,
-        .queued_limit = MIN_OF(query->threads * QUEUED_BYTES_PER_THREAD, MAX_QUEUED_BYTES),
-        .threads = calloc(query->threads, sizeof *p->threads)};
+    *p = (scan_pipeline){.query = query,
+                         .first_file = first,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .has_work = PTHREAD_COND_INITIALIZER,
+                         .has_room = PTHREAD_COND_INITIALIZER,
+                         .has_output = PTHREAD_COND_INITIALIZER,
+                         .jobs = calloc(window, sizeof *p->jobs),
+                         .window = window,
+                         .queued_limit =
+                             MIN_OF(query->threads * QUEUED_BYTES_PER_THREAD, MAX_QUEUED_BYTES),
+                         .threads = calloc(query->threads, sizeof *p->threads)};
     if (!p->jobs || !p->threads) {
         tarn__pipeline_free(p);
         return tarn__out_of_memory(err);
@@ -375,7 +375,7 @@ void tarn__pipeline_free(scan_pipeline *pipeline)
     for (size_t i = 0; i < pipeline->thread_count; i++)
         pthread_join(pipeline->threads[i], NULL);
 
-    tarn__cursor_close(pipeline->cursor);
+    tarn__part_close(pipeline->cursor);
     for (size_t i = 0; pipeline->jobs && i < pipeline->window; i++)
         clear_job(&pipeline->jobs[i]);
     tarn__file_close(pipeline->first_file);

@@ -123,8 +123,8 @@ static tarn_status load_leaf(scan_query *query, const pruner *p, const parquet_n
     if (out->chunk.all_null ||
         footer->row_groups[p->row_group].chunks[leaf->first_leaf].column_index.size == 0)
         return TARN_OK;
-    status = tarn__parquet_page_index(&p->file->io, footer, p->row_group, leaf, arena, &out->index,
-                                      err);
+    status =
+        tarn__parquet_page_index(&p->file->io, footer, p->row_group, leaf, arena, &out->index, err);
     query->counters.bytes_read += out->index.bytes_read;
     return status;
 }
@@ -133,12 +133,14 @@ static tarn_status load_pages(scan_query *query, pruner *p, tarn__arena *arena, 
 {
     tarn_status status = TARN_OK;
 
-    p->pages = tarn__arena_calloc(arena, query_filter_refs(query) * LEAVES_PER_REF, sizeof *p->pages);
+    p->pages =
+        tarn__arena_calloc(arena, query_filter_refs(query) * LEAVES_PER_REF, sizeof *p->pages);
     if (!p->pages)
         return tarn__out_of_memory(err);
     for (size_t ref = 0; ref < query_filter_refs(query); ref++) {
         const stats_leaves *leaves = &p->file->refs[ref].leaves;
-        const parquet_node *nodes[LEAVES_PER_REF] = {leaves->metadata, leaves->value, leaves->typed};
+        const parquet_node *nodes[LEAVES_PER_REF] = {leaves->metadata, leaves->value,
+                                                     leaves->typed};
 
         for (size_t i = 0; i < LEAVES_PER_REF && status == TARN_OK; i++) {
             if (nodes[i])

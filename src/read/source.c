@@ -28,8 +28,8 @@ static tarn_status check_file(const tarn_file *file, tarn_error *err)
                           "%s has a deletion vector, and tarn cannot apply one" ADVICE, file->path);
     if (!tarn__equal_fold(str_of(file->format), "parquet"))
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
-                          "%s is in the format '%s', and tarn reads only Parquet" ADVICE, file->path,
-                          file->format);
+                          "%s is in the format '%s', and tarn reads only Parquet" ADVICE,
+                          file->path, file->format);
     return TARN_OK;
 }
 
@@ -80,7 +80,8 @@ tarn_status tarn__source_from_plan(tarn__arena *arena, const tarn_plan *plan, si
     schema_copies copies = {0};
     tarn_status status;
 
-    *out = (scan_source){tarn__type_copy(arena, schema->row), key_columns, keys.count, files, count};
+    *out =
+        (scan_source){tarn__type_copy(arena, schema->row), key_columns, keys.count, files, count};
     if (!out->row || !key_columns || !files)
         return tarn__out_of_memory(err);
     for (size_t i = 0; i < keys.count; i++)

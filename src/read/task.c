@@ -74,11 +74,11 @@ static bool describe_source(const scan_source *source, json_t *task)
         json_int_t schema = schema_number(schemas, &rows, file->columns);
 
         ok = schema >= 0 &&
-             tarn__json_push(json_object_get(task, "files"),
-                             json_pack("{ss sI sI sI so}", "path", file->path, "bytes",
-                                       (json_int_t)file->bytes, "rows", (json_int_t)file->rows,
-                                       "schema", schema, "partition",
-                                       partition_to_json(file->partition, source->partition_count)));
+             tarn__json_push(
+                 json_object_get(task, "files"),
+                 json_pack("{ss sI sI sI so}", "path", file->path, "bytes", (json_int_t)file->bytes,
+                           "rows", (json_int_t)file->rows, "schema", schema, "partition",
+                           partition_to_json(file->partition, source->partition_count)));
     }
     tarn__buf_free(&rows);
     return ok;
@@ -203,8 +203,8 @@ static tarn_status read_source(tarn__arena *arena, const json_t *task, scan_sour
             status = bad_member("partition_columns", err);
     }
     for (size_t i = 0; i < out->file_count && status == TARN_OK; i++)
-        status =
-            read_file(arena, json_array_get(file_list, i), out, schemas, schema_count, &files[i], err);
+        status = read_file(arena, json_array_get(file_list, i), out, schemas, schema_count,
+                           &files[i], err);
     return status;
 }
 

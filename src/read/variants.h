@@ -15,7 +15,8 @@ static inline tarn_variant variant_at(const tarn_column *column, size_t row)
     tarn_bytes metadata = tarn__column_bytes(&column->children[VARIANT_METADATA_CHILD], row);
     tarn_bytes value = tarn__column_bytes(&column->children[VARIANT_VALUE_CHILD], row);
 
-    return (tarn_variant){metadata.data, metadata.size, value.data, tarn__variant_size(value.data), 0};
+    return (tarn_variant){metadata.data, metadata.size, value.data, tarn__variant_size(value.data),
+                          0};
 }
 
 #endif

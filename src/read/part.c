@@ -1,4 +1,4 @@
-#include "read/cursor.h"
+#include "read/part.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ typedef struct input_state {
     tarn_column passed_typed;
 } input_state;
 
-struct scan_cursor {
+struct part_cursor {
     scan_query *query;
     const open_file *file;
     parquet_reader *reader;
@@ -71,12 +71,13 @@ static tarn_status convert_input(const file_input *input, input_state *state, ta
                              : status;
 }
 
-static tarn_status read_input(scan_cursor *c, size_t number, tarn_error *err)
+static tarn_status read_input(part_cursor *c, size_t number, tarn_error *err)
 {
     const parquet_node *node = BUF_ITEMS(&c->file->targets, parquet_target)[number].node;
     input_state *state = &c->inputs[number];
-    tarn_status status = tarn__parquet_reader_read(
-        c->reader, number, c->passed_count ? c->passed : NULL, c->passed_count, &state->values, err);
+    tarn_status status =
+        tarn__parquet_reader_read(c->reader, number, c->passed_count ? c->passed : NULL,
+                                  c->passed_count, &state->values, err);
 
     if (status != TARN_OK)
         return status;
@@ -88,7 +89,7 @@ static tarn_status read_input(scan_cursor *c, size_t number, tarn_error *err)
                          tarn__parquet_label(node).text);
 }
 
-static tarn_status keep_passed(const scan_cursor *c, const tarn_column **column,
+static tarn_status keep_passed(const part_cursor *c, const tarn_column **column,
                                tarn_column *storage, tarn_error *err)
 {
     const tarn_column *all = *column;
@@ -103,7 +104,7 @@ static tarn_status keep_passed(const scan_cursor *c, const tarn_column **column,
                : status;
 }
 
-static tarn_status load_input(scan_cursor *c, size_t number, tarn_error *err)
+static tarn_status load_input(part_cursor *c, size_t number, tarn_error *err)
 {
     input_state *state = &c->inputs[number];
     tarn_status status;
@@ -121,7 +122,7 @@ static tarn_status load_input(scan_cursor *c, size_t number, tarn_error *err)
 
 static tarn_status load_ref(void *context, size_t number, operand *out, tarn_error *err)
 {
-    scan_cursor *c = context;
+    part_cursor *c = context;
     const filter_ref *ref = query_ref(c->query, c->first_ref + number);
     const file_ref *place = &c->file->refs[c->first_ref + number];
     const input_state *state = &c->inputs[place->input];
@@ -147,7 +148,7 @@ static tarn_status load_ref(void *context, size_t number, operand *out, tarn_err
 /* ---- Batches ---- */
 
 /* Filter the rows that the reader is at, and append those that pass. */
-static tarn_status append_matches(scan_cursor *c, size_t rows, tarn_column *out, tarn_error *err)
+static tarn_status append_matches(part_cursor *c, size_t rows, tarn_column *out, tarn_error *err)
 {
     const scan_query *query = c->query;
     size_t count = (size_t)MIN_OF(rows, c->rows_wanted);
@@ -170,7 +171,7 @@ static tarn_status append_matches(scan_cursor *c, size_t rows, tarn_column *out,
     return status;
 }
 
-static tarn_status fill_batch(scan_cursor *c, tarn_column *out, tarn_error *err)
+static tarn_status fill_batch(part_cursor *c, tarn_column *out, tarn_error *err)
 {
     scan_query *query = c->query;
     tarn_status status = TARN_OK;
@@ -194,7 +195,7 @@ static tarn_status fill_batch(scan_cursor *c, tarn_column *out, tarn_error *err)
     return status;
 }
 
-static tarn_status finish_batch(scan_cursor *c, tarn_batch *batch, tarn_error *err)
+static tarn_status finish_batch(part_cursor *c, tarn_batch *batch, tarn_error *err)
 {
     const scan_query *query = c->query;
     tarn_status status = TARN_OK;
@@ -212,12 +213,12 @@ static tarn_status finish_batch(scan_cursor *c, tarn_batch *batch, tarn_error *e
     return status;
 }
 
-tarn_status tarn__cursor_next(scan_cursor *cursor, tarn_batch **out, tarn_error *err)
+tarn_status tarn__part_next(part_cursor *cursor, tarn_batch **out, tarn_error *err)
 {
     int64_t bytes_before = tarn__parquet_reader_bytes(cursor->reader);
     tarn_batch *batch = NULL;
-    tarn_status status = cursor->ranges.size ? tarn__batch_new(cursor->query->type, &batch, err)
-                                             : TARN_OK;
+    tarn_status status =
+        cursor->ranges.size ? tarn__batch_new(cursor->query->type, &batch, err) : TARN_OK;
 
     *out = NULL;
     if (batch)
@@ -234,7 +235,7 @@ tarn_status tarn__cursor_next(scan_cursor *cursor, tarn_batch **out, tarn_error 
 
 /* ---- Opening ---- */
 
-static bool allocate(scan_cursor *c, size_t rows)
+static bool allocate(part_cursor *c, size_t rows)
 {
     const bound_filter *filter = c->query->filter;
 
@@ -249,7 +250,7 @@ static bool allocate(scan_cursor *c, size_t rows)
     return c->inputs && c->followed && (!filter || (c->verdicts && c->passed));
 }
 
-static tarn_status start(scan_cursor *c, const file_part *part, tarn_error *err)
+static tarn_status start(part_cursor *c, const file_part *part, tarn_error *err)
 {
     const open_file *file = c->file;
     tarn_status status;
@@ -274,16 +275,16 @@ static tarn_status start(scan_cursor *c, const file_part *part, tarn_error *err)
                                       BUF_COUNT(&c->ranges, parquet_range), err);
 }
 
-tarn_status tarn__cursor_open(scan_query *query, const open_file *file, size_t part,
-                              scan_cursor **out, tarn_error *err)
+tarn_status tarn__part_open(scan_query *query, const open_file *file, size_t part,
+                            part_cursor **out, tarn_error *err)
 {
-    scan_cursor *c = malloc(sizeof *c);
+    part_cursor *c = malloc(sizeof *c);
     tarn_status status;
 
     *out = NULL;
     if (!c)
         return tarn__out_of_memory(err);
-    *c = (scan_cursor){.query = query,
+    *c = (part_cursor){.query = query,
                        .file = file,
                        .eval = {load_ref, c},
                        .read_rows = FIRST_READ_ROWS,
@@ -292,11 +293,11 @@ tarn_status tarn__cursor_open(scan_query *query, const open_file *file, size_t p
     if (status == TARN_OK)
         *out = c;
     else
-        tarn__cursor_close(c);
+        tarn__part_close(c);
     return status;
 }
 
-void tarn__cursor_close(scan_cursor *cursor)
+void tarn__part_close(part_cursor *cursor)
 {
     if (!cursor)
         return;
