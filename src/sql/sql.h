@@ -88,7 +88,9 @@ enum {
     SQL_SNAPSHOT = 1 << 0,
     /* A SQLite file that does not exist has no tables, rather than being
        TARN_ERR_NOT_FOUND. */
-    SQL_MISSING_IS_EMPTY = 1 << 1
+    SQL_MISSING_IS_EMPTY = 1 << 1,
+    /* tarn__sql_has() asks the database, even about tables that were there before. */
+    SQL_LOOK_AGAIN = 1 << 2
 };
 
 /* Never runs DDL, creates a file or needs write access. */

@@ -76,6 +76,8 @@ static tarn_status attempt_read(sql_txn *txn, sql_job *job, tarn_error *err)
         job->could_not_connect = true;
         return st;
     }
+    if (job->flags & SQL_LOOK_AGAIN)
+        txn->tables = 0;
     /* Only on SQLite does a read wait for writers. */
     txn->lock_wait_ms = is_sqlite ? txn->db->settings.lock_timeout_ms : 0;
     if (is_snapshot) {

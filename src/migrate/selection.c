@@ -1,0 +1,147 @@
+#include "migrate/selection.h"
+
+#include "base/map.h"
+#include "base/progress.h"
+#include "base/sized.h"
+#include "base/text.h"
+
+#define ROWS_PER_REPORT 1024
+
+typedef struct like_pattern {
+    tarn_str text; /* for tarn__like() */
+    bool has_matched;
+} like_pattern;
+
+typedef struct selection {
+    like_pattern *patterns; /* the includes, then the excludes */
+    size_t include_count;
+    size_t count;
+    tarn__map databases; /* that hold something selected */
+    tarn__buf name;
+    tarn__arena arena;
+    progress_meter meter;
+    uint64_t rows;
+    record_sink sink;
+    void *context;
+} selection;
+
+static bool is_complete(const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!patterns || !patterns[i])
+            return false;
+    return true;
+}
+
+tarn_status tarn__read_migrate_options(const tarn_migrate_options *theirs,
+                                       tarn_migrate_options *ours, tarn_error *err)
+{
+    tarn_status st = tarn__copy_sized(ours, sizeof *ours, theirs, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (!is_complete(ours->include, ours->include_count) ||
+        !is_complete(ours->exclude, ours->exclude_count))
+        return tarn__fail(err, TARN_ERR_INVALID, "an include or exclude pattern is NULL");
+    if ((unsigned)ours->on_conflict > TARN_ON_CONFLICT_REPLACE)
+        return tarn__fail(err, TARN_ERR_INVALID, "on_conflict is not fail, skip or replace");
+    return TARN_OK;
+}
+
+static bool compile(const char *glob, tarn__arena *arena, like_pattern *out)
+{
+    char *like = tarn__arena_alloc(arena, 2 * strlen(glob) + 1);
+    size_t size = 0;
+
+    for (; like && *glob; glob++) {
+        if (*glob == '_' || *glob == '\\')
+            like[size++] = '\\';
+        if (*glob == '*' || *glob == '?')
+            like[size++] = *glob == '*' ? '%' : '_';
+        else
+            like[size++] = *glob;
+    }
+    out->text = (tarn_str){like, size};
+    return like != NULL;
+}
+
+static bool any_matches(like_pattern *patterns, size_t count, tarn_str database, tarn_str full)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < count; i++) {
+        if (tarn__like(database, patterns[i].text, '\\') ||
+            tarn__like(full, patterns[i].text, '\\')) {
+            patterns[i].has_matched = true;
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* A database's full name is "db.", so that "db.*" covers it too. */
+static tarn_status is_selected(selection *picked, const catalog_record *record, bool *selected,
+                               tarn_error *err)
+{
+    tarn_str database = record->fields[FIELD_DATABASE];
+    tarn_str name = record->fields[FIELD_NAME];
+    size_t includes = picked->include_count;
+
+    tarn__buf_clear(&picked->name);
+    tarn__buf_append(&picked->name, database.data, database.size);
+    tarn__buf_append_byte(&picked->name, '.');
+    tarn__buf_append(&picked->name, name.data, name.size);
+    tarn_str full = {tarn__buf_text(&picked->name), picked->name.size};
+    if (!full.data)
+        return tarn__out_of_memory(err);
+
+    *selected = (includes == 0 || any_matches(picked->patterns, includes, database, full)) &&
+                !any_matches(picked->patterns + includes, picked->count - includes, database, full);
+    if (!name.data)
+        *selected |= tarn__map_find(&picked->databases, database.data, database.size) >= 0;
+    else if (*selected && tarn__map_add(&picked->databases, database.data, database.size, NULL) < 0)
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
+static tarn_status select_record(void *context, const catalog_record *record, tarn_error *err)
+{
+    selection *picked = context;
+    bool selected = true;
+    tarn_status st = picked->count > 0 ? is_selected(picked, record, &selected, err) : TARN_OK;
+
+    if (st == TARN_OK && ++picked->rows % ROWS_PER_REPORT == 0)
+        st = tarn__progress_add(&picked->meter, ROWS_PER_REPORT, err);
+    return st == TARN_OK && selected ? picked->sink(picked->context, record, err) : st;
+}
+
+tarn_status tarn__scan_selection(const record_source *source, const tarn_migrate_options *options,
+                                 const char *stage, record_sink sink, void *context,
+                                 tarn_error *err)
+{
+    size_t includes = options->include_count;
+    selection picked = {.include_count = includes,
+                        .count = includes + options->exclude_count,
+                        .sink = sink,
+                        .context = context};
+
+    picked.patterns = tarn__arena_calloc(&picked.arena, picked.count, sizeof *picked.patterns);
+    bool ok = picked.patterns != NULL;
+    for (size_t i = 0; ok && i < picked.count; i++)
+        ok = compile(i < includes ? options->include[i] : options->exclude[i - includes],
+                     &picked.arena, &picked.patterns[i]);
+
+    tarn__progress_start(&picked.meter, options->progress, stage, "rows", 0);
+    tarn_status st =
+        ok ? tarn__scan_records(source, select_record, &picked, err) : tarn__out_of_memory(err);
+    if (st == TARN_OK)
+        st = tarn__progress_add(&picked.meter, picked.rows % ROWS_PER_REPORT, err);
+    for (size_t i = 0; st == TARN_OK && i < includes; i++)
+        if (!picked.patterns[i].has_matched)
+            st = tarn__fail(err, TARN_ERR_NOT_FOUND, "no database, table or view matches '%s'",
+                            options->include[i]);
+    tarn__map_free(&picked.databases);
+    tarn__buf_free(&picked.name);
+    tarn__arena_free(&picked.arena);
+    return st;
+}
