@@ -9,7 +9,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <tarn/tarn.h>
+#include <tarn/catalog.h>
+#include <tarn/files.h>
+#include <tarn/view.h>
 
 static void print_names(const char *kind, const char *database, const tarn_names *names)
 {
