@@ -1,9 +1,9 @@
 /*
  * tarn's side of bench/catalog.py: bench_catalog URI WAREHOUSE
  *
- * Each line of input, `WORK NAME COUNT`, runs that work COUNT times and is answered with the seconds
- * it took and its last result. The "bare" works send one prepared statement straight through SQLite
- * or libpq. CatalogBench.java speaks the same lines.
+ * Each line of input, `WORK NAME COUNT`, runs that work COUNT times and is answered with the
+ * seconds it took and its last result. The "bare" works send one prepared statement straight
+ * through SQLite or libpq. CatalogBench.java speaks the same lines.
  */
 #include <libpq-fe.h>
 #include <sqlite3.h>
@@ -17,7 +17,11 @@
 #define DATABASE "bench"
 #define QUERY "SELECT id, name FROM orders WHERE total > 100"
 
-enum { BARE_SELECT, BARE_INSERT, BARE_COUNT };
+enum {
+    BARE_SELECT,
+    BARE_INSERT,
+    BARE_COUNT
+};
 
 static const char *const bare_sql[BARE_COUNT] = {
     "SELECT view_schema FROM paimon_views "
@@ -110,15 +114,17 @@ static void connect_bare(bench *self)
     if (strncmp(self->uri, "postgresql:", strlen("postgresql:")) == 0) {
         self->postgresql = PQconnectdb(self->uri);
         for (int i = 0; i < BARE_COUNT; i++) {
-            PGresult *result = PQprepare(self->postgresql, i ? "insert" : "select", bare_sql[i], 0, NULL);
+            PGresult *result =
+                PQprepare(self->postgresql, i ? "insert" : "select", bare_sql[i], 0, NULL);
 
             require(PQresultStatus(result) == PGRES_COMMAND_OK, PQerrorMessage(self->postgresql));
             PQclear(result);
         }
         return;
     }
-    bool ok = sqlite3_open(self->uri, &self->sqlite) == SQLITE_OK &&
-              sqlite3_exec(self->sqlite, "PRAGMA synchronous = FULL", NULL, NULL, NULL) == SQLITE_OK;
+    bool ok =
+        sqlite3_open(self->uri, &self->sqlite) == SQLITE_OK &&
+        sqlite3_exec(self->sqlite, "PRAGMA synchronous = FULL", NULL, NULL, NULL) == SQLITE_OK;
 
     for (int i = 0; ok && i < BARE_COUNT; i++)
         ok = sqlite3_prepare_v2(self->sqlite, bare_sql[i], -1, &self->statements[i], NULL) ==
@@ -155,7 +161,8 @@ static void run_bare(bench *self, int which, const char *name)
 
     for (int i = 0; i < count; i++)
         sqlite3_bind_text(statement, i + 1, values[i], -1, SQLITE_STATIC);
-    require(sqlite3_step(statement) == (is_select ? SQLITE_ROW : SQLITE_DONE), "a bare step failed");
+    require(sqlite3_step(statement) == (is_select ? SQLITE_ROW : SQLITE_DONE),
+            "a bare step failed");
     if (is_select) {
         const void *text = sqlite3_column_text(statement, 0);
 
@@ -194,9 +201,9 @@ static void serve(bench *self, const char *work, const char *name, long count)
         const char *name;
         void (*run)(bench *self, const char *name, long number);
     } works[] = {
-        {"get_table", get_table},       {"get_view", get_view},       {"create_view", create_view},
-        {"alter_view", alter_view},     {"create_table", create_table},
-        {"bare_select", bare_select},   {"bare_insert", bare_insert},
+        {"get_table", get_table},     {"get_view", get_view},         {"create_view", create_view},
+        {"alter_view", alter_view},   {"create_table", create_table}, {"bare_select", bare_select},
+        {"bare_insert", bare_insert},
     };
     size_t which = 0;
 

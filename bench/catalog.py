@@ -184,7 +184,9 @@ def start_up(context: Context, lake: Lake) -> Iterator[Row]:
         java_argv("CatalogBench", *lake.java_options(), "request=get_table orders 1"),
     ]
     ours, theirs = ([run_process(c) for _ in range(context.repeats + 1)][1:] for c in commands)
-    check_agreement("columns", len(json.loads(ours[0].out)["fields"]), int(theirs[0].out.split()[1]))
+    check_agreement(
+        "columns", len(json.loads(ours[0].out)["fields"]), int(theirs[0].out.split()[1])
+    )
     tarn, java = (
         Series(name, [run.seconds for run in runs], peak_bytes=max(run.peak_bytes for run in runs))
         for name, runs in [("tarn", ours), (JAVA, theirs)]

@@ -104,7 +104,8 @@ static tarn_status create_view(tarn_catalog *catalog, tarn_error *err)
     if (st == TARN_OK)
         st = tarn_view_changes_new(&changes, err);
     if (st == TARN_OK)
-        st = tarn_view_changes_add_dialect(changes, "spark", "SELECT payload:city FROM clicks", err);
+        st =
+            tarn_view_changes_add_dialect(changes, "spark", "SELECT payload:city FROM clicks", err);
     if (st == TARN_OK)
         st = tarn_view_alter(catalog, "shop", "cities", changes, 0, err);
     if (st == TARN_OK)

@@ -210,7 +210,10 @@ CHANGES = [
     ("--column-default=n=x", column("updateColumnDefaultValue", "n", newDefaultValue="x")),
     ("--move-column=x=first", {"action": "updateColumnPosition", "move": move("x", "FIRST")}),
     ("--move-column=x=first", {"action": "updateColumnPosition", "move": move("x", "FIRST")}),
-    ("--move-column=x=after:n", {"action": "updateColumnPosition", "move": move("x", "AFTER", "n")}),
+    (
+        "--move-column=x=after:n",
+        {"action": "updateColumnPosition", "move": move("x", "AFTER", "n")},
+    ),
     ("--set=bucket=4", option("bucket", "4")),
     ("--set=bucket=-1", option("bucket", "-1")),
     ("--set=snapshot.num-retained.max=3", option("snapshot.num-retained.max", "3")),
@@ -250,7 +253,9 @@ def test_the_same_type_changes_are_allowed(java, share):
         java("createTable", f"{name}_java", {"fields": fields})
         for index, new in enumerate(types):
             ours = tarn("table", "alter", name, f"--column-type=c{index}={new}", code=None).code
-            if (ours == 0) != java.accepts("alterTable", f"{name}_java", [retype(f"c{index}", new)]):
+            if (ours == 0) != java.accepts(
+                "alterTable", f"{name}_java", [retype(f"c{index}", new)]
+            ):
                 differences.append((old, new, ours))
     assert differences == []
 

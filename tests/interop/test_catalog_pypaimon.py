@@ -80,7 +80,9 @@ def test_tarn_opens_and_alters_what_pypaimon_wrote(new_database, tarn):
     assert tarn.json("view", "list", "shop") == []
 
     tarn("table", "alter", "shop.t", "--add-column", "v VARIANT")
-    assert columns(assert_agree(catalog, tarn, "shop.t")["fields"][:-1]) == columns(before["fields"])
+    assert columns(assert_agree(catalog, tarn, "shop.t")["fields"][:-1]) == columns(
+        before["fields"]
+    )
     tarn("table", "rename", "shop.t", "shop.u")
     assert catalog.list_tables("shop") == ["u"]
     tarn("check")
