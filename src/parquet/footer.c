@@ -445,3 +445,15 @@ void tarn__parquet_footer_free(parquet_footer *footer)
     tarn__arena_free(&footer->arena);
     free(footer);
 }
+
+tarn_status tarn__parquet_end_footer(tarn__buf *out, size_t size, tarn_error *err)
+{
+    uint32_t stored = (uint32_t)size;
+
+    if (size > PARQUET_MAX_FOOTER_SIZE)
+        return tarn__fail(err, TARN_ERR_LIMIT, "the footer would pass the limit of %d bytes",
+                          PARQUET_MAX_FOOTER_SIZE);
+    tarn__buf_append(out, &stored, sizeof stored);
+    tarn__buf_append(out, PARQUET_MAGIC, PARQUET_MAGIC_SIZE);
+    return tarn__buf_status(out, err);
+}

@@ -131,6 +131,9 @@ tarn_status tarn__parquet_footer_parse(const char *name, int64_t file_size, tarn
                                        tarn_error *err);
 void tarn__parquet_footer_free(parquet_footer *footer);
 
+/* Append what follows a FileMetaData of `size` bytes: that size, and the magic. */
+tarn_status tarn__parquet_end_footer(tarn__buf *out, size_t size, tarn_error *err);
+
 /* A group's child by its exact name, or NULL. Linear in the number of children. */
 const parquet_node *tarn__parquet_child(const parquet_node *group, const char *name);
 
