@@ -11,6 +11,11 @@
 
 const uint8_t tarn__variant_no_keys[3] = {VARIANT_VERSION, 0, 0};
 
+static const uint8_t null_value[] = {TARN_VARIANT_NULL};
+
+const tarn_variant tarn__variant_null = {tarn__variant_no_keys, sizeof tarn__variant_no_keys,
+                                         null_value, sizeof null_value, VARIANT_HINT_SORTED};
+
 static const uint8_t *bisect(const variant_dictionary *dictionary, const variant_container *object,
                              tarn_str key)
 {

@@ -266,4 +266,6 @@ void tarn__sort_keys(numbered_key *keys, size_t count);
 /* The three bytes of an empty dictionary: metadata for any value without keys. */
 extern const uint8_t tarn__variant_no_keys[3];
 
+extern const tarn_variant tarn__variant_null;
+
 #endif

@@ -56,6 +56,25 @@ static inline shredded_group tarn__shredded_group(const tarn_type *group)
                             tarn__type_index_of_name(group, "typed_value")};
 }
 
+/* A row of a VARIANT column whose bytes are valid. For SQL NULL, `value` is NULL. */
+static inline tarn_variant tarn__column_variant(const tarn_column *variants, size_t row)
+{
+    tarn_bytes metadata = tarn__column_bytes(&variants->children[VARIANT_METADATA_CHILD], row);
+    tarn_bytes value = tarn__column_bytes(&variants->children[VARIANT_VALUE_CHILD], row);
+
+    if (tarn__column_is_null(variants, row))
+        return (tarn_variant){0};
+    return (tarn_variant){metadata.data, metadata.size, value.data, value.size, 0};
+}
+
+static inline tarn_status tarn__column_append_view(tarn_column *variants,
+                                                   const tarn_variant *variant, tarn_error *err)
+{
+    return tarn__column_append_variant(variants,
+                                       (tarn_bytes){variant->metadata, variant->metadata_size},
+                                       (tarn_bytes){variant->value, variant->value_size}, err);
+}
+
 /* ---- Shredding. One thread at a time. ---- */
 
 typedef struct variant_shredder variant_shredder;
@@ -79,7 +98,7 @@ tarn_status tarn__shred_column(variant_shredder *shredder, const tarn_column *va
 /* ---- Reassembly. One thread at a time. ---- */
 
 /*
- * It trusts none of the bytes in its input, and its output is always valid. It keeps each leaf's
+ * It trusts none of the bytes in its input, and its output is valid and sorted. It keeps each leaf's
  * width: 1 in a BIGINT leaf is an int64. A plain column, a ROW of `metadata` and `value`, is
  * checked and copied. Where `value` repeats a shredded key, the shredded field wins.
  */

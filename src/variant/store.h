@@ -35,6 +35,18 @@ static inline tarn_variant_tag decimal_tag(int digits)
                               (digits > MAX_DECIMAL8_DIGITS));
 }
 
+/* An id or an offset. It writes nothing past that. */
+static inline size_t store_uint(uint8_t *to, uint32_t number, uint32_t width)
+{
+    if (width == 1)
+        *to = (uint8_t)number;
+    else if (width == 2)
+        store_u16(to, (uint16_t)number);
+    else
+        memcpy(to, &number, width);
+    return width;
+}
+
 /* An integer, a date, a time or a timestamp. */
 static inline size_t store_int(uint8_t *to, tarn_variant_tag tag, int64_t number)
 {
