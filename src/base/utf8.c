@@ -1,7 +1,5 @@
 #include "base/utf8.h"
 
-#include "base/bytes.h"
-
 size_t tarn__utf8_decode(const void *text, size_t size, uint32_t *code_point)
 {
     static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
@@ -40,24 +38,6 @@ size_t tarn__utf8_encode(uint32_t code_point, uint8_t *out)
         out[i] = (uint8_t)(0x80 | (code_point & 0x3F));
     out[0] = (uint8_t)(lead[length] | code_point);
     return length;
-}
-
-size_t tarn__utf8_valid_size(const void *text, size_t size)
-{
-    const uint8_t *bytes = text;
-    size_t at = 0;
-
-    while (at < size) {
-        uint32_t code_point;
-        size_t length = 8;
-
-        if (size - at < 8 || (load_u64(bytes + at) & UINT64_C(0x8080808080808080)))
-            length = tarn__utf8_decode(bytes + at, size - at, &code_point);
-        if (length == 0)
-            break;
-        at += length;
-    }
-    return at;
 }
 
 size_t tarn__utf8_length(const void *text, size_t size)

@@ -9,6 +9,9 @@
 /* The size of the longest valid prefix. */
 size_t tarn__utf8_valid_size(const void *text, size_t size);
 
+/* The same without vector code, which must agree with it. */
+size_t tarn__utf8_valid_size_portable(const void *text, size_t size);
+
 static inline bool tarn__utf8_is_valid(const void *text, size_t size)
 {
     return tarn__utf8_valid_size(text, size) == size;

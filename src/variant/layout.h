@@ -34,7 +34,4 @@ static inline ptrdiff_t tarn__layout_position(const layout_node *node, tarn_str 
 /* The tag of the values in a leaf; TARN_VARIANT_NULL for a type that cannot be one. */
 tarn_variant_tag tarn__leaf_tag(const tarn_type *type);
 
-/* Whether a key can name a shredded field in a file that Java Paimon reads. */
-bool tarn__is_shreddable_key(tarn_str key);
-
 #endif

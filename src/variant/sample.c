@@ -1,14 +1,19 @@
 #include "variant/sample.h"
 
 #include "base/number.h"
-#include "variant/layout.h"
+#include "types/type.h"
 #include "variant/store.h"
 
 /* In a path's name, these set a root and an element apart from any field. */
 #define ROOT_MARK 0x80000000U
 #define ELEMENT_MARK 0x40000000U
 
-/* Find or make a path. `*number` is NO_PATH if there are too many. */
+static bool can_name_field(const char *key, size_t size)
+{
+    return strlen(key) == size && !tarn__name_is_blank(key);
+}
+
+/* Find or make a path. `*number` is NO_PATH if there are too many, or it cannot be shredded. */
 static bool find_path(variant_sample *sample, uint32_t owner, tarn_str key, uint32_t *number,
                       bool *is_new)
 {
@@ -23,6 +28,10 @@ static bool find_path(variant_sample *sample, uint32_t owner, tarn_str key, uint
     found = tarn__map_find(&sample->names, name->data, name->size);
     *number = found < 0 ? NO_PATH : (uint32_t)found;
     if (found >= 0 || sample->names.count >= MAX_SAMPLED_PATHS)
+        return true;
+    if (!tarn__buf_text(name))
+        return false;
+    if (owner < ELEMENT_MARK && !can_name_field((const char *)name->data + sizeof owner, key.size))
         return true;
     if (!tarn__buf_reserve(&sample->paths, sizeof *path) ||
         tarn__map_add(&sample->names, name->data, name->size, is_new) < 0)
@@ -121,7 +130,7 @@ static bool add_fields(variant_sample *sample, const variant_dictionary *diction
         uint32_t field;
         bool is_new;
 
-        if (key.size > MAX_SAMPLED_KEY_SIZE || !tarn__is_shreddable_key(key))
+        if (key.size > MAX_SAMPLED_KEY_SIZE)
             continue;
         if (!find_path(sample, number, key, &field, &is_new))
             return false;

@@ -1,5 +1,4 @@
 /* Between logical and physical shredding types. */
-#include "base/text.h"
 #include "variant/layout.h"
 
 typedef enum group_place {
@@ -7,26 +6,6 @@ typedef enum group_place {
     IN_OBJECT,
     IN_ARRAY
 } group_place;
-
-/* Java's Character.isWhitespace(). */
-static bool is_java_space(uint32_t c)
-{
-    return (c >= '\t' && c <= '\r') || (c >= 0x1C && c <= ' ') || c == 0x1680 ||
-           (c >= 0x2000 && c <= 0x200A && c != 0x2007) || c == 0x2028 || c == 0x2029 ||
-           c == 0x205F || c == 0x3000;
-}
-
-bool tarn__is_shreddable_key(tarn_str key)
-{
-    uint32_t c = 0;
-
-    for (size_t at = 0, size = 1; at < key.size && size > 0; at += size) {
-        size = tarn__utf8_decode(key.data + at, key.size - at, &c);
-        if (size > 0 && !is_java_space(c))
-            return memchr(key.data, '\0', key.size) == NULL;
-    }
-    return false;
-}
 
 static tarn_status check_leaf(const tarn_type *type, bool for_java, tarn_error *err)
 {
@@ -61,7 +40,7 @@ static tarn_status check_type(const tarn_type *type, bool for_java, int depth, t
     for (size_t i = 0; i < type->field_count; i++) {
         const tarn_field *field = &type->fields[i];
 
-        if (for_java && !tarn__is_shreddable_key(str_of(field->name)))
+        if (for_java && tarn__name_is_blank(field->name))
             return tarn__fail(err, TARN_ERR_INVALID,
                               "Java Paimon cannot read a shredded field with a blank name");
         status = check_type(field->type, for_java, depth + 1, err);
