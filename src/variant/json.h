@@ -22,7 +22,7 @@ typedef struct json_stop {
  * if `more_follows`. `*stop` is always set. Messages give the cause but not the place: the caller
  * adds that, knowing the line on which `text` starts.
  */
-tarn_status tarn__json_parse(tarn_variant_builder *builder, const char *text, size_t size,
+tarn_status tarn__variant_parse_json(tarn_variant_builder *builder, const char *text, size_t size,
                              bool more_follows, tarn_variant *out, json_stop *stop,
                              tarn_error *err);
 

@@ -247,7 +247,7 @@ static json_parser parser_for(tarn_variant_builder *builder, const char *text, s
     return (json_parser){builder, start, start + size, NULL};
 }
 
-tarn_status tarn__json_parse(tarn_variant_builder *builder, const char *text, size_t size,
+tarn_status tarn__variant_parse_json(tarn_variant_builder *builder, const char *text, size_t size,
                              bool more_follows, tarn_variant *out, json_stop *stop, tarn_error *err)
 {
     json_parser parser = parser_for(builder, text, size);
@@ -301,7 +301,7 @@ tarn_status tarn_variant_parse_json_next(tarn_variant_builder *builder, const ch
         start++;
     if (start == size)
         return tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no JSON value in the text");
-    status = tarn__json_parse(builder, json + start, size - start, false, out, &stop, err);
+    status = tarn__variant_parse_json(builder, json + start, size - start, false, out, &stop, err);
     if (status == TARN_OK)
         *offset = start + stop.offset;
     return locate(status, json, start + stop.offset, err);

@@ -130,16 +130,16 @@ TEST(json_every_prefix_is_cut_short)
 
     for (size_t size = 0; size < strlen(json); size++) {
         assert_int_equal(
-            tarn__json_parse(builder, exact_copy(json, size), size, true, &v, &stop, NULL),
+            tarn__variant_parse_json(builder, exact_copy(json, size), size, true, &v, &stop, NULL),
             TARN_ERR_INVALID);
         assert_true(stop.cut_short);
     }
-    assert_ok(tarn__json_parse(builder, json, strlen(json), true, &v, &stop, &test_error));
+    assert_ok(tarn__variant_parse_json(builder, json, strlen(json), true, &v, &stop, &test_error));
     assert_int_equal(stop.offset, strlen(json));
-    assert_int_not_equal(tarn__json_parse(builder, "12", 2, true, &v, &stop, NULL), TARN_OK);
+    assert_int_not_equal(tarn__variant_parse_json(builder, "12", 2, true, &v, &stop, NULL), TARN_OK);
     assert_true(stop.cut_short);
-    assert_ok(tarn__json_parse(builder, "12", 2, false, &v, &stop, &test_error));
-    assert_int_not_equal(tarn__json_parse(builder, "[1,x", 4, true, &v, &stop, NULL), TARN_OK);
+    assert_ok(tarn__variant_parse_json(builder, "12", 2, false, &v, &stop, &test_error));
+    assert_int_not_equal(tarn__variant_parse_json(builder, "[1,x", 4, true, &v, &stop, NULL), TARN_OK);
     assert_false(stop.cut_short);
 }
 
