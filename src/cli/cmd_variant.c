@@ -79,9 +79,9 @@ static tarn_status open_variant(const variant_input *metadata, const variant_inp
                                 tarn_variant *out, tarn_error *err)
 {
     size_t size = metadata->size + (value ? value->size : 0);
-    tarn_status status =
-        value ? tarn_variant_open(metadata->data, metadata->size, value->data, value->size, out, err)
-              : tarn_variant_open_joined(metadata->data, metadata->size, out, err);
+    tarn_status status = value ? tarn_variant_open(metadata->data, metadata->size, value->data,
+                                                   value->size, out, err)
+                               : tarn_variant_open_joined(metadata->data, metadata->size, out, err);
 
     if (status == TARN_OK && out->metadata_size + out->value_size < size)
         status = cli_fail(err, TARN_ERR_INVALID, "the Variant takes only %zu of the %zu bytes",
@@ -173,7 +173,7 @@ static tarn_status run_get(cli_call *call, tarn_error *err)
     tarn_status status = tarn_variant_path_parse(operand(call, 0), &get.path, err);
 
     if (status == TARN_OK)
-        status = tarn_variant_cast_type_parse(type ? type : "VARIANT", &get.type, err);
+        status = tarn_type_parse(type ? type : "VARIANT", &get.type, err);
     if (status == TARN_OK)
         status = tarn_variant_builder_new(0, &get.result, err);
     if (status == TARN_OK)
@@ -274,8 +274,14 @@ static tarn_status run_infer(cli_call *call, tarn_error *err)
     return status;
 }
 
-#define KEEP_LAST_KEY_FLAG {"keep-last-key", NULL, "of an object's repeated keys, keep the last"}
-#define PRETTY_FLAG {"pretty", NULL, "indent the JSON"}
+#define KEEP_LAST_KEY_FLAG                                                                         \
+    {                                                                                              \
+        "keep-last-key", NULL, "of an object's repeated keys, keep the last"                       \
+    }
+#define PRETTY_FLAG                                                                                \
+    {                                                                                              \
+        "pretty", NULL, "indent the JSON"                                                          \
+    }
 
 const cli_command cli_variant_commands[] = {
     {

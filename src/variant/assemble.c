@@ -33,7 +33,7 @@ tarn_status tarn__assembler_new(const tarn_type *group, variant_assembler **out,
     *out = NULL;
     if (!assembler)
         return tarn__out_of_memory(err);
-    status = tarn__layout_init(&assembler->layout, group, err);
+    status = tarn__variant_layout_init(&assembler->layout, group, err);
     if (status == TARN_OK)
         status = tarn_variant_builder_new(0, &assembler->builder, err);
     if (status == TARN_OK) {
@@ -52,7 +52,7 @@ void tarn__assembler_free(variant_assembler *assembler)
 {
     if (!assembler)
         return;
-    tarn__layout_free(&assembler->layout);
+    tarn__variant_layout_free(&assembler->layout);
     tarn_variant_builder_free(assembler->builder);
     free(assembler->keys);
     tarn__buf_free(&assembler->known_good);
@@ -62,8 +62,9 @@ void tarn__assembler_free(variant_assembler *assembler)
 /* A child of a group, or NULL if it is absent or null in this row. */
 static inline const tarn_column *child_in_row(const tarn_column *group, ptrdiff_t child, size_t row)
 {
-    return child < 0 || tarn__column_is_null(&group->children[child], row) ? NULL
-                                                                           : &group->children[child];
+    return child < 0 || tarn__column_is_null(&group->children[child], row)
+               ? NULL
+               : &group->children[child];
 }
 
 static inline bool is_missing(const layout_node *node, const tarn_column *group, size_t row)
@@ -181,7 +182,7 @@ static bool add_other_fields(variant_assembler *assembler, const layout_node *no
         uint32_t id = tarn__variant_member_id(&object, i);
         tarn_str key = tarn__variant_key(&builder->source, id);
 
-        if (tarn__layout_position(node, key) < 0 &&
+        if (tarn__variant_layout_position(node, key) < 0 &&
             (!tarn__builder_copy_key(builder, id) ||
              !tarn__builder_copy(builder, tarn__variant_member(&object, i))))
             return false;
@@ -210,7 +211,8 @@ static bool add_group(variant_assembler *assembler, const layout_node *node,
     const tarn_column *typed = child_in_row(group, node->at.typed_value, row);
 
     if (!typed) {
-        const uint8_t *value = untyped ? open_leaf(assembler, untyped, row) : tarn__variant_null.value;
+        const uint8_t *value =
+            untyped ? open_leaf(assembler, untyped, row) : tarn__variant_null.value;
 
         return value && tarn__builder_copy(assembler->builder, value);
     }

@@ -264,12 +264,13 @@ static bool to_timestamp(const tarn_value *value, const tarn_type *type, tarn_ti
     } else if (value->kind == TARN_VALUE_STRING) {
         if (!tarn__spark_parse_timestamp(value->as.string, is_instant, out))
             return false;
-    } else if (!is_instant || !value_kind_is_number(value->kind) || !number_to_instant(value, out)) {
+    } else if (!is_instant || !value_kind_is_number(value->kind) ||
+               !number_to_instant(value, out)) {
         return false;
     }
     out->nanos -= out->nanos % finest_nanos(type);
-    return tarn__timestamp_to_ticks(*out, type->precision > 6 ? NANOS_PER_SECOND : MICROS_PER_SECOND,
-                                    &ticks);
+    return tarn__timestamp_to_ticks(
+        *out, type->precision > 6 ? NANOS_PER_SECOND : MICROS_PER_SECOND, &ticks);
 }
 
 static bool to_bytes(const tarn_value *value, tarn_bytes *out)

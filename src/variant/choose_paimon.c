@@ -98,9 +98,9 @@ static const shape *adapt_object(chooser *c, const shape *combined, const shape 
         const shape_field *field = candidates[chosen].field;
 
         fields[chosen] = *field;
-        fields[chosen].shape =
-            tarn__choose_adaptively(c, field->shape, shape_in(tarn__shape_find(current, field->name)),
-                                    shape_in(candidates[chosen].previous));
+        fields[chosen].shape = tarn__choose_adaptively(
+            c, field->shape, shape_in(tarn__shape_find(current, field->name)),
+            shape_in(candidates[chosen].previous));
     }
     return object_or_untyped(c, fields, chosen);
 }

@@ -70,8 +70,8 @@ tarn_status tarn_variant_get(const tarn_variant *variant, const tarn_variant_pat
     if (tarn__value_kind_of_type(type) == TARN_VALUE_NULL)
         return tarn__fail(err, TARN_ERR_INVALID, "%s is no scalar type; use tarn_variant_add_cast",
                           tarn__type_label(type).text);
-    status = cast_leaf(&c, tarn_variant_find_path(variant, path, &found) ? &found : NULL, type,
-                       &value);
+    status =
+        cast_leaf(&c, tarn_variant_find_path(variant, path, &found) ? &found : NULL, type, &value);
     if (status != TARN_OK) {
         tarn__buf_free(&scratch);
         return status;
@@ -143,8 +143,8 @@ tarn_status tarn_variant_add_cast(tarn_variant_builder *builder, const tarn_vari
         return TARN_ERR_INVALID;
     if (builder->status == TARN_OK)
         builder->status = check_request(variant, type, flags, &builder->error);
-    add_cast(&(caster){(flags & TARN_VARIANT_TRY) != 0, &scratch, &builder->error}, builder, variant,
-             type);
+    add_cast(&(caster){(flags & TARN_VARIANT_TRY) != 0, &scratch, &builder->error}, builder,
+             variant, type);
     tarn__buf_free(&scratch);
     return builder->status;
 }

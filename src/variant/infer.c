@@ -53,8 +53,8 @@ static tarn_status read_choice(const tarn_options *options, const char *key, con
 static tarn_status read_adaptive_options(const tarn_options *options, inference_options *out,
                                          tarn_error *err)
 {
-    tarn_status status = tarn__option_int(options, PREFIX "adaptive.maxInferBufferRow", 1, INT32_MAX,
-                                          &out->later_rows, err);
+    tarn_status status = tarn__option_int(options, PREFIX "adaptive.maxInferBufferRow", 1,
+                                          INT32_MAX, &out->later_rows, err);
 
     if (status == TARN_OK)
         status = tarn__option_double(options, PREFIX "adaptive.retentionRatio", 0, 1,
@@ -71,8 +71,12 @@ static tarn_status read_options(const tarn_options *options, inference_options *
 {
     tarn_status status;
 
-    *out = (inference_options){.width = 300, .depth = 50, .first_rows = 4096, .later_rows = 256,
-                               .admission = 0.1, .retention = 0.05};
+    *out = (inference_options){.width = 300,
+                               .depth = 50,
+                               .first_rows = 4096,
+                               .later_rows = 256,
+                               .admission = 0.1,
+                               .retention = 0.05};
     status = read_choice(options, PREFIX "inferenceMode", "per-file", "adaptive", &out->is_adaptive,
                          err);
     if (status == TARN_OK)

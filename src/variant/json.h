@@ -23,8 +23,10 @@ typedef struct json_stop {
  * adds that, knowing the line on which `text` starts.
  */
 tarn_status tarn__variant_parse_json(tarn_variant_builder *builder, const char *text, size_t size,
-                             bool more_follows, tarn_variant *out, json_stop *stop,
-                             tarn_error *err);
+                                     bool more_follows, tarn_variant *out, json_stop *stop,
+                                     tarn_error *err);
+
+#define tarn__json_parse tarn__variant_parse_json
 
 /* Long keys that repeat can make a small Variant's JSON huge. */
 #define VARIANT_MAX_JSON_SIZE ((size_t)1 << 30)

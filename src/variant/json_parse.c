@@ -248,7 +248,8 @@ static json_parser parser_for(tarn_variant_builder *builder, const char *text, s
 }
 
 tarn_status tarn__variant_parse_json(tarn_variant_builder *builder, const char *text, size_t size,
-                             bool more_follows, tarn_variant *out, json_stop *stop, tarn_error *err)
+                                     bool more_follows, tarn_variant *out, json_stop *stop,
+                                     tarn_error *err)
 {
     json_parser parser = parser_for(builder, text, size);
     const uint8_t *at = read_document(&parser);

@@ -92,7 +92,8 @@ static tarn_status init_node(variant_layout *layout, layout_node *node, const ta
                : init_node(layout, node->children, node->typed->element, err);
 }
 
-tarn_status tarn__layout_init(variant_layout *layout, const tarn_type *group, tarn_error *err)
+tarn_status tarn__variant_layout_init(variant_layout *layout, const tarn_type *group,
+                                      tarn_error *err)
 {
     *layout = (variant_layout){0};
     return init_node(layout, &layout->root, group, err);
@@ -106,7 +107,7 @@ static void free_node(layout_node *node)
     tarn__map_free(&node->names);
 }
 
-void tarn__layout_free(variant_layout *layout)
+void tarn__variant_layout_free(variant_layout *layout)
 {
     free_node(&layout->root);
 }

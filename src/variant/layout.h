@@ -13,7 +13,7 @@ typedef struct layout_node {
     size_t child_count;
     tarn__map names; /* a field's position */
     size_t longest_name;
-    size_t number;   /* from 0, for arrays of state that lie beside the tree */
+    size_t number; /* from 0, for arrays of state that lie beside the tree */
 } layout_node;
 
 typedef struct variant_layout {
@@ -22,11 +22,12 @@ typedef struct variant_layout {
 } variant_layout;
 
 /* Free it even after a failure. Errors are those of tarn__shredding_logical(). */
-tarn_status tarn__layout_init(variant_layout *layout, const tarn_type *group, tarn_error *err);
-void tarn__layout_free(variant_layout *layout);
+tarn_status tarn__variant_layout_init(variant_layout *layout, const tarn_type *group,
+                                      tarn_error *err);
+void tarn__variant_layout_free(variant_layout *layout);
 
 /* The position of an object's shredded field, or -1. A huge key is not even hashed. */
-static inline ptrdiff_t tarn__layout_position(const layout_node *node, tarn_str key)
+static inline ptrdiff_t tarn__variant_layout_position(const layout_node *node, tarn_str key)
 {
     return key.size > node->longest_name ? -1 : tarn__map_find(&node->names, key.data, key.size);
 }

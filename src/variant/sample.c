@@ -23,7 +23,8 @@ static bool find_path(variant_sample *sample, uint32_t owner, tarn_str key, uint
 
     tarn__buf_clear(name);
     *is_new = false;
-    if (!tarn__buf_append(name, &owner, sizeof owner) || !tarn__buf_append(name, key.data, key.size))
+    if (!tarn__buf_append(name, &owner, sizeof owner) ||
+        !tarn__buf_append(name, key.data, key.size))
         return false;
     found = tarn__map_find(&sample->names, name->data, name->size);
     *number = found < 0 ? NO_PATH : (uint32_t)found;

@@ -96,9 +96,9 @@ static const shape *sampled_object(shape_store *store, const variant_sample *sam
         return &tarn__untyped_shape;
     count = 0;
     for (uint32_t n = path->first_field; n != NO_PATH; n = tarn__sample_path(sample, n)->next_field)
-        fields[count++] = (shape_field){tarn__sample_key(sample, n),
-                                        tarn__sample_path(sample, n)->count,
-                                        tarn__shape_of(store, sample, n)};
+        fields[count++] =
+            (shape_field){tarn__sample_key(sample, n), tarn__sample_path(sample, n)->count,
+                          tarn__shape_of(store, sample, n)};
     qsort(fields, count, sizeof *fields, compare_fields);
     return object_of(store, fields,
                      path->kinds[SAMPLED_OBJECT] > 1 ? MIN_OF(count, MAX_MERGED_FIELDS) : count);
@@ -141,7 +141,8 @@ static const shape *merge_objects(shape_store *store, const shape *a, const shap
         fields[count] = order <= 0 ? a->fields[i++] : b->fields[j++];
         if (order == 0) {
             fields[count].count += b->fields[j].count;
-            fields[count].shape = tarn__shape_merge(store, fields[count].shape, b->fields[j++].shape);
+            fields[count].shape =
+                tarn__shape_merge(store, fields[count].shape, b->fields[j++].shape);
         }
     }
     return object_of(store, fields, count);
@@ -156,13 +157,14 @@ const shape *tarn__shape_merge(shape_store *store, const shape *a, const shape *
     if (a->kind == SAMPLED_OBJECT)
         return merge_objects(store, a, b);
     if (a->kind == SAMPLED_ARRAY)
-        return tarn__shape_new(store,
-                               (shape){.kind = SAMPLED_ARRAY,
-                                       .element = tarn__shape_merge(store, a->element, b->element)});
+        return tarn__shape_new(
+            store, (shape){.kind = SAMPLED_ARRAY,
+                           .element = tarn__shape_merge(store, a->element, b->element)});
     if (a->kind == SAMPLED_EXACT)
-        return exact_shape(store, (exact_range){MAX_OF(a->range.whole_digits, b->range.whole_digits),
-                                                MAX_OF(a->range.scale, b->range.scale),
-                                                a->range.has_long || b->range.has_long});
+        return exact_shape(store,
+                           (exact_range){MAX_OF(a->range.whole_digits, b->range.whole_digits),
+                                         MAX_OF(a->range.scale, b->range.scale),
+                                         a->range.has_long || b->range.has_long});
     return a;
 }
 
@@ -181,9 +183,9 @@ const shape *tarn__shape_copy(shape_store *store, const shape *original, double 
     for (size_t i = 0; !store->failed && i < original->field_count; i++) {
         const shape_field *field = &original->fields[i];
 
-        fields[i] = (shape_field){tarn__arena_strdup(&store->arena, field->name),
-                                  field->count * factor,
-                                  tarn__shape_copy(store, field->shape, factor)};
+        fields[i] =
+            (shape_field){tarn__arena_strdup(&store->arena, field->name), field->count * factor,
+                          tarn__shape_copy(store, field->shape, factor)};
         store->failed |= !fields[i].name;
     }
     return store->failed ? &tarn__untyped_shape : object_of(store, fields, original->field_count);

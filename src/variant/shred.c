@@ -50,7 +50,7 @@ tarn_status tarn__shredder_new(const tarn_type *physical, variant_shredder **out
     *out = NULL;
     if (!shredder)
         return tarn__out_of_memory(err);
-    status = tarn__layout_init(&shredder->layout, physical, err);
+    status = tarn__variant_layout_init(&shredder->layout, physical, err);
     if (status == TARN_OK) {
         shredder->lists = calloc(shredder->layout.node_count, sizeof *shredder->lists);
         if (!shredder->lists)
@@ -70,7 +70,7 @@ void tarn__shredder_free(variant_shredder *shredder)
     for (size_t i = 0; shredder->lists && i < shredder->layout.node_count; i++)
         tarn__buf_free(&shredder->lists[i]);
     free(shredder->lists);
-    tarn__layout_free(&shredder->layout);
+    tarn__variant_layout_free(&shredder->layout);
     tarn__buf_free(&shredder->set_rows);
     tarn__buf_free(&shredder->positions);
     free(shredder);
@@ -123,13 +123,15 @@ static bool shred_exact_numbers(group_job *job)
     const tarn_type *type = job->node->typed;
     size_t width = tarn__column_width(type);
     bool is_decimal = type->kind == TARN_TYPE_DECIMAL;
-    int128 most = (is_decimal ? tarn__power_of_ten(type->precision) : (int128)1 << (8 * width - 1)) - 1;
+    int128 most =
+        (is_decimal ? tarn__power_of_ten(type->precision) : (int128)1 << (8 * width - 1)) - 1;
     int128 least = is_decimal ? -most : -most - 1;
 
     for (const dealt_value *item = job->values; item < job->values + job->count; item++) {
         int128 number;
 
-        if (exact_at_scale(item->value, type->scale, &number) && number >= least && number <= most) {
+        if (exact_at_scale(item->value, type->scale, &number) && number >= least &&
+            number <= most) {
             store_slot(job->typed.slots + item->row * width, width, number);
             tarn__sparse_set(&job->typed, item->row);
         } else if (!leave_untyped(job, item)) {
@@ -222,7 +224,7 @@ static bool match_fields(group_job *job, const variant_container *object, uint32
     positions = tarn__buf_extend(&shredder->positions, object->count * sizeof *positions);
     for (uint32_t i = 0; positions && i < object->count; i++) {
         tarn_str key = tarn__variant_member_key(&shredder->dictionaries[dictionary], object, i);
-        ptrdiff_t position = tarn__layout_position(job->node, key);
+        ptrdiff_t position = tarn__variant_layout_position(job->node, key);
 
         positions[i] = position < 0 ? NOT_SHREDDED : (uint32_t)position;
     }

@@ -98,8 +98,8 @@ tarn_status tarn__shred_column(variant_shredder *shredder, const tarn_column *va
 /* ---- Reassembly. One thread at a time. ---- */
 
 /*
- * It trusts none of the bytes in its input, and its output is valid and sorted. It keeps each leaf's
- * width: 1 in a BIGINT leaf is an int64. A plain column, a ROW of `metadata` and `value`, is
+ * It trusts none of the bytes in its input, and its output is valid and sorted. It keeps each
+ * leaf's width: 1 in a BIGINT leaf is an int64. A plain column, a ROW of `metadata` and `value`, is
  * checked and copied. Where `value` repeats a shredded key, the shredded field wins.
  */
 typedef struct variant_assembler variant_assembler;

@@ -159,13 +159,13 @@ tarn_status tarn__shredding_logical(tarn__arena *arena, const tarn_type *physica
 {
     variant_layout layout;
     int32_t next_id = 0;
-    tarn_status status = tarn__layout_init(&layout, physical, err);
+    tarn_status status = tarn__variant_layout_init(&layout, physical, err);
 
     if (status == TARN_OK) {
         *out = logical_of(arena, &layout.root, &next_id);
         if (!*out)
             status = tarn__out_of_memory(err);
     }
-    tarn__layout_free(&layout);
+    tarn__variant_layout_free(&layout);
     return status;
 }

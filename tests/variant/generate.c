@@ -29,7 +29,8 @@ static tarn_value random_decimal(test_random *random)
 static tarn_value random_scalar(test_random *random)
 {
     static const double reals[] = {0, -0.0, 1, 1.5, 100, 1e30, INFINITY, NAN};
-    static const char text[] = "Some text that is longer than the sixty-three bytes of a short one.";
+    static const char text[] =
+        "Some text that is longer than the sixty-three bytes of a short one.";
     tarn_value value = {.kind = (tarn_value_kind)test_below(random, TARN_VALUE_UUID + 1)};
 
     if (value.kind == TARN_VALUE_BOOLEAN)
@@ -87,9 +88,20 @@ void add_random_value(tarn_variant_builder *builder, test_random *random, int de
 
 static void write_random_string(tarn__buf *out, test_random *random)
 {
-    static const char *const pieces[] = {"a",       "word ",   "é",    "😀",  "\\n",
-                                         "\\\"",    "\\\\",    "\\/",  "\x7f", "\\u00e9",
-                                         "\\u001f", "\\uFF5E", "\\t",  "\\ud83d\\ude00",
+    static const char *const pieces[] = {"a",
+                                         "word ",
+                                         "é",
+                                         "😀",
+                                         "\\n",
+                                         "\\\"",
+                                         "\\\\",
+                                         "\\/",
+                                         "\x7f",
+                                         "\\u00e9",
+                                         "\\u001f",
+                                         "\\uFF5E",
+                                         "\\t",
+                                         "\\ud83d\\ude00",
                                          "thirty-two bytes of plain text.."};
 
     tarn__buf_append_byte(out, '"');
@@ -101,7 +113,8 @@ static void write_random_string(tarn__buf *out, test_random *random)
 void write_random_json(tarn__buf *out, test_random *random, int depth)
 {
     static const char *const blanks[] = {"", "", "", " ", "\r\n\t "};
-    static const char *const words[] = {"true", "false", "null", "1e2", "-2.5E-3", "0.125", "-7.50"};
+    static const char *const words[] = {"true",    "false", "null", "1e2",
+                                        "-2.5E-3", "0.125", "-7.50"};
     uint64_t choice = test_below(random, depth > 0 ? 6 : 3);
     const char *comma = "";
 
@@ -130,11 +143,28 @@ void write_random_json(tarn__buf *out, test_random *random, int depth)
 
 void write_random_type(tarn__buf *out, test_random *random, int depth)
 {
-    static const char *const scalars[] = {
-        "VARIANT", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE",
-        "DECIMAL(5, 2)", "DECIMAL(18, 0)", "DECIMAL(38, 10)", "STRING", "CHAR(2)", "BYTES",
-        "BINARY(1)", "DATE", "TIME(0)", "TIMESTAMP(3)", "TIMESTAMP(9)", "TIMESTAMP_LTZ(6)",
-        "TIMESTAMP_LTZ(9)", "UUID"};
+    static const char *const scalars[] = {"VARIANT",
+                                          "BOOLEAN",
+                                          "TINYINT",
+                                          "SMALLINT",
+                                          "INT",
+                                          "BIGINT",
+                                          "FLOAT",
+                                          "DOUBLE",
+                                          "DECIMAL(5, 2)",
+                                          "DECIMAL(18, 0)",
+                                          "DECIMAL(38, 10)",
+                                          "STRING",
+                                          "CHAR(2)",
+                                          "BYTES",
+                                          "BINARY(1)",
+                                          "DATE",
+                                          "TIME(0)",
+                                          "TIMESTAMP(3)",
+                                          "TIMESTAMP(9)",
+                                          "TIMESTAMP_LTZ(6)",
+                                          "TIMESTAMP_LTZ(9)",
+                                          "UUID"};
     uint64_t choice = depth > 0 ? test_below(random, 5) : 4;
 
     if (choice < 3) {

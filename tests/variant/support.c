@@ -100,10 +100,9 @@ tarn_variant keep(const tarn_variant *variant)
 {
     tarn_variant copy;
 
-    assert_ok(tarn_variant_open(exact_copy(variant->metadata, variant->metadata_size),
-                                variant->metadata_size,
-                                exact_copy(variant->value, variant->value_size), variant->value_size,
-                                &copy, &test_error));
+    assert_ok(tarn_variant_open(
+        exact_copy(variant->metadata, variant->metadata_size), variant->metadata_size,
+        exact_copy(variant->value, variant->value_size), variant->value_size, &copy, &test_error));
     assert_int_equal(copy.metadata_size, variant->metadata_size);
     assert_int_equal(copy.value_size, variant->value_size);
     assert_int_equal(variant->hints & ~copy.hints, 0);
@@ -192,10 +191,10 @@ void assert_same_value(const tarn_variant *a, const tarn_variant *b)
         assert_ok(tarn_variant_builder_new(0, &builders[i], &test_error));
         assert_ok(tarn_variant_canonicalize(builders[i], i ? b : a, &forms[i], &test_error));
     }
-    is_same = !compare_bytes(forms[0].metadata, forms[0].metadata_size, forms[1].metadata,
-                             forms[1].metadata_size) &&
-              !compare_bytes(forms[0].value, forms[0].value_size, forms[1].value,
-                             forms[1].value_size);
+    is_same =
+        !compare_bytes(forms[0].metadata, forms[0].metadata_size, forms[1].metadata,
+                       forms[1].metadata_size) &&
+        !compare_bytes(forms[0].value, forms[0].value_size, forms[1].value, forms[1].value_size);
     tarn_variant_builder_free(builders[0]);
     tarn_variant_builder_free(builders[1]);
     if (!is_same)

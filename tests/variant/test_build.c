@@ -31,11 +31,16 @@ static void call(tarn_variant_builder *builder, const char *script)
 TEST(build_refuses_calls_out_of_order)
 {
     static const char *const cases[][2] = {
-        {"", "no value was added"},  {"VV", "a second value"},
-        {"OV", "without a key"},     {"OKE", "a key has no value"},
-        {"OKK", "a key has no value"}, {"AK", "outside an object"},
-        {"VE", "no object or array to end"}, {"AAE", "not ended"},
-        {"OKVKVE", "repeats the key 'k'"}, {"KOKVE", "outside an object"},
+        {"", "no value was added"},
+        {"VV", "a second value"},
+        {"OV", "without a key"},
+        {"OKE", "a key has no value"},
+        {"OKK", "a key has no value"},
+        {"AK", "outside an object"},
+        {"VE", "no object or array to end"},
+        {"AAE", "not ended"},
+        {"OKVKVE", "repeats the key 'k'"},
+        {"KOKVE", "outside an object"},
     };
     tarn_variant_builder *builder = new_builder(0);
     tarn_variant v;
@@ -153,13 +158,15 @@ TEST(build_wide_objects_and_arrays)
         for (int i = counts[c]; i-- > 0;)
             tarn__buf_printf(json, "%s\"%d\":%d", json->size ? "," : "{", i, i);
         tarn__buf_printf(json, ",\"z\":[%s7]}", repeat("0,", (size_t)counts[c] - 1));
-        assert_ok(tarn_variant_parse_json(builder, tarn__buf_text(json), json->size, &v, &test_error));
+        assert_ok(
+            tarn_variant_parse_json(builder, tarn__buf_text(json), json->size, &v, &test_error));
         v = keep(&v);
         for (int i = 0; i < counts[c]; i += 1 + counts[c] / 100) {
             assert_ok(tarn_variant_field_int64(&v, test_format("%d", i), &number, &test_error));
             assert_int_equal(number, i);
         }
-        assert_true(tarn_variant_find_path(&v, path_of(test_format("$.z[%d]", counts[c] - 1)), &last));
+        assert_true(
+            tarn_variant_find_path(&v, path_of(test_format("$.z[%d]", counts[c] - 1)), &last));
         assert_string_equal(json_of(&last), "7");
     }
 }
@@ -198,7 +205,8 @@ TEST(limit_on_size)
     assert_true(tarn__buf_fill(bytes, 'x', TARN_VARIANT_MAX_SIZE + 1));
     tarn_variant_add_binary(builder, bytes->data, most);
     assert_ok(tarn_variant_builder_finish(builder, &v, &test_error));
-    assert_ok(tarn_variant_open(v.metadata, v.metadata_size, v.value, v.value_size, &v, &test_error));
+    assert_ok(
+        tarn_variant_open(v.metadata, v.metadata_size, v.value, v.value_size, &v, &test_error));
     assert_int_equal(v.value_size, TARN_VARIANT_MAX_SIZE);
     tarn_variant_add_binary(builder, bytes->data, most + 1);
     assert_build_fails(builder, TARN_ERR_LIMIT, "128 MiB");

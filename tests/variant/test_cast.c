@@ -164,10 +164,11 @@ TEST(cast_failures_show_the_value)
     assert_fails(try_cast(v, "ROW<a VARCHAR(3)>", &json), TARN_ERR_INVALID, "use STRING");
     assert_fails(try_cast(v, "MAP<INT, INT>", &json), TARN_ERR_INVALID, "STRING keys");
     assert_fails(try_cast(v, "MULTISET<INT>", &json), TARN_ERR_INVALID, "cannot be cast to");
-    assert_fails(tarn_variant_get(&v, path_of("$"), type_of("VARIANT"), 0, &value, &storage,
-                                  &test_error),
-                 TARN_ERR_INVALID, "no scalar type");
-    assert_ok(tarn_variant_get(&v, path_of("$.b"), type_of("INT"), 0, &value, &storage, &test_error));
+    assert_fails(
+        tarn_variant_get(&v, path_of("$"), type_of("VARIANT"), 0, &value, &storage, &test_error),
+        TARN_ERR_INVALID, "no scalar type");
+    assert_ok(
+        tarn_variant_get(&v, path_of("$.b"), type_of("INT"), 0, &value, &storage, &test_error));
     assert_true(value.kind == TARN_VALUE_NULL && !storage);
 }
 

@@ -167,7 +167,8 @@ static tarn_status infer_twice(const void *argument)
         if (status == TARN_OK)
             status = tarn_variant_inferrer_finish(inferrer, &test_error);
         if (status == TARN_OK)
-            assert_int_equal(tarn_type_field_count(tarn_variant_inferrer_type(inferrer, 0)) > 15, 1);
+            assert_int_equal(tarn_type_field_count(tarn_variant_inferrer_type(inferrer, 0)) > 15,
+                             1);
     }
     tarn_variant_inferrer_free(inferrer);
     return status;

@@ -121,9 +121,10 @@ TEST(json_faults_say_what_and_where)
 
 TEST(json_every_prefix_is_cut_short)
 {
-    const char *json = test_format(" {\"k\\u00e9y\":[true,false,null,-12.5e+3,\"é\\ud83d\\ude00\\n\","
-                                   "1%se-400],\"next\" : { } }",
-                                   repeat("0", 400));
+    const char *json =
+        test_format(" {\"k\\u00e9y\":[true,false,null,-12.5e+3,\"é\\ud83d\\ude00\\n\","
+                    "1%se-400],\"next\" : { } }",
+                    repeat("0", 400));
     tarn_variant_builder *builder = new_builder(0);
     tarn_variant v;
     json_stop stop;
@@ -136,10 +137,12 @@ TEST(json_every_prefix_is_cut_short)
     }
     assert_ok(tarn__variant_parse_json(builder, json, strlen(json), true, &v, &stop, &test_error));
     assert_int_equal(stop.offset, strlen(json));
-    assert_int_not_equal(tarn__variant_parse_json(builder, "12", 2, true, &v, &stop, NULL), TARN_OK);
+    assert_int_not_equal(tarn__variant_parse_json(builder, "12", 2, true, &v, &stop, NULL),
+                         TARN_OK);
     assert_true(stop.cut_short);
     assert_ok(tarn__variant_parse_json(builder, "12", 2, false, &v, &stop, &test_error));
-    assert_int_not_equal(tarn__variant_parse_json(builder, "[1,x", 4, true, &v, &stop, NULL), TARN_OK);
+    assert_int_not_equal(tarn__variant_parse_json(builder, "[1,x", 4, true, &v, &stop, NULL),
+                         TARN_OK);
     assert_false(stop.cut_short);
 }
 
@@ -171,14 +174,15 @@ TEST(json_documents_follow_one_another)
             tarn_variant_parse_json_next(builder, text, sizeof text - 1, &offset, &v, &test_error));
         assert_string_equal(json_of(&v), expected[i]);
     }
-    assert_int_equal(tarn_variant_parse_json_next(builder, text, sizeof text - 1, &offset, &v, NULL),
-                     TARN_ERR_NOT_FOUND);
+    assert_int_equal(
+        tarn_variant_parse_json_next(builder, text, sizeof text - 1, &offset, &v, NULL),
+        TARN_ERR_NOT_FOUND);
 }
 
 TEST(json_a_guessed_key_is_never_taken_for_another)
 {
-    static const char *const keys[] = {"ab", "abc", "a", "", "a\\\"", "a\\\\", "abcdefgh", "abcdefg",
-                                       "abcdefghi", "a\\n"};
+    static const char *const keys[] = {"ab",    "abc",      "a",       "",          "a\\\"",
+                                       "a\\\\", "abcdefgh", "abcdefg", "abcdefghi", "a\\n"};
     tarn_variant_builder *builder = new_builder(0);
     tarn_variant v;
 

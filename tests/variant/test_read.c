@@ -55,7 +55,8 @@ TEST(read_every_value_of_the_corpus)
         {"primitive_null", TARN_VARIANT_NULL, "null"},
         {"primitive_string", TARN_VARIANT_STRING,
          "\"This string is longer than 64 bytes and therefore does not fit in a short_string and "
-         "it also includes several non ascii characters such as 🐢, 💖, ♥️, 🎣 and 🤦!!\""},
+         "it also includes several non ascii characters such as 🐢, 💖, ♥️, 🎣 and "
+         "🤦!!\""},
         {"primitive_time", TARN_VARIANT_TIME, "\"12:33:54.123456\""},
         {"primitive_timestamp", TARN_VARIANT_INSTANT, "\"2025-04-16T16:34:56.780Z\""},
         {"primitive_timestamp_nanos", TARN_VARIANT_INSTANT_NANOS,
@@ -82,7 +83,8 @@ TEST(read_every_value_of_the_corpus)
             continue;
         tarn_variant_add_tagged(builder, &value, cases[i].tag);
         rebuilt = finish(builder);
-        assert_string_equal(hex_of(rebuilt.value, rebuilt.value_size), hex_of(v.value, v.value_size));
+        assert_string_equal(hex_of(rebuilt.value, rebuilt.value_size),
+                            hex_of(v.value, v.value_size));
     }
 }
 
@@ -265,18 +267,12 @@ TEST(read_paths)
         const char *path;
         const char *json; /* NULL if missing */
     } cases[] = {
-        {"$.user.id", "42"},
-        {"$.items[1].sku", "\"B\""},
-        {"$['a.b']", "1"},
-        {"$[\"a.b\"]", "1"},
-        {"$['']", "2"},
-        {"$['it''s']", "3"},
-        {"$.it's", "3"},
-        {"$['\\']", "null"},
-        {"$.items[2]", NULL},
-        {"$.items.sku", NULL},
-        {"$[0]", NULL},
-        {"$.User", NULL},
+        {"$.user.id", "42"},      {"$.items[1].sku", "\"B\""},
+        {"$['a.b']", "1"},        {"$[\"a.b\"]", "1"},
+        {"$['']", "2"},           {"$['it''s']", "3"},
+        {"$.it's", "3"},          {"$['\\']", "null"},
+        {"$.items[2]", NULL},     {"$.items.sku", NULL},
+        {"$[0]", NULL},           {"$.User", NULL},
         {"$.user.id.x[0]", NULL},
     };
     tarn_variant v = parse("{\"user\":{\"id\":42},\"items\":[0,{\"sku\":\"B\"}],\"a.b\":1,\"\":2,"
@@ -317,7 +313,8 @@ TEST(read_bad_paths_are_refused)
         assert_null(path);
     }
     path_of(test_format("$%s", repeat(".a", TARN_VARIANT_MAX_DEPTH)));
-    assert_fails(tarn_variant_path_parse(test_format("$%s", repeat(".a", TARN_VARIANT_MAX_DEPTH + 1)),
-                                         &path, &test_error),
-                 TARN_ERR_LIMIT, "1000 steps");
+    assert_fails(
+        tarn_variant_path_parse(test_format("$%s", repeat(".a", TARN_VARIANT_MAX_DEPTH + 1)), &path,
+                                &test_error),
+        TARN_ERR_LIMIT, "1000 steps");
 }

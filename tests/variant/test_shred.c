@@ -58,7 +58,8 @@ static void assert_well_formed(const tarn_column *column)
         for (size_t i = 0; column->type->kind == TARN_TYPE_ROW && i < column->child_count; i++)
             assert_true(tarn__column_is_null(&column->children[i], row));
         if (tarn__column_has_offsets(column->type))
-            assert_int_equal(tarn__column_offsets(column)[row], tarn__column_offsets(column)[row + 1]);
+            assert_int_equal(tarn__column_offsets(column)[row],
+                             tarn__column_offsets(column)[row + 1]);
     }
     assert_int_equal(nulls, column->null_count);
     assert_int_equal(column->validity.size, nulls ? bitmap_size(column->length) : 0);
@@ -147,7 +148,8 @@ TEST(shred_objects_as_the_specification_lays_them_out)
     };
     tarn_column *c = shred("ROW<kind STRING, ts BIGINT>", rows, COUNT_OF(rows));
 
-    assert_string_equal(rows_of(c, "value"), "- {\"a\":[],\"mail\":{\"to\":\"x\"}} \"text\" - - null -");
+    assert_string_equal(rows_of(c, "value"),
+                        "- {\"a\":[],\"mail\":{\"to\":\"x\"}} \"text\" - - null -");
     assert_string_equal(rows_of(c, "typed_value.kind.typed_value"), "noop login - - - - -");
     assert_string_equal(rows_of(c, "typed_value.kind.value"), "- - - null - - -");
     assert_string_equal(rows_of(c, "typed_value.ts.typed_value"), "1 2 - - - - -");
@@ -158,7 +160,8 @@ TEST(shred_objects_as_the_specification_lays_them_out)
 
 TEST(shred_arrays_as_the_specification_lays_them_out)
 {
-    const tarn_variant rows[] = {parse("[\"a\",null]"), parse("[]"), parse("7"), parse("[1,\"b\"]")};
+    const tarn_variant rows[] = {parse("[\"a\",null]"), parse("[]"), parse("7"),
+                                 parse("[1,\"b\"]")};
     tarn_column *c = shred("ARRAY<STRING>", rows, COUNT_OF(rows));
 
     assert_string_equal(rows_of(c, "value"), "- - 7 -");
@@ -187,8 +190,8 @@ static const char *cast_text(const tarn_variant *variant, const char *type)
     tarn_value value;
     void *storage;
 
-    assert_ok(tarn_variant_get(variant, path_of("$.p"), type_of(type), 0, &value, &storage,
-                               &test_error));
+    assert_ok(
+        tarn_variant_get(variant, path_of("$.p"), type_of(type), 0, &value, &storage, &test_error));
     tarn__value_write_text(&value, text);
     tarn_free(storage);
     return tarn__buf_text(text);
@@ -205,7 +208,8 @@ TEST(v2_values_and_casts_do_not_depend_on_the_layout)
 
     for (size_t i = 0; i < COUNT_OF(layouts) * COUNT_OF(rows); i++) {
         size_t row = i % COUNT_OF(rows);
-        tarn_variant back = assemble_one(shred(layouts[i / COUNT_OF(rows)], rows, COUNT_OF(rows)), row);
+        tarn_variant back =
+            assemble_one(shred(layouts[i / COUNT_OF(rows)], rows, COUNT_OF(rows)), row);
         tarn_value p;
 
         assert_same_value(&back, &rows[row]);
@@ -280,21 +284,24 @@ TEST(shred_types_map_both_ways)
     const tarn_type *logical;
 
     assert_true(tarn_type_equal(
-        physical, type_of("ROW<metadata BYTES NOT NULL, value BYTES, typed_value ROW<"
-                          "a ROW<value BYTES, typed_value ARRAY<ROW<value BYTES NOT NULL> NOT NULL>>"
-                          " NOT NULL, b ROW<value BYTES, typed_value STRING> NOT NULL,"
-                          "c ROW<value BYTES> NOT NULL,"
-                          "d ROW<value BYTES, typed_value TIMESTAMP(6)> NOT NULL>>")));
+        physical,
+        type_of("ROW<metadata BYTES NOT NULL, value BYTES, typed_value ROW<"
+                "a ROW<value BYTES, typed_value ARRAY<ROW<value BYTES NOT NULL> NOT NULL>>"
+                " NOT NULL, b ROW<value BYTES, typed_value STRING> NOT NULL,"
+                "c ROW<value BYTES> NOT NULL,"
+                "d ROW<value BYTES, typed_value TIMESTAMP(6)> NOT NULL>>")));
     assert_ok(tarn__shredding_logical(new_arena(), physical, &logical, &test_error));
-    assert_string_equal(sql_of(logical),
-                        sql_of(type_of("ROW<a ARRAY<VARIANT>, b STRING, c VARIANT, d TIMESTAMP(6)>")));
+    assert_string_equal(
+        sql_of(logical),
+        sql_of(type_of("ROW<a ARRAY<VARIANT>, b STRING, c VARIANT, d TIMESTAMP(6)>")));
     assert_ok(tarn__shredding_check(logical, &test_error));
 }
 
 TEST(shred_types_that_cannot_work_are_refused)
 {
     static const char *const logicals[][2] = {
-        {"ROW<a ROW<b MAP<STRING, INT>>>", "field 'a': field 'b': a Variant cannot be shredded as MAP"},
+        {"ROW<a ROW<b MAP<STRING, INT>>>",
+         "field 'a': field 'b': a Variant cannot be shredded as MAP"},
         {"ARRAY<UUID>", "Java Paimon cannot read"},
         {"TIME", "Java Paimon cannot read"},
         {"TIMESTAMP(9)", "Java Paimon cannot read"},
@@ -375,12 +382,16 @@ TEST(v3_reassembly_reads_what_other_writers_make)
         {"ROW<metadata BYTES, typed_value ROW<z ROW<typed_value INT>, y ROW<value BYTES>>>",
          {"01 00 00", "1", "04"},
          "{\"y\":true,\"z\":1}"},
-        {PARTLY_SHREDDED, {KEYS_A_B, "02 02 00 01 00 01 02 04 08", NULL, "3"}, "{\"a\":3,\"b\":false}"},
+        {PARTLY_SHREDDED,
+         {KEYS_A_B, "02 02 00 01 00 01 02 04 08", NULL, "3"},
+         "{\"a\":3,\"b\":false}"},
         {PARTLY_SHREDDED, {KEYS_A_B, "02 02 00 01 00 01 02 04 08"}, "{\"b\":false}"},
         {"ROW<metadata BYTES, typed_value TIMESTAMP(3)>",
          {"01 00 00", "1"},
          "\"1970-01-01T00:00:00.001\""},
-        {"ROW<metadata BYTES, typed_value DECIMAL(3, 1)>", {"01 00 00", "12345678901"}, "1234567890.1"},
+        {"ROW<metadata BYTES, typed_value DECIMAL(3, 1)>",
+         {"01 00 00", "12345678901"},
+         "1234567890.1"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -409,7 +420,9 @@ TEST(reassembly_refuses_conflicts_and_damage)
         {"ROW<value BYTES>", {"00"}, "no metadata"},
         {"ROW<metadata BYTES, typed_value STRING>", {"010000", "ff"}, "UTF-8"},
         {"ROW<metadata BYTES, typed_value TIME(6)>", {"010000", "9223372036854775807"}, "time"},
-        {"ROW<metadata BYTES, typed_value TIMESTAMP(3)>", {"010000", "9223372036854775807"}, "hold"},
+        {"ROW<metadata BYTES, typed_value TIMESTAMP(3)>",
+         {"010000", "9223372036854775807"},
+         "hold"},
     };
     tarn_column *out;
 
@@ -427,8 +440,8 @@ TEST(reassembly_of_one_field)
     tarn_variant v;
 
     for (size_t row = COUNT_OF(rows); row-- > 0;) {
-        assert_ok(tarn__assemble_row(assembler, tarn__column_bytes(at(root, "metadata"), row), group,
-                                     row, &v, &test_error));
+        assert_ok(tarn__assemble_row(assembler, tarn__column_bytes(at(root, "metadata"), row),
+                                     group, row, &v, &test_error));
         assert_int_equal(v.value != NULL, row == 0);
     }
     assert_string_equal(json_of(&v), "{\"id\":1,\"x\":[2]}");

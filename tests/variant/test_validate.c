@@ -86,7 +86,10 @@ TEST(validate_refuses_a_tree_folded_into_few_bytes)
 /* Comparing the keys afresh in each object would read 100 GB. */
 TEST(validate_and_copy_read_long_keys_once)
 {
-    enum { OBJECTS = 50000, KEY_SIZE = 2 << 20 };
+    enum {
+        OBJECTS = 50000,
+        KEY_SIZE = 2 << 20
+    };
     static const uint8_t object[] = {0x02, 2, 0, 1, 0, 1, 2, 0, 0};
     const uint32_t counts[] = {2, 0, KEY_SIZE, 2 * KEY_SIZE};
     tarn__buf *metadata = new_buf();
@@ -110,9 +113,9 @@ TEST(validate_and_copy_read_long_keys_once)
     assert_int_equal(tarn_variant_count(&canonical), OBJECTS);
 
     metadata->data[metadata->size - 1] = 'a';
-    assert_fails(
-        tarn_variant_open(metadata->data, metadata->size, value->data, value->size, &v, &test_error),
-        TARN_ERR_CORRUPT, "repeats the key");
+    assert_fails(tarn_variant_open(metadata->data, metadata->size, value->data, value->size, &v,
+                                   &test_error),
+                 TARN_ERR_CORRUPT, "repeats the key");
 }
 
 TEST(validate_makes_damaged_bytes_safe_to_walk)
