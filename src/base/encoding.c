@@ -1,6 +1,10 @@
 #include "base/encoding.h"
 
+#include <stdio.h>
+
 #include "base/utf8.h"
+
+#define MAX_TEXT_FILE_SIZE ((size_t)16 << 20)
 
 static bool has_mark(const uint8_t *start, size_t size, const char *mark, size_t mark_size)
 {
@@ -83,4 +87,27 @@ tarn_status tarn__decode_text(tarn__buf *text, tarn_error *err)
     if (status == TARN_OK)
         *text = decoded;
     return status;
+}
+
+tarn_status tarn__read_text_file(const char *path, tarn__buf *text, tarn_error *err)
+{
+    FILE *file = fopen(path, "rbe");
+    tarn_status status = TARN_OK;
+    char chunk[4096];
+    size_t size;
+
+    if (!file)
+        return tarn__fail_errno(err, errno, "cannot open it");
+    while (status == TARN_OK && (size = fread(chunk, 1, sizeof chunk, file)) > 0) {
+        if (!tarn__buf_append(text, chunk, size))
+            status = tarn__out_of_memory(err);
+        else if (text->size > MAX_TEXT_FILE_SIZE)
+            status = tarn__fail(err, TARN_ERR_LIMIT, "it is larger than 16 MiB");
+    }
+    if (status == TARN_OK && ferror(file))
+        status = tarn__fail_errno(err, errno, "cannot read it");
+    (void)fclose(file);
+    if (status == TARN_OK)
+        status = tarn__decode_text(text, err);
+    return status != TARN_OK || tarn__buf_text(text) ? status : tarn__out_of_memory(err);
 }

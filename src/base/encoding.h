@@ -24,4 +24,7 @@ tarn_status tarn__utf16_to_utf8(const uint8_t *data, size_t size, text_encoding 
 /* Turn a whole file's bytes into UTF-8 without a mark. UTF-8 input is not checked. */
 tarn_status tarn__decode_text(tarn__buf *text, tarn_error *err);
 
+/* A small local file or pipe, decoded so, with a NUL after it. Messages call it "it". */
+tarn_status tarn__read_text_file(const char *path, tarn__buf *text, tarn_error *err);
+
 #endif

@@ -1,35 +1,10 @@
 /* Options from a file of `key=value` lines. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/encoding.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "base/utf8.h"
-
-#define MAX_OPTIONS_FILE_SIZE ((size_t)16 << 20)
-
-/* Through stdio, so that it may be a pipe. */
-static tarn_status read_file(const char *path, tarn__buf *text, tarn_error *err)
-{
-    FILE *file = fopen(path, "rbe");
-    tarn_status status = TARN_OK;
-    char chunk[4096];
-    size_t size;
-
-    if (!file)
-        return tarn__fail_errno(err, errno, "cannot open it");
-    while (status == TARN_OK && (size = fread(chunk, 1, sizeof chunk, file)) > 0) {
-        if (!tarn__buf_append(text, chunk, size))
-            status = tarn__out_of_memory(err);
-        else if (text->size > MAX_OPTIONS_FILE_SIZE)
-            status = tarn__fail(err, TARN_ERR_LIMIT, "it is larger than 16 MiB");
-    }
-    if (status == TARN_OK && ferror(file))
-        status = tarn__fail_errno(err, errno, "cannot read it");
-    (void)fclose(file);
-    return status;
-}
 
 static tarn_str unquote(tarn_str text)
 {
@@ -101,9 +76,7 @@ tarn_status tarn_options_load(tarn_options *options, const char *path, tarn_erro
 
     if (!options || !path)
         return tarn__fail(err, TARN_ERR_INVALID, "load options: options or path is NULL");
-    status = read_file(path, &text, err);
-    if (status == TARN_OK)
-        status = tarn__decode_text(&text, err);
+    status = tarn__read_text_file(path, &text, err);
     if (status == TARN_OK)
         status = read_lines(options, (const char *)text.data, text.size, err);
     tarn__buf_free(&text);

@@ -179,8 +179,13 @@ static tarn_status remove_entry(tarn_io *io, const char *path, tarn_file_kind ki
 
         status = child ? remove_entry(io, child, entries[i].kind, err) : tarn__out_of_memory(err);
     }
+    /* Hadoop marks a directory on an object store with an empty object whose key ends in `/`. */
+    if (status == TARN_OK && kind == TARN_FILE_DIRECTORY && tarn__io_is_object_store(io, path))
+        path = tarn__arena_printf(&arena, "%s/", path);
+    if (status == TARN_OK)
+        status = path ? tarn__io_remove(io, path, err) : tarn__out_of_memory(err);
     tarn__arena_free(&arena);
-    return status != TARN_OK ? status : tarn__io_remove(io, path, err);
+    return status;
 }
 
 tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err)

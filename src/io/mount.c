@@ -7,10 +7,11 @@
 #include "io/io.h"
 #include "io/local.h"
 #include "io/path.h"
+#include "io/s3.h"
 
 struct tarn_io {
     bool is_custom;
-    tarn_io_ops ops; /* the host's, for every path; or ours for S3, if this build has it */
+    tarn_io_ops ops; /* the host's, for every path; or ours for S3 */
     void *user;
 };
 
@@ -54,14 +55,21 @@ tarn_status tarn_io_builtin(const tarn_options *options,
                             const tarn_credentials_provider *credentials, tarn_io **out,
                             tarn_error *err)
 {
+    s3_client *client = NULL;
+    tarn_status status;
+
     if (!out)
         return tarn__fail(err, TARN_ERR_INVALID, "built-in file system: out is NULL");
-    *out = calloc(1, sizeof **out);
-    if (!*out)
-        return tarn__out_of_memory(err);
-    (void)options;
-    (void)credentials;
-    return TARN_OK;
+    *out = NULL;
+    status = tarn__s3_client_new(options, credentials, &client, err);
+    if (status != TARN_OK)
+        return status;
+    status = tarn_io_new(&tarn__s3_io, client, out, err);
+    if (status == TARN_OK)
+        (*out)->is_custom = false;
+    else
+        tarn__s3_io.destroy(client);
+    return status;
 }
 
 void tarn_io_free(tarn_io *io)
@@ -87,7 +95,7 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
                           "cannot use a %.*s:// location: tarn serves local paths, file:///, s3:// "
                           "and s3a://",
                           (int)scheme.size, scheme.data);
-    if (!io->ops.open)
+    if (!tarn_has_feature("s3"))
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
                           "cannot use S3: this tarn was built without libcurl");
     return TARN_OK;

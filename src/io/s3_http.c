@@ -1,0 +1,207 @@
+/* One signed HTTP exchange, through libcurl. A handle is kept between requests for its connection. */
+#include "io/s3.h"
+
+#ifdef HAVE_LIBCURL
+
+#include <curl/curl.h>
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+#define MAX_XML_REPLY_SIZE ((size_t)16 << 20)
+#define MAX_ERROR_REPLY_SIZE ((size_t)64 << 10)
+
+typedef struct transfer {
+    CURL *curl;
+    const s3_request *request;
+    s3_reply *reply;
+    struct curl_slist *headers;
+    tarn__arena arena;
+    bool is_too_long;
+} transfer;
+
+static CURLcode start_result;
+
+static void start_libcurl(void)
+{
+    start_result = curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static CURL *take_connection(s3_client *client)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    tarn__buf *idle = &client->idle_connections;
+    CURL *curl = NULL;
+
+    if (pthread_once(&once, start_libcurl) != 0 || start_result != CURLE_OK)
+        return NULL;
+    pthread_mutex_lock(&client->mutex);
+    if (idle->size) {
+        idle->size -= sizeof curl;
+        memcpy(&curl, idle->data + idle->size, sizeof curl);
+    }
+    pthread_mutex_unlock(&client->mutex);
+    return curl ? curl : curl_easy_init();
+}
+
+static void return_connection(s3_client *client, CURL *curl)
+{
+    bool is_kept;
+
+    curl_easy_reset(curl);
+    pthread_mutex_lock(&client->mutex);
+    is_kept = tarn__buf_append(&client->idle_connections, &curl, sizeof curl);
+    pthread_mutex_unlock(&client->mutex);
+    if (!is_kept)
+        curl_easy_cleanup(curl);
+}
+
+void tarn__s3_close_connections(s3_client *client)
+{
+    for (size_t i = 0; i < BUF_COUNT(&client->idle_connections, CURL *); i++)
+        curl_easy_cleanup(BUF_ITEMS(&client->idle_connections, CURL *)[i]);
+    tarn__buf_free(&client->idle_connections);
+}
+
+static size_t receive(char *data, size_t one, size_t size, void *user)
+{
+    transfer *self = user;
+    size_t asked = self->request->reply_limit;
+    size_t limit = asked ? MAX_OF(asked, MAX_ERROR_REPLY_SIZE) : MAX_XML_REPLY_SIZE;
+
+    (void)one;
+    self->is_too_long = size > limit - self->reply->body.size;
+    return !self->is_too_long && tarn__buf_append(&self->reply->body, data, size) ? size : 0;
+}
+
+static bool add_header(transfer *self, const char *header)
+{
+    struct curl_slist *longer = header ? curl_slist_append(self->headers, header) : NULL;
+
+    if (longer)
+        self->headers = longer;
+    return longer != NULL;
+}
+
+#define SET(option, value) (curl_easy_setopt(self->curl, CURLOPT_##option, value) == CURLE_OK)
+
+static bool set_signature(transfer *self, const s3_settings *settings, const s3_credentials *keys)
+{
+    const char *scope = tarn__arena_printf(&self->arena, "aws:amz:%s:s3", settings->region);
+
+    /* S3 insists on this header, which libcurl before 8.0 does not add. */
+    return scope && add_header(self, "x-amz-content-sha256: UNSIGNED-PAYLOAD") &&
+           (!keys->token || add_header(self, tarn__arena_printf(
+                                                 &self->arena, "x-amz-security-token: %s", keys->token))) &&
+           SET(AWS_SIGV4, scope) && SET(USERNAME, keys->access_key) && SET(PASSWORD, keys->secret_key);
+}
+
+static bool set_body(transfer *self)
+{
+    const tarn_bytes *body = &self->request->body;
+
+    return add_header(self, "Content-Type: application/octet-stream") &&
+           SET(POSTFIELDSIZE_LARGE, (curl_off_t)body->size) &&
+           SET(POSTFIELDS, body->size ? (const char *)body->data : "");
+}
+
+static bool set_options(transfer *self, const s3_settings *settings, const char *url,
+                        const s3_credentials *keys)
+{
+    const s3_request *request = self->request;
+    long stall_seconds = (long)MIN_OF((settings->stall_millis + 999) / 1000, 30000);
+
+    return SET(URL, url) && SET(PATH_AS_IS, 1L) && SET(CUSTOMREQUEST, request->method) &&
+           SET(NOSIGNAL, 1L) && SET(FILETIME, 1L) && SET(USERAGENT, "tarn/" TARN_VERSION) &&
+           SET(CONNECTTIMEOUT_MS, (long)MIN_OF(settings->connect_millis, INT32_MAX)) &&
+           SET(LOW_SPEED_LIMIT, 1L) && SET(LOW_SPEED_TIME, stall_seconds) &&
+           SET(WRITEFUNCTION, receive) && SET(WRITEDATA, self) &&
+           (!settings->ca_bundle || SET(CAINFO, settings->ca_bundle)) &&
+           (!request->header || add_header(self, request->header)) &&
+           (request->method[0] != 'P' || set_body(self)) &&
+           (!keys->access_key || set_signature(self, settings, keys)) &&
+           SET(HTTPHEADER, self->headers);
+}
+
+static void copy_header(CURL *curl, const char *name, char *out, size_t size)
+{
+    struct curl_header *header;
+    bool is_there = curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+
+    (void)snprintf(out, size, "%s", is_there && strlen(header->value) < size ? header->value : "");
+}
+
+static void read_reply(CURL *curl, s3_reply *reply)
+{
+    curl_off_t modified;
+
+    if (curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->code) != CURLE_OK)
+        reply->code = 0;
+    if (curl_easy_getinfo(curl, CURLINFO_FILETIME_T, &modified) == CURLE_OK && modified > 0)
+        reply->modified_millis = (int64_t)modified * 1000;
+    copy_header(curl, "ETag", reply->etag, sizeof reply->etag);
+    copy_header(curl, "Content-Range", reply->content_range, sizeof reply->content_range);
+    copy_header(curl, "x-amz-bucket-region", reply->bucket_region, sizeof reply->bucket_region);
+}
+
+static tarn_status fail_transfer(const transfer *self, const s3_settings *settings, CURLcode result,
+                                 tarn_error *err)
+{
+    bool is_lasting = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_URL_MALFORMAT ||
+                      result == CURLE_SSL_CACERT_BADFILE;
+    long sent = 0;
+
+    if (curl_easy_getinfo(self->curl, CURLINFO_REQUEST_SIZE, &sent) != CURLE_OK || sent > 0)
+        self->reply->may_have_run = true;
+    if (self->is_too_long)
+        return tarn__fail(err, TARN_ERR_IO, "the server sent more than was asked for");
+    if (self->reply->body.failed || result == CURLE_OUT_OF_MEMORY)
+        return tarn__out_of_memory(err);
+    return tarn__fail(err, is_lasting ? TARN_ERR_IO : TARN_ERR_UNAVAILABLE,
+                      "the S3 endpoint %s://%s %s: %s", settings->scheme, settings->host,
+                      sent ? "did not answer" : "is unreachable", curl_easy_strerror(result));
+}
+
+tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
+                              const s3_credentials *credentials, s3_reply *reply, tarn_error *err)
+{
+    transfer self = {.curl = take_connection(client), .request = request, .reply = reply};
+    CURLcode result = CURLE_OUT_OF_MEMORY;
+    tarn_status status = TARN_OK;
+
+    if (!self.curl)
+        return tarn__out_of_memory(err);
+    tarn__buf_clear(&reply->body);
+    reply->code = 0;
+    if (set_options(&self, &client->settings, url, credentials))
+        result = curl_easy_perform(self.curl);
+    if (result == CURLE_OK)
+        read_reply(self.curl, reply);
+    else
+        status = fail_transfer(&self, &client->settings, result, err);
+    return_connection(client, self.curl);
+    curl_slist_free_all(self.headers);
+    tarn__arena_free(&self.arena);
+    return status;
+}
+
+#else
+
+tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
+                              const s3_credentials *credentials, s3_reply *reply, tarn_error *err)
+{
+    (void)client;
+    (void)request;
+    (void)url;
+    (void)credentials;
+    (void)reply;
+    return tarn__fail(err, TARN_ERR_UNSUPPORTED, "this tarn was built without libcurl");
+}
+
+void tarn__s3_close_connections(s3_client *client)
+{
+    (void)client;
+}
+
+#endif

@@ -1,0 +1,202 @@
+/* Writing objects: small ones in one request, large ones in parts, and some only if they are new. */
+#include "io/s3.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "io/s3_reply.h"
+
+/* S3 takes 10,000 parts of at least 5 MiB. Doubling the size every 1,000 reaches its 5 TiB. */
+#define FIRST_PART_SIZE ((size_t)8 << 20)
+#define PARTS_PER_DOUBLING 1000
+
+typedef struct s3_upload {
+    s3_client *client;
+    char *path;
+    uint64_t size;
+    tarn__buf part;
+    size_t parts_sent;
+    tarn__buf id;       /* "uploadId=...", once there is more than one part */
+    tarn__buf manifest; /* the XML that completes it */
+    s3_reply reply;
+} s3_upload;
+
+static void free_upload(s3_upload *upload)
+{
+    free(upload->path);
+    tarn__buf_free(&upload->part);
+    tarn__buf_free(&upload->id);
+    tarn__buf_free(&upload->manifest);
+    tarn__buf_free(&upload->reply.body);
+    free(upload);
+}
+
+tarn_status tarn__s3_create(void *client, const char *path, void **file, tarn_error *err)
+{
+    s3_upload *upload = malloc(sizeof *upload);
+
+    if (!upload)
+        return tarn__out_of_memory(err);
+    *upload = (s3_upload){.client = client, .path = tarn__strdup(path)};
+    if (!upload->path) {
+        free(upload);
+        return tarn__out_of_memory(err);
+    }
+    *file = upload;
+    return TARN_OK;
+}
+
+static tarn_status send_request(s3_upload *upload, const char *method, const char *query,
+                        const tarn__buf *body, tarn_error *err)
+{
+    s3_request request = {"write", method, upload->path, .query = query};
+
+    if (body)
+        request.body = (tarn_bytes){body->data, body->size};
+    return tarn__s3_request(upload->client, &request, &upload->reply, err);
+}
+
+static tarn_status start_parts(s3_upload *upload, tarn_error *err)
+{
+    tarn__buf id = {0};
+    tarn_status status = send_request(upload, "POST", "uploads=", NULL, err);
+
+    if (status == TARN_OK)
+        status = tarn__xml_text(xml_of(&upload->reply.body), "UploadId", &id, err);
+    if (status == TARN_OK) {
+        tarn__buf_append_text(&upload->id, "uploadId=");
+        tarn__percent_encode(&upload->id, xml_of(&id), "");
+        tarn__buf_append_text(&upload->manifest, "<CompleteMultipartUpload>");
+        status = tarn__buf_text(&upload->id) ? TARN_OK : tarn__out_of_memory(err);
+    }
+    tarn__buf_free(&id);
+    return status;
+}
+
+static tarn_status send_part(s3_upload *upload, tarn_error *err)
+{
+    tarn_status status = upload->id.size ? TARN_OK : start_parts(upload, err);
+    const char *etag = upload->reply.etag;
+    char *query;
+
+    if (status != TARN_OK)
+        return status;
+    query = tarn__format("partNumber=%zu&%s", upload->parts_sent + 1, (char *)upload->id.data);
+    status = query ? send_request(upload, "PUT", query, &upload->part, err) : tarn__out_of_memory(err);
+    free(query);
+    if (status != TARN_OK)
+        return status;
+    if (!*etag || strpbrk(etag, "<>&"))
+        return tarn__fail(err, TARN_ERR_IO, "cannot write %s: a part got no valid ETag", upload->path);
+    tarn__buf_printf(&upload->manifest, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
+                     ++upload->parts_sent, etag);
+    tarn__buf_clear(&upload->part);
+    return tarn__buf_status(&upload->manifest, err);
+}
+
+static size_t part_size(const s3_upload *upload)
+{
+    return FIRST_PART_SIZE << upload->parts_sent / PARTS_PER_DOUBLING;
+}
+
+tarn_status tarn__s3_write(void *file, const void *data, size_t size, size_t *done, tarn_error *err)
+{
+    s3_upload *upload = file;
+    tarn_status status = upload->part.size == part_size(upload) ? send_part(upload, err) : TARN_OK;
+
+    if (status != TARN_OK)
+        return status;
+    *done = MIN_OF(size, part_size(upload) - upload->part.size);
+    upload->size += *done;
+    return tarn__buf_append(&upload->part, data, *done) ? TARN_OK : tarn__out_of_memory(err);
+}
+
+static tarn_status complete_parts(s3_upload *upload, tarn_error *err)
+{
+    tarn_status status = send_part(upload, err);
+    tarn_file_info info;
+    tarn_str xml;
+    tarn_str result;
+
+    if (status != TARN_OK)
+        return status;
+    if (!tarn__buf_append_text(&upload->manifest, "</CompleteMultipartUpload>"))
+        return tarn__out_of_memory(err);
+    status = send_request(upload, "POST", (char *)upload->id.data, &upload->manifest, err);
+    xml = xml_of(&upload->reply.body);
+    if (status == TARN_OK && !tarn__xml_next(&xml, "CompleteMultipartUploadResult", &result))
+        status = tarn__fail(err, TARN_ERR_IO, "cannot write %s: the server's reply is cut short",
+                            upload->path);
+    /* An attempt whose reply was lost may have worked, and the next then finds no upload. */
+    if (status != TARN_OK && tarn__s3_io.stat(upload->client, upload->path, false, &info, NULL) == TARN_OK &&
+        info.size == upload->size)
+        return TARN_OK;
+    return status;
+}
+
+void tarn__s3_discard(void *file)
+{
+    s3_upload *upload = file;
+
+    if (upload->id.size && !upload->id.failed)
+        (void)send_request(upload, "DELETE", (char *)upload->id.data, NULL, NULL);
+    free_upload(upload);
+}
+
+tarn_status tarn__s3_finish(void *file, tarn_error *err)
+{
+    s3_upload *upload = file;
+    tarn_status status = upload->id.size ? complete_parts(upload, err)
+                                         : send_request(upload, "PUT", NULL, &upload->part, err);
+
+    if (status == TARN_OK) {
+        free_upload(upload);
+        return TARN_OK;
+    }
+    if (upload->reply.may_have_run)
+        (void)tarn__s3_io.remove(upload->client, upload->path, NULL);
+    tarn__s3_discard(upload);
+    return status;
+}
+
+/* TARN_OK if the object is there and holds `body`; TARN_ERR_EXISTS if it holds something else. */
+static tarn_status compare_stored(s3_client *client, const char *path, tarn_bytes body, tarn_error *err)
+{
+    s3_request request = {"read", "GET", path, .reply_limit = body.size + FIRST_PART_SIZE};
+    s3_reply reply = {0};
+    tarn_status status = tarn__s3_request(client, &request, &reply, err);
+
+    if (status == TARN_OK && compare_bytes(reply.body.data, reply.body.size, body.data, body.size) != 0)
+        status = tarn__fail(err, TARN_ERR_EXISTS, "cannot create %s: the object exists", path);
+    tarn__buf_free(&reply.body);
+    return status;
+}
+
+tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,
+                         tarn_put_mode mode, tarn_error *err)
+{
+    s3_request request = {"create", "PUT", path, .body = {data, size}};
+    s3_reply reply = {0};
+    tarn_status status;
+
+    /* Look first: some stores ignore the condition, and then the catalog's lock keeps this safe. */
+    if (mode == TARN_PUT_CREATE) {
+        status = compare_stored(client, path, request.body, err);
+        if (status == TARN_OK)
+            return tarn__fail(err, TARN_ERR_EXISTS, "cannot create %s: the object exists", path);
+        if (status != TARN_ERR_NOT_FOUND)
+            return status;
+        request.header = "If-None-Match: *";
+    }
+    status = tarn__s3_request(client, &request, &reply, err);
+    tarn__buf_free(&reply.body);
+    if (status != TARN_ERR_EXISTS)
+        return status != TARN_OK && reply.may_have_run ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN) : status;
+
+    /* What is in the way may be our own first attempt. libcurl too sends again, without saying. */
+    status = compare_stored(client, path, request.body, err);
+    if (status == TARN_OK || status == TARN_ERR_EXISTS)
+        return status;
+    return tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN);
+}
