@@ -1,0 +1,93 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -I$(srcdir)/tests \
+	$(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wpedantic -Wshadow \
+	-Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wpointer-arith \
+	-Wno-format-nonliteral -Wno-overlength-strings -Wno-missing-field-initializers \
+	-Wno-format-truncation
+if WERROR
+AM_CFLAGS += -Werror
+endif
+AM_LDFLAGS = -Wl,--as-needed
+LDADD = libcore.la
+
+# Lists the sources, and declares the tests, examples, benchmarks and fuzz targets.
+include sources.am
+
+# ---- The library ----
+
+# Compiled once, for both libraries. Programs here link it directly, so they run uninstalled.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES = $(library_sources)
+nodist_libcore_la_SOURCES = schema_files.c
+libcore_la_LIBADD = $(DEPS_LIBS) -lm
+LTCOMPILE = $(LIBTOOL) $(AM_V_lt) --tag=CC --tag=disable-static $(LIBTOOLFLAGS) --mode=compile \
+	$(COMPILE)
+
+lib_LTLIBRARIES = libtarn.la
+libtarn_la_SOURCES =
+libtarn_la_LIBADD = libcore.la
+libtarn_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
+	-Wl,--version-script=$(srcdir)/abi/libtarn.sym
+EXTRA_libtarn_la_DEPENDENCIES = abi/libtarn.sym
+
+pkginclude_HEADERS = $(public_headers)
+pkgincludesysdir = $(pkgincludedir)/sys
+pkgincludesys_HEADERS = $(public_sys_headers)
+pkgconfigdir = $(libdir)/pkgconfig
+nodist_pkgconfig_DATA = tarn.pc
+
+schema_files.c: $(schema_scripts) tools/embed-schema
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) tools/embed-schema $(schema_scripts)) >$@.tmp && mv $@.tmp $@
+
+# ---- The command ----
+
+bin_PROGRAMS = tarn
+tarn_SOURCES = $(command_sources)
+
+if CAN_RUN
+nodist_man1_MANS = tarn.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+nodist_bashcompletion_DATA = completion/tarn
+zshcompletiondir = $(datadir)/zsh/site-functions
+nodist_zshcompletion_DATA = completion/_tarn
+endif
+
+tarn.1: tarn$(EXEEXT)
+	$(AM_V_GEN)./tarn manual >$@.tmp && mv $@.tmp $@
+completion/tarn: tarn$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && ./tarn completion bash >$@.tmp && mv $@.tmp $@
+completion/_tarn: tarn$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && ./tarn completion zsh >$@.tmp && mv $@.tmp $@
+
+# ---- Tests, and what is built only on request ----
+
+if HAVE_CMOCKA
+check_LIBRARIES = libsupport.a
+check_PROGRAMS = $(test_programs)
+TESTS = $(test_programs)
+endif
+libsupport_a_SOURCES = $(support_sources)
+test_ldadd = libsupport.a libcore.la $(CMOCKA_LIBS)
+# Lets tests fail any allocation: see tests/support/faults.h.
+test_ldflags = $(AM_LDFLAGS) \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup
+fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
+AM_TESTS_ENVIRONMENT = TARN_SOURCE='$(abs_srcdir)'; export TARN_SOURCE;
+
+EXTRA_PROGRAMS = $(example_programs) $(bench_programs) $(fuzz_programs)
+examples: $(example_programs)
+benchmarks: $(bench_programs)
+fuzzers: $(fuzz_programs)
+test-programs: $(check_PROGRAMS)
+.PHONY: examples benchmarks fuzzers test-programs
+
+EXTRA_DIST = $(schema_scripts) .clang-format .clang-tidy LICENSE abi bench dev devkit docs examples \
+	mypy.ini pyproject.toml pytest.ini python ruff.toml setup.py tests tools
+CLEANFILES = schema_files.c tarn.1 completion/tarn completion/_tarn $(EXTRA_PROGRAMS)
+
+# Whole folders are shipped, so drop what building or testing in the source tree leaves in them.
+dist-hook:
+	find $(distdir) \( -name __pycache__ -o -name '*.egg-info' -o -name .deps -o -name .dirstamp \
+		-o -name '*.o' \) -prune -exec rm -rf {} +

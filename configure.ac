@@ -1,0 +1,53 @@
+AC_PREREQ([2.69])
+AC_INIT([tarn],
+  m4_esyscmd_s([sed -n 's/^#define TARN_VERSION "\(.*\)"/\1/p' include/tarn/core.h]))
+AC_CONFIG_SRCDIR([include/tarn/core.h])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT
+PKG_PROG_PKG_CONFIG
+
+tarn_requires="jansson >= 2.14, sqlite3 >= 3.35, libpq >= 14, libzstd, snappy, liblz4, zlib"
+tarn_requires="$tarn_requires, libbrotlienc, libbrotlidec, libxxhash >= 0.8"
+
+dnl TARN_OPTIONAL(name, pkg-config module, macro to define, what it is for)
+AC_DEFUN([TARN_OPTIONAL], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $4])], [], [with_$1=auto])
+  AS_IF([test "$with_$1" != no], [
+    PKG_CHECK_EXISTS([$2], [
+      with_$1=yes
+      tarn_requires="$tarn_requires, $2"
+      AC_DEFINE([$3], [1])
+    ], [
+      AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([$4 needs $2])])
+      with_$1=no
+    ])
+  ])
+])
+TARN_OPTIONAL([mysql], [libmariadb >= 3.1], [HAVE_MARIADB], [MySQL and MariaDB])
+TARN_OPTIONAL([libcurl], [libcurl >= 7.88], [HAVE_LIBCURL], [S3])
+
+PKG_CHECK_MODULES([DEPS], [$tarn_requires])
+AC_SUBST([TARN_REQUIRES], [$tarn_requires])
+
+# The libraries' headers are not ours to warn about.
+DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g')
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+# The manual page and the completions come from running the command.
+AM_CONDITIONAL([CAN_RUN], [test "$cross_compiling" != yes])
+
+AC_CONFIG_FILES([Makefile tarn.pc])
+AC_OUTPUT
+AC_MSG_NOTICE([MySQL: $with_mysql; S3: $with_libcurl; tests: $have_cmocka])
