@@ -47,7 +47,8 @@ static tarn_status get_range(s3_client *client, const char *path, const char *ra
     }
     if (!tarn__s3_read_range(reply->content_range, &found->first, &stated, &found->total) ||
         stated != (int64_t)reply->body.size)
-        return tarn__fail(err, TARN_ERR_IO, "cannot read %s: the server's Content-Range is wrong", path);
+        return tarn__fail(err, TARN_ERR_IO, "cannot read %s: the server's Content-Range is wrong",
+                          path);
     return TARN_OK;
 }
 
@@ -117,13 +118,16 @@ static tarn_status s3_read(void *handle, uint64_t offset, void *buffer, size_t s
         return TARN_OK;
     }
     size = MIN_OF(MIN_OF(size, MAX_READ_SIZE), tail_start - offset);
-    (void)snprintf(range, sizeof range, "Range: bytes=%" PRIu64 "-%" PRIu64, offset, offset + size - 1);
+    (void)snprintf(range, sizeof range, "Range: bytes=%" PRIu64 "-%" PRIu64, offset,
+                   offset + size - 1);
     status = get_range(file->client, file->path, range, size, &reply, &found, err);
     if (status == TARN_OK && found.total != file->size)
-        status = tarn__fail(err, TARN_ERR_CORRUPT, "%s does not have the %" PRId64 " bytes expected",
-                            file->path, file->size);
+        status =
+            tarn__fail(err, TARN_ERR_CORRUPT, "%s does not have the %" PRId64 " bytes expected",
+                       file->path, file->size);
     if (status == TARN_OK && ((uint64_t)found.first != offset || reply.body.size == 0))
-        status = tarn__fail(err, TARN_ERR_IO, "cannot read %s: the server sent another range", file->path);
+        status = tarn__fail(err, TARN_ERR_IO, "cannot read %s: the server sent another range",
+                            file->path);
     if (status == TARN_OK) {
         *done = MIN_OF(size, reply.body.size);
         memcpy(buffer, reply.body.data, *done);
@@ -147,7 +151,8 @@ static const char *listing_query(tarn__buf *query, const char *prefix, const tar
     return tarn__buf_text(query);
 }
 
-/* Without `visit`, stop at the first entry. Any page, even one that is not the last, may be empty. */
+/* Without `visit`, stop at the first entry. Any page, even one that is not the last, may be empty.
+ */
 static tarn_status list_pages(s3_client *client, const char *path, tarn_list_fn visit, void *user,
                               bool *has_entries, tarn_error *err)
 {
@@ -167,13 +172,16 @@ static tarn_status list_pages(s3_client *client, const char *path, tarn_list_fn 
         tarn__buf *next = &tokens[(page + 1) % 2];
 
         request.query = prefix ? listing_query(&query, prefix, &tokens[page % 2], visit) : NULL;
-        status = request.query ? tarn__s3_request(client, &request, &reply, err) : tarn__out_of_memory(err);
+        status = request.query ? tarn__s3_request(client, &request, &reply, err)
+                               : tarn__out_of_memory(err);
         if (status == TARN_OK)
-            status = tarn__s3_read_listing(xml_of(&reply.body), prefix, visit, user, next, has_entries, err);
+            status = tarn__s3_read_listing(xml_of(&reply.body), prefix, visit, user, next,
+                                           has_entries, err);
         if (status != TARN_OK || next->size == 0 || (!visit && *has_entries))
             break;
         if (str_equal(xml_of(&tokens[0]), xml_of(&tokens[1])))
-            status = tarn__fail(err, TARN_ERR_IO, "cannot list %s: the server repeats a page", path);
+            status =
+                tarn__fail(err, TARN_ERR_IO, "cannot list %s: the server repeats a page", path);
     }
     free(prefix);
     tarn__buf_free(&query);

@@ -106,7 +106,8 @@ void tarn__s3_close_connections(s3_client *client);
 /* ---- s3_upload.c: the slots that write ---- */
 
 tarn_status tarn__s3_create(void *client, const char *path, void **file, tarn_error *err);
-tarn_status tarn__s3_write(void *file, const void *data, size_t size, size_t *done, tarn_error *err);
+tarn_status tarn__s3_write(void *file, const void *data, size_t size, size_t *done,
+                           tarn_error *err);
 tarn_status tarn__s3_finish(void *file, tarn_error *err);
 void tarn__s3_discard(void *file);
 tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,

@@ -76,7 +76,8 @@ static tarn_status read_profile(const char *text, tarn_options *found, tarn_erro
             const char *end = memchr(line.data, ']', line.size);
             tarn_str name = {line.data + 1, end ? (size_t)(end - line.data - 1) : 0};
 
-            is_wanted = str_equal(tarn__trim(name), str_of(profile && *profile ? profile : "default"));
+            is_wanted =
+                str_equal(tarn__trim(name), str_of(profile && *profile ? profile : "default"));
         } else if (is_wanted) {
             status = read_profile_line(line, found, err);
         }
@@ -134,7 +135,8 @@ static tarn_status check_parts(const tarn_options *found, tarn_error *err)
     for (size_t i = 0; (value = tarn_options_value(found, i)); i++)
         for (; *value; value++)
             if ((uint8_t)*value < ' ')
-                return tarn__fail(err, TARN_ERR_INVALID, "the S3 credential %s holds a control character",
+                return tarn__fail(err, TARN_ERR_INVALID,
+                                  "the S3 credential %s holds a control character",
                                   tarn_options_key(found, i));
     return TARN_OK;
 }
@@ -167,7 +169,8 @@ static tarn_status fetch(s3_client *client, tarn_error *err)
     return TARN_OK;
 }
 
-static bool copy_part(const s3_client *client, const char *key, tarn__arena *arena, const char **out)
+static bool copy_part(const s3_client *client, const char *key, tarn__arena *arena,
+                      const char **out)
 {
     const char *value = tarn_options_get(client->credentials, key);
 

@@ -1,4 +1,5 @@
-/* One signed HTTP exchange, through libcurl. A handle is kept between requests for its connection. */
+/* One signed HTTP exchange, through libcurl. A handle is kept between requests for its connection.
+ */
 #include "io/s3.h"
 
 #ifdef HAVE_LIBCURL
@@ -92,9 +93,11 @@ static bool set_signature(transfer *self, const s3_settings *settings, const s3_
 
     /* S3 insists on this header, which libcurl before 8.0 does not add. */
     return scope && add_header(self, "x-amz-content-sha256: UNSIGNED-PAYLOAD") &&
-           (!keys->token || add_header(self, tarn__arena_printf(
-                                                 &self->arena, "x-amz-security-token: %s", keys->token))) &&
-           SET(AWS_SIGV4, scope) && SET(USERNAME, keys->access_key) && SET(PASSWORD, keys->secret_key);
+           (!keys->token ||
+            add_header(
+                self, tarn__arena_printf(&self->arena, "x-amz-security-token: %s", keys->token))) &&
+           SET(AWS_SIGV4, scope) && SET(USERNAME, keys->access_key) &&
+           SET(PASSWORD, keys->secret_key);
 }
 
 static bool set_body(transfer *self)

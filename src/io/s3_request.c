@@ -9,7 +9,11 @@
 #define FIRST_RETRY_MILLIS 50
 #define LONGEST_RETRY_MILLIS 5000
 
-typedef enum remedy { GIVE_UP, WAIT, REFRESH_CREDENTIALS } remedy;
+typedef enum remedy {
+    GIVE_UP,
+    WAIT,
+    REFRESH_CREDENTIALS
+} remedy;
 
 typedef struct refusal {
     const char *code;
@@ -29,7 +33,8 @@ static const refusal refusals[] = {
     {"InvalidToken", TARN_ERR_PERMISSION, REFRESH_CREDENTIALS,
      "the credentials are wrong: the session token is invalid"},
     {"ExpiredToken", TARN_ERR_PERMISSION, REFRESH_CREDENTIALS, "the credentials have expired"},
-    {"TokenRefreshRequired", TARN_ERR_PERMISSION, REFRESH_CREDENTIALS, "the credentials have expired"},
+    {"TokenRefreshRequired", TARN_ERR_PERMISSION, REFRESH_CREDENTIALS,
+     "the credentials have expired"},
     {"RequestTimeTooSkewed", TARN_ERR_PERMISSION, GIVE_UP,
      "this machine's clock is too far from the server's"},
     {"KeyTooLongError", TARN_ERR_LIMIT, GIVE_UP, "the key is longer than 1,024 bytes"},
@@ -158,7 +163,8 @@ static tarn_status send_with_retries(s3_client *client, const s3_request *reques
             continue;
         }
         /* The timeouts bound all the attempts together, but for the one under way. */
-        patience = reply->code || reply->may_have_run ? settings->stall_millis : settings->connect_millis;
+        patience =
+            reply->code || reply->may_have_run ? settings->stall_millis : settings->connect_millis;
         if (next != WAIT || attempt >= settings->retry_limit ||
             (patience && tarn__steady_millis() - start >= patience))
             break;

@@ -67,7 +67,8 @@ static tarn_str region_in_host(const char *host)
 static tarn_status read_place(s3_client *client, s3_settings *settings, tarn_error *err)
 {
     const tarn_options *options = client->options;
-    const char *host = option_or_variable(options, "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+    const char *host =
+        option_or_variable(options, "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
     const char *region = tarn_options_get(options, key_of(options, "endpoint.region"));
     tarn_str named;
     size_t size;
@@ -110,7 +111,8 @@ static tarn_status read_settings(s3_client *client, s3_settings *settings, tarn_
         status = tarn__option_bool(options, key_of(options, "path.style.access"),
                                    &settings->is_path_style, err);
     if (status == TARN_OK)
-        status = tarn__option_bool(options, key_of(options, "anonymous"), &settings->is_anonymous, err);
+        status =
+            tarn__option_bool(options, key_of(options, "anonymous"), &settings->is_anonymous, err);
     if (status == TARN_OK)
         status = tarn__option_millis(options, "connect-timeout", &settings->connect_millis, err);
     if (status == TARN_OK)

@@ -1,4 +1,5 @@
-/* Writing objects: small ones in one request, large ones in parts, and some only if they are new. */
+/* Writing objects: small ones in one request, large ones in parts, and some only if they are new.
+ */
 #include "io/s3.h"
 
 #include <stdlib.h>
@@ -48,7 +49,7 @@ tarn_status tarn__s3_create(void *client, const char *path, void **file, tarn_er
 }
 
 static tarn_status send_request(s3_upload *upload, const char *method, const char *query,
-                        const tarn__buf *body, tarn_error *err)
+                                const tarn__buf *body, tarn_error *err)
 {
     s3_request request = {"write", method, upload->path, .query = query};
 
@@ -83,12 +84,14 @@ static tarn_status send_part(s3_upload *upload, tarn_error *err)
     if (status != TARN_OK)
         return status;
     query = tarn__format("partNumber=%zu&%s", upload->parts_sent + 1, (char *)upload->id.data);
-    status = query ? send_request(upload, "PUT", query, &upload->part, err) : tarn__out_of_memory(err);
+    status =
+        query ? send_request(upload, "PUT", query, &upload->part, err) : tarn__out_of_memory(err);
     free(query);
     if (status != TARN_OK)
         return status;
     if (!*etag || strpbrk(etag, "<>&"))
-        return tarn__fail(err, TARN_ERR_IO, "cannot write %s: a part got no valid ETag", upload->path);
+        return tarn__fail(err, TARN_ERR_IO, "cannot write %s: a part got no valid ETag",
+                          upload->path);
     tarn__buf_printf(&upload->manifest, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
                      ++upload->parts_sent, etag);
     tarn__buf_clear(&upload->part);
@@ -129,7 +132,8 @@ static tarn_status complete_parts(s3_upload *upload, tarn_error *err)
         status = tarn__fail(err, TARN_ERR_IO, "cannot write %s: the server's reply is cut short",
                             upload->path);
     /* An attempt whose reply was lost may have worked, and the next then finds no upload. */
-    if (status != TARN_OK && tarn__s3_io.stat(upload->client, upload->path, false, &info, NULL) == TARN_OK &&
+    if (status != TARN_OK &&
+        tarn__s3_io.stat(upload->client, upload->path, false, &info, NULL) == TARN_OK &&
         info.size == upload->size)
         return TARN_OK;
     return status;
@@ -161,13 +165,15 @@ tarn_status tarn__s3_finish(void *file, tarn_error *err)
 }
 
 /* TARN_OK if the object is there and holds `body`; TARN_ERR_EXISTS if it holds something else. */
-static tarn_status compare_stored(s3_client *client, const char *path, tarn_bytes body, tarn_error *err)
+static tarn_status compare_stored(s3_client *client, const char *path, tarn_bytes body,
+                                  tarn_error *err)
 {
     s3_request request = {"read", "GET", path, .reply_limit = body.size + FIRST_PART_SIZE};
     s3_reply reply = {0};
     tarn_status status = tarn__s3_request(client, &request, &reply, err);
 
-    if (status == TARN_OK && compare_bytes(reply.body.data, reply.body.size, body.data, body.size) != 0)
+    if (status == TARN_OK &&
+        compare_bytes(reply.body.data, reply.body.size, body.data, body.size) != 0)
         status = tarn__fail(err, TARN_ERR_EXISTS, "cannot create %s: the object exists", path);
     tarn__buf_free(&reply.body);
     return status;
@@ -192,7 +198,9 @@ tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_
     status = tarn__s3_request(client, &request, &reply, err);
     tarn__buf_free(&reply.body);
     if (status != TARN_ERR_EXISTS)
-        return status != TARN_OK && reply.may_have_run ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN) : status;
+        return status != TARN_OK && reply.may_have_run
+                   ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN)
+                   : status;
 
     /* What is in the way may be our own first attempt. libcurl too sends again, without saying. */
     status = compare_stored(client, path, request.body, err);

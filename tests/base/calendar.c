@@ -9,7 +9,8 @@ TEST(dates_agree_with_the_c_library)
     test_random random = {1};
 
     for (int i = 0; i < 20000; i++) {
-        int32_t days = i % 2 ? (int32_t)test_next(&random) : (int32_t)test_below(&random, 1600000) - 800000;
+        int32_t days =
+            i % 2 ? (int32_t)test_next(&random) : (int32_t)test_below(&random, 1600000) - 800000;
         time_t seconds = (time_t)days * SECONDS_PER_DAY;
         civil_date date = tarn__civil_from_days(days);
         char text[TIME_TEXT_SIZE];
@@ -33,9 +34,13 @@ TEST(timestamp_spellings)
         {"2025-01-01T00:30:00+01:00", "2024-12-31T23:30:00Z"},
         {"1969-12-31 23:59:59.999999999 -0030", "1970-01-01T00:29:59.999999999Z"},
         {"-0001-01-01 00:00:00.000001 UTC", "-0001-01-01T00:00:00.000001Z"},
-        {"2025-02-29", "refused"}, {"01/02/2025", "refused"}, {"2025-01/02", "refused"},
-        {"2025-01-01T24:00:00", "refused"}, {"2025-01-01 1:00 PM", "refused"},
-        {"2025-01-01T00:00:00.1234567891", "refused"}, {"2025-01-01T00:00 CET", "refused"},
+        {"2025-02-29", "refused"},
+        {"01/02/2025", "refused"},
+        {"2025-01/02", "refused"},
+        {"2025-01-01T24:00:00", "refused"},
+        {"2025-01-01 1:00 PM", "refused"},
+        {"2025-01-01T00:00:00.1234567891", "refused"},
+        {"2025-01-01T00:00 CET", "refused"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

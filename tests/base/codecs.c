@@ -17,17 +17,22 @@ TEST(every_codec_round_trips_and_checks_sizes)
         tarn__buf grown = {0};
 
         assert_ok(tarn__compress(&codecs, kind, 0, plain, SIZE, &packed, &test_error));
-        assert_ok(tarn__decompress_exact(&codecs, kind, packed.data, packed.size, back, SIZE, &test_error));
+        assert_ok(tarn__decompress_exact(&codecs, kind, packed.data, packed.size, back, SIZE,
+                                         &test_error));
         assert_int_equal(memcmp(back, plain, SIZE), 0);
         for (size_t wrong = SIZE - 1; wrong <= SIZE + 1; wrong += 2)
-            assert_fails(tarn__decompress_exact(&codecs, kind, packed.data, packed.size, back, wrong, &test_error),
+            assert_fails(tarn__decompress_exact(&codecs, kind, packed.data, packed.size, back,
+                                                wrong, &test_error),
                          TARN_ERR_CORRUPT, tarn__codec_name(kind));
-        assert_fails(tarn__decompress_exact(&codecs, kind, packed.data, packed.size / 2, back, SIZE, &test_error),
+        assert_fails(tarn__decompress_exact(&codecs, kind, packed.data, packed.size / 2, back, SIZE,
+                                            &test_error),
                      TARN_ERR_CORRUPT, tarn__codec_name(kind));
         if (kind <= CODEC_ZSTD) {
-            assert_fails(tarn__decompress(&codecs, kind, packed.data, packed.size, SIZE - 1, &grown, &test_error),
+            assert_fails(tarn__decompress(&codecs, kind, packed.data, packed.size, SIZE - 1, &grown,
+                                          &test_error),
                          TARN_ERR_LIMIT, "more than");
-            assert_ok(tarn__decompress(&codecs, kind, packed.data, packed.size, SIZE, &grown, &test_error));
+            assert_ok(tarn__decompress(&codecs, kind, packed.data, packed.size, SIZE, &grown,
+                                       &test_error));
             assert_true(grown.size == SIZE && memcmp(grown.data, plain, SIZE) == 0);
         }
         tarn__buf_free(&packed);

@@ -20,10 +20,13 @@ TEST(doubles_are_laid_out_as_java_does)
         double value;
         const char *text;
     } cases[] = {
-        {0.0, "0.0"}, {-0.0, "-0.0"}, {100, "100.0"}, {0.1, "0.1"}, {0.001, "0.001"},
-        {0.00015, "1.5E-4"}, {9999999, "9999999.0"}, {1e7, "1.0E7"}, {-1e23, "-1.0E23"},
-        {0.1 + 0.2, "0.30000000000000004"}, {4.9e-324, "4.9E-324"},
-        {1.7976931348623157e308, "1.7976931348623157E308"}, {NAN, "NaN"}, {-INFINITY, "-Infinity"},
+        {0.0, "0.0"},           {-0.0, "-0.0"},
+        {100, "100.0"},         {0.1, "0.1"},
+        {0.001, "0.001"},       {0.00015, "1.5E-4"},
+        {9999999, "9999999.0"}, {1e7, "1.0E7"},
+        {-1e23, "-1.0E23"},     {0.1 + 0.2, "0.30000000000000004"},
+        {4.9e-324, "4.9E-324"}, {1.7976931348623157e308, "1.7976931348623157E308"},
+        {NAN, "NaN"},           {-INFINITY, "-Infinity"},
     };
     char text[NUMBER_TEXT_SIZE];
 
@@ -60,14 +63,16 @@ TEST(reals_read_back_and_have_no_digit_to_spare)
         double parsed;
         float narrow;
 
-        assert_true(tarn__parse_double((tarn_str){text, tarn__format_double(value, text)}, &parsed));
+        assert_true(
+            tarn__parse_double((tarn_str){text, tarn__format_double(value, text)}, &parsed));
         assert_true(parsed == value && strtod(text, NULL) == value);
         if (significant_digits(text) > 1 && i % 8) {
             snprintf(shorter, sizeof shorter, "%.*e", (int)significant_digits(text) - 2, value);
             assert_true(strtod(shorter, NULL) != value);
         }
         if (i % 8) {
-            assert_true(tarn__parse_float((tarn_str){text, tarn__format_float((float)value, text)}, &narrow));
+            assert_true(tarn__parse_float((tarn_str){text, tarn__format_float((float)value, text)},
+                                          &narrow));
             assert_true(narrow == (float)value);
         }
     }
@@ -78,7 +83,8 @@ TEST(decimals_round_to_the_nearest_double)
     test_random random = {2};
 
     for (int i = 0; i < 30000; i++) {
-        int128 unscaled = (int128)(int64_t)test_next(&random) * (i % 4 ? 1 : (int64_t)(test_next(&random) >> 2));
+        int128 unscaled =
+            (int128)(int64_t)test_next(&random) * (i % 4 ? 1 : (int64_t)(test_next(&random) >> 2));
         int scale = (int)test_below(&random, 39);
         char text[NUMBER_TEXT_SIZE];
         size_t size = tarn__format_decimal(unscaled, scale, text);
@@ -116,9 +122,20 @@ static const char *reread(const char *text)
 TEST(decimal_spellings)
 {
     static const char *const cases[][2] = {
-        {"+012.50", "12.50"}, {"-.5", "-0.5"}, {"5.", "5"}, {"1.5e3", "1500"}, {"15E-3", "0.015"},
-        {"0e999", "0"}, {"1e38", "refused"}, {"1e-39", "refused"}, {"", "refused"}, {".", "refused"},
-        {"1e", "refused"}, {"1.2.3", "refused"}, {" 1", "refused"}, {"1,5", "refused"},
+        {"+012.50", "12.50"},
+        {"-.5", "-0.5"},
+        {"5.", "5"},
+        {"1.5e3", "1500"},
+        {"15E-3", "0.015"},
+        {"0e999", "0"},
+        {"1e38", "refused"},
+        {"1e-39", "refused"},
+        {"", "refused"},
+        {".", "refused"},
+        {"1e", "refused"},
+        {"1.2.3", "refused"},
+        {" 1", "refused"},
+        {"1,5", "refused"},
         {"1.0000000000000000000000000000000000000000", "1.0000000000000000000000000000000000000"},
         {"100000000000000000000000000000000000000", "refused"},
     };

@@ -38,23 +38,30 @@ TEST(a_map_keeps_its_order_and_contents_when_memory_fails)
     assert_ok(tarn_options_set(options, "key100", "key100", &test_error));
     for (size_t i = 0; i < 100; i++) {
         assert_string_equal(tarn_options_key(options, i), test_format("key%zu", i + 1));
-        assert_string_equal(tarn_options_get(options, tarn_options_key(options, i)), test_format("key%zu", i + 1));
+        assert_string_equal(tarn_options_get(options, tarn_options_key(options, i)),
+                            test_format("key%zu", i + 1));
     }
     assert_null(tarn_options_key(options, 100));
 }
 
 TEST(durations_and_sizes)
 {
-    static const char *const refused[] = {"", "1.5 s", "-1", "5 mins", "3 us", "9999999999999999 d"};
+    static const char *const refused[] = {"",       "1.5 s", "-1",
+                                          "5 mins", "3 us",  "9999999999999999 d"};
     int64_t value = 7;
 
     assert_true(tarn__option_millis(NULL, "k", &value, NULL) == TARN_OK && value == 7);
-    assert_true(tarn__option_millis(options_with(" 8 MIN "), "k", &value, NULL) == TARN_OK && value == 480000);
-    assert_true(tarn__option_millis(options_with("250"), "k", &value, NULL) == TARN_OK && value == 250);
-    assert_true(tarn__option_millis(options_with("5000\xC2\xB5s"), "k", &value, NULL) == TARN_OK && value == 5);
-    assert_true(tarn__option_size(options_with("2 mb"), "k", &value, NULL) == TARN_OK && value == 2 << 20);
+    assert_true(tarn__option_millis(options_with(" 8 MIN "), "k", &value, NULL) == TARN_OK &&
+                value == 480000);
+    assert_true(tarn__option_millis(options_with("250"), "k", &value, NULL) == TARN_OK &&
+                value == 250);
+    assert_true(tarn__option_millis(options_with("5000\xC2\xB5s"), "k", &value, NULL) == TARN_OK &&
+                value == 5);
+    assert_true(tarn__option_size(options_with("2 mb"), "k", &value, NULL) == TARN_OK &&
+                value == 2 << 20);
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_fails(tarn__option_millis(options_with(refused[i]), "k", &value, &test_error), TARN_ERR_INVALID, "option k");
+        assert_fails(tarn__option_millis(options_with(refused[i]), "k", &value, &test_error),
+                     TARN_ERR_INVALID, "option k");
 }
 
 static tarn_status load(tarn_options *options, const char *bytes, size_t size)
@@ -90,13 +97,17 @@ TEST(a_bad_config_line_is_named_but_not_quoted)
 {
     tarn_options *options = options_with(NULL);
 
-    assert_fails(load(options, BYTES("a=1\r\nhunter2\r\n")), TARN_ERR_INVALID, "line 2: expected key=value");
+    assert_fails(load(options, BYTES("a=1\r\nhunter2\r\n")), TARN_ERR_INVALID,
+                 "line 2: expected key=value");
     assert_null(strstr(test_error.message, "hunter2"));
     assert_fails(load(options, BYTES("uri: pg://h?a=b")), TARN_ERR_INVALID, "no blanks");
     assert_fails(load(options, BYTES("a=caf\xE9")), TARN_ERR_INVALID, "not UTF-8");
     assert_fails(load(options, BYTES("\xFF\xFE\0\0a\0\0\0")), TARN_ERR_INVALID, "UTF-32");
-    assert_fails(load(options, BYTES("\xFF\xFE\0\xD8" "a\0")), TARN_ERR_INVALID, "surrogate");
-    assert_fails(tarn_options_load(options, "/no/such/file", &test_error), TARN_ERR_NOT_FOUND, "/no/such/file");
+    assert_fails(load(options, BYTES("\xFF\xFE\0\xD8"
+                                     "a\0")),
+                 TARN_ERR_INVALID, "surrogate");
+    assert_fails(tarn_options_load(options, "/no/such/file", &test_error), TARN_ERR_NOT_FOUND,
+                 "/no/such/file");
 }
 
 TEST(structs_of_older_and_newer_callers)
@@ -109,15 +120,19 @@ TEST(structs_of_older_and_newer_callers)
     assert_true(ours[0] == sizeof ours && ours[1] == 5 && ours[2] == 0);
     assert_ok(tarn__copy_sized(ours, sizeof ours, newer, &test_error));
     newer[3] = 1;
-    assert_fails(tarn__copy_sized(ours, sizeof ours, newer, &test_error), TARN_ERR_UNSUPPORTED, "newer");
+    assert_fails(tarn__copy_sized(ours, sizeof ours, newer, &test_error), TARN_ERR_UNSUPPORTED,
+                 "newer");
     newer[0] = 0;
-    assert_fails(tarn__copy_sized(ours, sizeof ours, newer, &test_error), TARN_ERR_INVALID, "TARN_INIT");
+    assert_fails(tarn__copy_sized(ours, sizeof ours, newer, &test_error), TARN_ERR_INVALID,
+                 "TARN_INIT");
 }
 
 TEST(pretty_json_is_java_paimons_byte_for_byte)
 {
     size_t size;
-    const char *text = test_read_file(test_source_path("tests/data/paimon-java/warehouse/shop.db/all_types/schema/schema-0"), &size);
+    const char *text = test_read_file(
+        test_source_path("tests/data/paimon-java/warehouse/shop.db/all_types/schema/schema-0"),
+        &size);
     tarn__buf again = {0};
     json_t *json;
 

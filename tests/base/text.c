@@ -8,7 +8,8 @@ static bool like_by_definition(const char *text, const char *pattern)
     size_t first = tarn__utf8_prefix_size(text, strlen(text), 1);
 
     if (*pattern == '%')
-        return like_by_definition(text, pattern + 1) || (*text && like_by_definition(text + first, pattern));
+        return like_by_definition(text, pattern + 1) ||
+               (*text && like_by_definition(text + first, pattern));
     if (!*text || !*pattern)
         return !*text && !*pattern;
     if (*pattern == '_')
@@ -37,7 +38,8 @@ TEST(like_follows_its_definition)
     for (int i = 0; i < 50000; i++) {
         random_text(&random, text);
         random_text(&random, pattern);
-        assert_int_equal(tarn__like(str_of(text), str_of(pattern), '\\'), like_by_definition(text, pattern));
+        assert_int_equal(tarn__like(str_of(text), str_of(pattern), '\\'),
+                         like_by_definition(text, pattern));
     }
 }
 
@@ -63,7 +65,8 @@ TEST(bytes_survive_each_spelling)
 
         for (size_t i = 0; i < size; i++)
             bytes[i] = (char)test_next(&random);
-        assert_true(tarn__write_hex(&text[0], bytes, size) && tarn__write_base64(&text[1], bytes, size) &&
+        assert_true(tarn__write_hex(&text[0], bytes, size) &&
+                    tarn__write_base64(&text[1], bytes, size) &&
                     tarn__percent_encode(&text[2], (tarn_str){bytes, size}, "/"));
         assert_true(tarn__read_hex(&back, str_of(tarn__buf_text(&text[0]))) &&
                     tarn__read_base64(&back, str_of(tarn__buf_text(&text[1]))) &&
@@ -83,7 +86,8 @@ TEST(known_and_bad_spellings)
 
     assert_true(tarn__write_base64(&out, "foob", 4));
     assert_true(tarn__write_json_string(&out, "a\"\\\n\0\x1F\xFF\xC3\xA9", 9));
-    assert_string_equal(tarn__buf_text(&out), "Zm9vYg==\"a\\\"\\\\\\n\\u0000\\u001F\xEF\xBF\xBD\xC3\xA9\"");
+    assert_string_equal(tarn__buf_text(&out),
+                        "Zm9vYg==\"a\\\"\\\\\\n\\u0000\\u001F\xEF\xBF\xBD\xC3\xA9\"");
     assert_false(tarn__read_base64(&out, str_of("Zm9vY")));
     assert_false(tarn__read_base64(&out, str_of("hello world!")));
     assert_false(tarn__read_hex(&out, str_of("abc")));

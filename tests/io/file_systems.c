@@ -43,7 +43,8 @@ static const char *path_of(place at, const char *name)
 
 static void put(place at, const char *name, const char *text)
 {
-    assert_ok(tarn__io_put(at.io, path_of(at, name), text, strlen(text), TARN_PUT_CREATE, &test_error));
+    assert_ok(
+        tarn__io_put(at.io, path_of(at, name), text, strlen(text), TARN_PUT_CREATE, &test_error));
 }
 
 static const char *get(place at, const char *name)
@@ -70,7 +71,8 @@ static const char *list(place at, const char *name)
     io_entry *entries;
     size_t count;
 
-    assert_ok(tarn__io_list_sorted(at.io, path_of(at, name), &arena, &entries, &count, &test_error));
+    assert_ok(
+        tarn__io_list_sorted(at.io, path_of(at, name), &arena, &entries, &count, &test_error));
     for (size_t i = 0; i < count; i++)
         text = test_format("%s%s%s|", text, entries[i].name,
                            entries[i].kind == TARN_FILE_DIRECTORY ? "/" : "");
@@ -83,8 +85,10 @@ TEST_EVERYWHERE(a_put_replaces_only_when_asked)
     const char *path = path_of(at, "a");
 
     put(at, "a", "first");
-    assert_fails(tarn__io_put(at.io, path, "x", 1, TARN_PUT_CREATE, &test_error), TARN_ERR_EXISTS, path);
-    assert_fails(tarn__io_put(at.io, path, "first", 5, TARN_PUT_CREATE, &test_error), TARN_ERR_EXISTS, path);
+    assert_fails(tarn__io_put(at.io, path, "x", 1, TARN_PUT_CREATE, &test_error), TARN_ERR_EXISTS,
+                 path);
+    assert_fails(tarn__io_put(at.io, path, "first", 5, TARN_PUT_CREATE, &test_error),
+                 TARN_ERR_EXISTS, path);
     assert_string_equal(get(at, "a"), "first");
     assert_ok(tarn__io_put(at.io, path, "second", 6, TARN_PUT_REPLACE, &test_error));
     assert_string_equal(get(at, "a"), "second");
@@ -129,7 +133,8 @@ TEST_EVERYWHERE(one_of_many_racing_puts_wins)
 
 TEST_EVERYWHERE(awkward_names_stay_as_they_are)
 {
-    static const char *const names[] = {"%2F", "a b+c", "k=v&x?y#z", "q'\"<>;", "\xC3\xA9\xF0\x9F\x98\x80"};
+    static const char *const names[] = {"%2F", "a b+c", "k=v&x?y#z", "q'\"<>;",
+                                        "\xC3\xA9\xF0\x9F\x98\x80"};
     const char *expected = "";
 
     assert_ok(tarn__io_make_directories(at.io, NULL, path_of(at, "d=1 +%/e"), &test_error));
@@ -152,8 +157,10 @@ TEST_EVERYWHERE(what_is_missing_is_told_apart)
 
     assert_ok(tarn__io_make_directories(at.io, NULL, path_of(at, "table"), &test_error));
     put(at, "table/file", "12345");
-    assert_fails(tarn__io_read_all(at.io, path_of(at, "none"), 9, &text, &test_error), TARN_ERR_NOT_FOUND, "none");
-    assert_fails(tarn__io_read_all(at.io, path_of(at, "table/file"), 4, &text, &test_error), TARN_ERR_LIMIT, "5 bytes");
+    assert_fails(tarn__io_read_all(at.io, path_of(at, "none"), 9, &text, &test_error),
+                 TARN_ERR_NOT_FOUND, "none");
+    assert_fails(tarn__io_read_all(at.io, path_of(at, "table/file"), 4, &text, &test_error),
+                 TARN_ERR_LIMIT, "5 bytes");
     assert_false(exists(at, "tab"));
     assert_string_equal(list(at, "tab"), "");
     assert_ok(tarn__io_remove(at.io, path_of(at, "none"), &test_error));
@@ -191,13 +198,15 @@ TEST_EVERYWHERE(a_large_file_is_written_copied_and_read_in_ranges)
     assert_ok(tarn__io_write_all(at.io, path_of(at, "big"), data, size, &test_error));
     assert_ok(tarn__io_copy(at.io, path_of(at, "big"), path_of(at, "copy"), &test_error));
     for (int is_size_known = 0; is_size_known < 2; is_size_known++) {
-        assert_ok(tarn__io_open(at.io, path_of(at, "copy"), is_size_known ? (int64_t)size : -1, &file, &test_error));
+        assert_ok(tarn__io_open(at.io, path_of(at, "copy"), is_size_known ? (int64_t)size : -1,
+                                &file, &test_error));
         assert_int_equal(file.size, size);
         assert_ok(tarn__io_read(&file, 0, piece, size, &test_error));
         assert_int_equal(memcmp(piece, data, size), 0);
         assert_ok(tarn__io_read(&file, size - 300001, piece, 300000, &test_error));
         assert_int_equal(memcmp(piece, (char *)data + size - 300001, 300000), 0);
-        assert_fails(tarn__io_read(&file, size - 1, piece, 2, &test_error), TARN_ERR_CORRUPT, "cut short");
+        assert_fails(tarn__io_read(&file, size - 1, piece, 2, &test_error), TARN_ERR_CORRUPT,
+                     "cut short");
         tarn__io_close(&file);
     }
 }
@@ -229,7 +238,8 @@ TEST_EVERYWHERE(a_listing_goes_past_one_page)
     assert_int_equal(strlen(list(at, "")), 1100 * strlen("0000|"));
 }
 
-static tarn_status use_every_slot(place at, const char *directory, const char *file, const char *copy)
+static tarn_status use_every_slot(place at, const char *directory, const char *file,
+                                  const char *copy)
 {
     tarn__buf text = {0};
     tarn_status status = tarn__io_make_directories(at.io, at.root, directory, &test_error);

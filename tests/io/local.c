@@ -41,8 +41,10 @@ TEST(a_missing_base_is_never_made_again)
     const char *table = test_format("%s/table", test_directory());
     const char *bucket = test_format("%s/day=1/bucket-0", table);
 
-    assert_fails(tarn__io_make_directories(io, table, bucket, &test_error), TARN_ERR_NOT_FOUND, table);
-    assert_fails(tarn__io_put(io, bucket, "", 0, TARN_PUT_CREATE, &test_error), TARN_ERR_NOT_FOUND, table);
+    assert_fails(tarn__io_make_directories(io, table, bucket, &test_error), TARN_ERR_NOT_FOUND,
+                 table);
+    assert_fails(tarn__io_put(io, bucket, "", 0, TARN_PUT_CREATE, &test_error), TARN_ERR_NOT_FOUND,
+                 table);
     assert_false(test_file_exists(table));
 }
 
@@ -54,7 +56,8 @@ TEST(only_regular_files_open)
     io_file file;
 
     assert_int_equal(mkfifo(pipe, 0600), 0);
-    assert_fails(tarn__io_open(io, pipe, -1, &file, &test_error), TARN_ERR_IO, "not a regular file");
+    assert_fails(tarn__io_open(io, pipe, -1, &file, &test_error), TARN_ERR_IO,
+                 "not a regular file");
     assert_fails(tarn__io_open(io, directory, -1, &file, &test_error), TARN_ERR_IO, "a directory");
 }
 
@@ -102,6 +105,7 @@ TEST(other_schemes_and_incomplete_file_systems_are_refused)
 
     assert_fails(tarn_io_new(&ops, NULL, &io, &test_error), TARN_ERR_INVALID, "required slot");
     assert_ok(tarn_io_builtin(NULL, NULL, &io, &test_error));
-    assert_fails(tarn__io_exists(io, "hdfs://name/a", &exists, &test_error), TARN_ERR_UNSUPPORTED, "hdfs://");
+    assert_fails(tarn__io_exists(io, "hdfs://name/a", &exists, &test_error), TARN_ERR_UNSUPPORTED,
+                 "hdfs://");
     tarn_io_free(io);
 }

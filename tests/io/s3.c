@@ -85,7 +85,8 @@ static const char *describe_endpoint(const char *key, const char *value)
 
 TEST(endpoints_and_regions)
 {
-    assert_string_equal(describe_endpoint("x", ""), "https s3.us-east-1.amazonaws.com us-east-1 host");
+    assert_string_equal(describe_endpoint("x", ""),
+                        "https s3.us-east-1.amazonaws.com us-east-1 host");
     assert_string_equal(describe_endpoint("s3.region", "cn-north-1"),
                         "https s3.cn-north-1.amazonaws.com.cn cn-north-1 host");
     assert_string_equal(describe_endpoint("fs.s3a.endpoint", "s3.eu-west-1.amazonaws.com"),
@@ -131,11 +132,16 @@ TEST(pages_of_a_listing)
                                   "<Contents><Key>p/a+b%20&amp;&#233;&#x41;</Key></Contents>"
                                   "<CommonPrefixes><Prefix>p/../</Prefix></CommonPrefixes>"
                                   "<CommonPrefixes><Prefix>p/d/</Prefix></CommonPrefixes>"),
-                        "a+b%20&\xC3\xA9" "A|d/|");
-    assert_string_equal(read_page("<Contents><Key>p%2Fa+b%2B</Key></Contents><EncodingType>url</EncodingType>"), "a b+|");
+                        "a+b%20&\xC3\xA9"
+                        "A|d/|");
+    assert_string_equal(
+        read_page("<Contents><Key>p%2Fa+b%2B</Key></Contents><EncodingType>url</EncodingType>"),
+        "a b+|");
     assert_string_equal(read_page("<KeyCount>0</KeyCount><IsTruncated>true</IsTruncated>"
-                                  "<NextContinuationToken>t=</NextContinuationToken>"), "next t=");
-    assert_contains(read_page("<IsTruncated>true</IsTruncated><NextContinuationToken/>"), "NextContinuationToken");
+                                  "<NextContinuationToken>t=</NextContinuationToken>"),
+                        "next t=");
+    assert_contains(read_page("<IsTruncated>true</IsTruncated><NextContinuationToken/>"),
+                    "NextContinuationToken");
     assert_contains(read_page("<Contents><Key>elsewhere</Key></Contents>"), "<Key>");
     assert_contains(read_page("<Contents><Key>p/&#0;</Key></Contents>"), "<Key>");
 }
