@@ -1,0 +1,194 @@
+#include "index/entry.h"
+
+#include <stddef.h>
+#include <xxhash.h>
+
+/* ---- Identity ---- */
+
+static file_key mix(file_key key, const void *data, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, key.low);
+
+    return (file_key){hash.high64 ^ key.high, hash.low64};
+}
+
+file_key tarn__entry_key(const manifest_entry *entry)
+{
+    file_key key = {0, (uint64_t)entry->bucket};
+
+    key = mix(key, entry->partition.data, entry->partition.size);
+    key = mix(key, entry->file_name.data, entry->file_name.size);
+    if (entry->external_path.data)
+        key = mix(key, entry->external_path.data, entry->external_path.size);
+    return key;
+}
+
+uint64_t tarn__entry_side_hash(const manifest_entry *entry)
+{
+    file_key hash = {0, 0};
+
+    for (size_t i = 0; i < entry->extra_files.count; i++)
+        hash = mix(hash, entry->extra_files.items[i].data, entry->extra_files.items[i].size);
+    if (entry->embedded_index.data)
+        hash = mix(hash, entry->embedded_index.data, entry->embedded_index.size);
+    return hash.low;
+}
+
+file_identity tarn__entry_identity(const manifest_entry *entry, uint64_t side_hash)
+{
+    return (file_identity){tarn__entry_key(entry), side_hash + (uint64_t)entry->level};
+}
+
+bool tarn__entry_same_file(const manifest_entry *a, const manifest_entry *b)
+{
+    return a->file_size == b->file_size && a->row_count == b->row_count &&
+           a->schema_id == b->schema_id && a->creation_millis == b->creation_millis;
+}
+
+/* ---- Packing ---- */
+
+#define AT(member) offsetof(manifest_entry, member)
+
+/* The stored order. */
+static const size_t NUMBERS[] = {AT(bucket),           AT(total_buckets), AT(file_size),
+                                 AT(row_count),        AT(min_sequence),  AT(max_sequence),
+                                 AT(schema_id),        AT(level),         AT(creation_millis),
+                                 AT(delete_row_count), AT(first_row_id)};
+static const size_t ROWS[] = {AT(partition),      AT(min_key),       AT(max_key),
+                              AT(key_stats.min),  AT(key_stats.max), AT(value_stats.min),
+                              AT(value_stats.max)};
+
+/* A null is 0. It is the least number, which zigzag makes the greatest, so adding 1 wraps. */
+static void pack_optional(tarn__buf *out, int64_t value)
+{
+    pack_uint(out, zigzag_encode(value) + 1);
+}
+
+static int64_t unpack_optional(unpacker *in)
+{
+    return zigzag_decode(unpack_uint(in) - 1);
+}
+
+/* The row without fields, which most entries have five of. */
+static const uint8_t EMPTY_ROW[12];
+
+static void pack_row(tarn__buf *out, tarn_bytes row)
+{
+    if (bytes_equal(row, (tarn_bytes){EMPTY_ROW, sizeof EMPTY_ROW})) {
+        pack_uint(out, 0);
+    } else {
+        pack_uint(out, row.size + 1);
+        tarn__buf_append(out, row.data, row.size);
+    }
+}
+
+static tarn_bytes unpack_row(unpacker *in)
+{
+    uint64_t size = unpack_uint(in);
+
+    return size ? unpack_raw(in, size - 1) : (tarn_bytes){EMPTY_ROW, sizeof EMPTY_ROW};
+}
+
+static void pack_longs(tarn__buf *out, avro_longs longs)
+{
+    pack_uint(out, longs.items ? longs.count + 1 : 0);
+    for (size_t i = 0; longs.items && i < longs.count; i++)
+        pack_optional(out, longs.items[i]);
+}
+
+static void pack_strings(tarn__buf *out, avro_strings strings)
+{
+    pack_uint(out, strings.items ? strings.count + 1 : 0);
+    for (size_t i = 0; strings.items && i < strings.count; i++)
+        pack_bytes(out, strings.items[i].data, strings.items[i].size);
+}
+
+void tarn__entry_pack(const manifest_entry *entry, tarn__buf *out)
+{
+    const uint8_t *members = (const uint8_t *)entry;
+
+    pack_bytes(out, entry->file_name.data, entry->file_name.size);
+    pack_uint(out, entry->external_path.data != NULL);
+    if (entry->external_path.data)
+        pack_bytes(out, entry->external_path.data, entry->external_path.size);
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
+        pack_optional(out, load_i64(members + NUMBERS[i]));
+    for (size_t i = 0; i < COUNT_OF(ROWS); i++)
+        pack_row(out, *(const tarn_bytes *)(const void *)(members + ROWS[i]));
+    pack_longs(out, entry->key_stats.null_counts);
+    pack_longs(out, entry->value_stats.null_counts);
+    pack_strings(out, entry->stats_columns);
+    pack_strings(out, entry->write_columns);
+    pack_uint(out, tarn__entry_side_hash(entry));
+}
+
+tarn_bytes tarn__entry_keep(const manifest_entry *entry, tarn__buf *scratch, tarn__arena *arena)
+{
+    tarn__buf_clear(scratch);
+    tarn__entry_pack(entry, scratch);
+    if (scratch->failed)
+        return (tarn_bytes){NULL, 0};
+    return (tarn_bytes){tarn__arena_memdup(arena, scratch->data, scratch->size), scratch->size};
+}
+
+static tarn_str unpack_str(unpacker *in)
+{
+    tarn_bytes bytes = unpack_bytes(in);
+
+    return (tarn_str){(const char *)bytes.data, bytes.size};
+}
+
+/* These give false when out of memory. Each item takes a byte, which bounds the count. */
+static bool unpack_longs(unpacker *in, tarn__arena *arena, avro_longs *out)
+{
+    size_t count = (size_t)unpack_upto(in, unpack_left(in));
+    int64_t *items;
+
+    if (!count--)
+        return true;
+    items = tarn__arena_alloc(arena, count * sizeof *items);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = unpack_optional(in);
+    *out = (avro_longs){items, count};
+    return items != NULL;
+}
+
+static bool unpack_strings(unpacker *in, tarn__arena *arena, avro_strings *out)
+{
+    size_t count = (size_t)unpack_upto(in, unpack_left(in));
+    tarn_str *items;
+
+    if (!count--)
+        return true;
+    items = tarn__arena_alloc(arena, count * sizeof *items);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = unpack_str(in);
+    *out = (avro_strings){items, count};
+    return items != NULL;
+}
+
+tarn_status tarn__entry_unpack(tarn_bytes packed, tarn__arena *arena, file_entry *out,
+                               tarn_error *err)
+{
+    manifest_entry *entry = &out->manifest;
+    uint8_t *members = (uint8_t *)entry;
+    unpacker in = unpacker_of(packed);
+
+    *entry = (manifest_entry){.kind = ENTRY_ADD, .file_source = PAIMON_NULL};
+    entry->file_name = unpack_str(&in);
+    if (unpack_upto(&in, 1))
+        entry->external_path = unpack_str(&in);
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
+        store_i64(members + NUMBERS[i], unpack_optional(&in));
+    for (size_t i = 0; i < COUNT_OF(ROWS); i++)
+        *(tarn_bytes *)(void *)(members + ROWS[i]) = unpack_row(&in);
+    if (!unpack_longs(&in, arena, &entry->key_stats.null_counts) ||
+        !unpack_longs(&in, arena, &entry->value_stats.null_counts) ||
+        !unpack_strings(&in, arena, &entry->stats_columns) ||
+        !unpack_strings(&in, arena, &entry->write_columns))
+        return tarn__out_of_memory(err);
+    out->side_hash = unpack_uint(&in);
+    if (!unpack_done(&in) || entry->file_size < 0 || entry->row_count < 0)
+        return index_damaged(err, "a file's entry");
+    return TARN_OK;
+}

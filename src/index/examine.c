@@ -1,0 +1,172 @@
+#include "index/examine.h"
+
+#include <stdlib.h>
+
+#include "base/parallel.h"
+#include "index/collect.h"
+#include "index/settings.h"
+#include "parquet/reader.h"
+#include "variant/validate.h"
+
+#define ROWS_PER_BATCH 2048
+
+typedef struct examination {
+    const table_state *state;
+    examined_file *files;
+    tarn_index_depth depth;
+    progress_meter *meter;
+    index_settings settings;
+} examination;
+
+static tarn_status check_variants(const tarn_column *column, tarn_error *err)
+{
+    tarn_bytes checked = {0};
+    tarn_variant variant = {0};
+    tarn_status st = TARN_OK;
+
+    for (size_t row = 0; st == TARN_OK && row < column->length; row++) {
+        tarn_bytes metadata, value;
+
+        if (tarn__column_is_null(column, row))
+            continue;
+        metadata = tarn__column_bytes(&column->children[VARIANT_METADATA_CHILD], row);
+        value = tarn__column_bytes(&column->children[VARIANT_VALUE_CHILD], row);
+        if (!checked.size || !bytes_equal(metadata, checked))
+            st = tarn__variant_check_metadata(metadata.data, metadata.size, &variant, err);
+        checked = metadata;
+        if (st == TARN_OK)
+            st = tarn__variant_check_value(value.data, value.size, &variant, err);
+    }
+    return st;
+}
+
+static tarn_status collect_column(const examination *job, const io_file *file,
+                                  const parquet_footer *footer, const parquet_variant *variant,
+                                  path_collector *collector, size_t number, tarn_error *err)
+{
+    parquet_reader *reader = NULL;
+    tarn_status st = tarn__parquet_reader_open(
+        file, footer, &(parquet_target){.node = variant->node}, 1, &reader, err);
+
+    for (size_t group = 0; st == TARN_OK && group < footer->row_group_count; group++) {
+        parquet_range batch;
+
+        st = tarn__parquet_reader_start(reader, group, NULL, 0, err);
+        while (st == TARN_OK && tarn__parquet_reader_next(reader, ROWS_PER_BATCH, &batch)) {
+            parquet_values values;
+
+            st = tarn__parquet_reader_read(reader, 0, NULL, 0, &values, err);
+            if (st != TARN_OK)
+                break;
+            st = check_variants(values.column, err);
+            st = tarn__context(err, st, "%s: column %s", footer->name, variant->name);
+            if (st == TARN_OK)
+                st = tarn__collector_add_column(collector, number, values.column, 0,
+                                                values.column->length, err);
+            if (st == TARN_OK)
+                st = tarn__progress_add(job->meter, 0, err);
+        }
+    }
+    tarn__parquet_reader_free(reader);
+    return st;
+}
+
+static tarn_status read_values(const examination *job, const io_file *file,
+                               const parquet_footer *footer, examined_file *examined,
+                               tarn_error *err)
+{
+    const tarn_type *row = examined->schema->schema->row;
+    variant_columns variants = examined->schema->variants;
+    path_collector *collector;
+    tarn_status st = tarn__collector_new_for(job->state->newest->schema, row, &collector, err);
+
+    for (size_t i = 0; st == TARN_OK && i < variants.count; i++) {
+        const parquet_variant *variant = tarn__variant_in_footer(footer, row, &variants.items[i]);
+
+        if (variant && variants.items[i].route)
+            st = collect_column(job, file, footer, variant, collector, i, err);
+    }
+    if (st == TARN_OK)
+        st = tarn__collector_finish(collector, footer, &examined->facts, err);
+    tarn__collector_free(collector);
+    return st;
+}
+
+static tarn_status read_file(const examination *job, examined_file *examined, tarn_error *err)
+{
+    const tarn_type *row = examined->schema->schema->row;
+    parquet_footer *footer = NULL;
+    io_file file = {0};
+    tarn_status st =
+        tarn__io_open(job->state->table->io, examined->path, examined->bytes, &file, err);
+
+    if (st == TARN_OK)
+        st = tarn__parquet_footer_read(&file, row, &footer, err);
+    if (st != TARN_OK)
+        goto done;
+    if (footer->row_count != examined->rows || footer->file_size != examined->bytes)
+        st = tarn__fail(err, TARN_ERR_CORRUPT,
+                        "%s has %lld rows in %lld bytes, but its manifest says %lld in %lld",
+                        examined->path, (long long)footer->row_count, (long long)footer->file_size,
+                        (long long)examined->rows, (long long)examined->bytes);
+    else if (job->depth == TARN_INDEX_DEEP)
+        st = read_values(job, &file, footer, examined, err);
+    else
+        st = tarn__facts_from_footer(footer, row, &examined->facts, err);
+    if (st == TARN_OK)
+        tarn__cell_set_trim(&examined->facts->cells,
+                            tarn__stats_budget(&job->settings, examined->bytes));
+done:
+    tarn__parquet_footer_free(footer);
+    tarn__io_close(&file);
+    return st;
+}
+
+static tarn_status examine(void *user, size_t item, size_t worker, tarn_error *err)
+{
+    const examination *job = user;
+    examined_file *file = &job->files[item];
+    tarn_error cause;
+    tarn_status st = read_file(job, file, &cause);
+
+    (void)worker;
+    /* These say nothing about the file. */
+    if (st == TARN_ERR_NOMEM || st == TARN_ERR_CANCELLED || st == TARN_ERR_UNAVAILABLE)
+        return tarn__fail(err, st, "%s", cause.message);
+    if (st != TARN_OK) {
+        file->problem = malloc(sizeof cause);
+        if (!file->problem)
+            return tarn__out_of_memory(err);
+        *file->problem = cause;
+    }
+    return tarn__progress_add(job->meter, 1, err);
+}
+
+tarn_status tarn__examine_files(const table_state *state, examined_file *files, size_t count,
+                                tarn_index_depth depth, size_t threads, progress_meter *meter,
+                                tarn_error *err)
+{
+    examination job = {state, files, depth, meter};
+    tarn_status st = tarn__settings_read(state->newest->schema, &job.settings, err);
+
+    if (st == TARN_OK)
+        st = tarn__parallel_for(count, threads, examine, &job, err);
+    tarn__settings_free(&job.settings);
+    return st;
+}
+
+void tarn__examined_clear(examined_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tarn__facts_free(files[i].facts);
+        free(files[i].problem);
+        files[i].facts = NULL;
+        files[i].problem = NULL;
+    }
+}
+
+tarn_status tarn__threads_wanted(int32_t option, size_t *threads, tarn_error *err)
+{
+    *threads = tarn__thread_count((size_t)MAX_OF(option, 0));
+    return option < 0 ? tarn__fail(err, TARN_ERR_INVALID, "threads must not be negative") : TARN_OK;
+}

@@ -1,0 +1,350 @@
+#include "index/node.h"
+
+#include <xxhash.h>
+
+#include "index/path_key.h"
+
+void tarn__node_reset(index_node *node, node_id id)
+{
+    node->id = id;
+    node->shards = 0;
+    memset(node->slots, 0, sizeof node->slots);
+    memset(node->records, 0, sizeof node->records);
+    memset(node->has_part, 0, sizeof node->has_part);
+    tarn__map_clear(&node->keys);
+    tarn__buf_clear(&node->columns);
+    tarn__arena_reset(&node->arena);
+}
+
+void tarn__node_free(index_node *node)
+{
+    tarn__map_free(&node->keys);
+    tarn__buf_free(&node->columns);
+    tarn__arena_free(&node->arena);
+}
+
+/* ---- The tree ---- */
+
+/* The slots given out on a level. */
+static int64_t slots_on_level(unsigned level, int64_t file_count)
+{
+    return file_count >> (NODE_SLOT_BITS * level);
+}
+
+size_t tarn__tree_roots(int64_t file_count, node_id roots[MAX_TREE_LEVELS])
+{
+    size_t count = 0;
+
+    for (unsigned level = MAX_TREE_LEVELS; level-- > 0;) {
+        int64_t slots = slots_on_level(level, file_count);
+
+        if (slots % NODE_SLOTS)
+            roots[count++] = (node_id){level, slots / NODE_SLOTS};
+    }
+    return count;
+}
+
+bool tarn__node_is_begun(node_id id, int64_t file_count)
+{
+    return slots_on_level(id.level, file_count) > id.number * NODE_SLOTS;
+}
+
+bool tarn__node_is_full(node_id id, int64_t file_count)
+{
+    return slots_on_level(id.level + 1, file_count) > id.number;
+}
+
+uint64_t tarn__node_live_slots(const index_node *node)
+{
+    uint64_t slots = 0;
+
+    for (unsigned slot = 0; slot < NODE_SLOTS; slot++)
+        slots |= node->slots[slot].live ? SLOT_BIT(slot) : 0;
+    return slots;
+}
+
+uint64_t tarn__node_used_slots(const index_node *node)
+{
+    uint64_t slots = 0;
+
+    for (unsigned slot = 0; slot < NODE_SLOTS; slot++)
+        slots |= node->slots[slot].live || node->slots[slot].retired ? SLOT_BIT(slot) : 0;
+    return slots;
+}
+
+/* ---- Cells ---- */
+
+static size_t count_slots(uint64_t slots)
+{
+    return (size_t)__builtin_popcountll(slots);
+}
+
+static tarn_bytes key_at(const index_node *node, size_t number)
+{
+    tarn_str key = tarn__map_key(&node->keys, number);
+
+    return (tarn_bytes){(const uint8_t *)key.data, key.size};
+}
+
+const node_column *tarn__node_column(const index_node *node, tarn_bytes key)
+{
+    ptrdiff_t number = tarn__map_find(&node->keys, key.data, key.size);
+
+    return number < 0 ? NULL : &BUF_ITEMS(&node->columns, node_column)[number];
+}
+
+static node_column *add_column(index_node *node, tarn_bytes key)
+{
+    ptrdiff_t number = -1;
+    bool is_new = false;
+
+    if (tarn__buf_reserve(&node->columns, sizeof(node_column)))
+        number = tarn__map_add(&node->keys, key.data, key.size, &is_new);
+    if (number < 0)
+        return NULL;
+    return is_new ? BUF_PUSH(&node->columns, node_column)
+                  : &BUF_ITEMS(&node->columns, node_column)[number];
+}
+
+static bool reserve_cells(index_node *node, node_column *column, size_t count)
+{
+    size_t capacity = MIN_OF(MAX_OF(count, column->capacity * 4), NODE_SLOTS);
+    tarn_bytes *cells;
+
+    if (count <= column->capacity)
+        return true;
+    cells = tarn__arena_alloc(&node->arena, capacity * sizeof *cells);
+    if (!cells)
+        return false;
+    if (column->present)
+        memcpy(cells, column->cells, count_slots(column->present) * sizeof *cells);
+    column->cells = cells;
+    column->capacity = capacity;
+    return true;
+}
+
+static void remove_cell(node_column *column, unsigned slot)
+{
+    size_t at = count_slots(column->present & (SLOT_BIT(slot) - 1));
+
+    if (!(column->present & SLOT_BIT(slot)))
+        return;
+    column->present &= ~SLOT_BIT(slot);
+    memmove(column->cells + at, column->cells + at + 1,
+            (count_slots(column->present) - at) * sizeof *column->cells);
+}
+
+void tarn__node_clear_cells(index_node *node, unsigned slot, unsigned which)
+{
+    node_column *columns = BUF_ITEMS(&node->columns, node_column);
+
+    for (size_t i = 0; i < node->keys.count; i++) {
+        key_parts parts;
+
+        if (columns[i].present & SLOT_BIT(slot) && tarn__key_parse(key_at(node, i), &parts) &&
+            which & (parts.is_variant ? CELLS_OF_VARIANTS : CELLS_OF_COLUMNS))
+            remove_cell(&columns[i], slot);
+    }
+}
+
+bool tarn__node_put_cells(index_node *node, unsigned slot, const cell_set *cells)
+{
+    const cell_item *items = BUF_ITEMS(&cells->items, const cell_item);
+
+    for (size_t i = 0; i < BUF_COUNT(&cells->items, cell_item); i++) {
+        const uint8_t *copy = tarn__arena_memdup(&node->arena, items[i].cell, items[i].cell_size);
+        node_column *column = add_column(node, items[i].key);
+        size_t count, at;
+
+        if (!copy || !column)
+            return false;
+        remove_cell(column, slot);
+        count = count_slots(column->present);
+        at = count_slots(column->present & (SLOT_BIT(slot) - 1));
+        if (!reserve_cells(node, column, count + 1))
+            return false;
+        memmove(column->cells + at + 1, column->cells + at, (count - at) * sizeof *column->cells);
+        column->cells[at] = (tarn_bytes){copy, items[i].cell_size};
+        column->present |= SLOT_BIT(slot);
+    }
+    return true;
+}
+
+/* ---- Parts ---- */
+
+static uint32_t checksum(tarn_bytes content, const int64_t place[3])
+{
+    uint64_t seed = tarn__hash(place, 3 * sizeof *place);
+
+    return (uint32_t)XXH3_64bits_withSeed(content.data, content.size, seed);
+}
+
+void tarn__seal(tarn__buf *content, const int64_t place[3])
+{
+    uint32_t sum = checksum(bytes_of(content), place);
+
+    tarn__buf_append(content, &sum, sizeof sum);
+}
+
+bool tarn__unseal(tarn_bytes *content, const int64_t place[3])
+{
+    if (content->size < sizeof(uint32_t))
+        return false;
+    content->size -= sizeof(uint32_t);
+    return load_u32(content->data + content->size) == checksum(*content, place);
+}
+
+unsigned tarn__part_of_key(tarn_bytes key)
+{
+    return PART_FIRST_SHARD + (unsigned)(tarn__hash(key.data, key.size) % NODE_SHARDS);
+}
+
+static void read_directory(index_node *node, unpacker *in)
+{
+    uint64_t most = UINT64_C(1) << (NODE_SLOT_BITS * node->id.level);
+
+    node->shards = unpack_fixed(in);
+    for (uint64_t left = unpack_fixed(in); left; left &= left - 1) {
+        node_slot *slot = &node->slots[lowest_slot(left)];
+
+        slot->live = (int64_t)unpack_upto(in, most);
+        slot->retired = (int64_t)unpack_upto(in, most - (uint64_t)slot->live);
+        slot->highest_field_id = (int32_t)unpack_upto(in, INT32_MAX);
+    }
+}
+
+/* Take the rest of `in` into the node's memory. False when out of memory. */
+static bool keep_bytes(index_node *node, unpacker *in)
+{
+    size_t size = unpack_left(in);
+    const uint8_t *copy = tarn__arena_memdup(&node->arena, in->at, size);
+
+    if (copy)
+        *in = unpacker_of((tarn_bytes){copy, size});
+    return copy != NULL;
+}
+
+static bool read_records(index_node *node, unpacker *in)
+{
+    if (!keep_bytes(node, in))
+        return false;
+    for (uint64_t left = unpack_fixed(in); left; left &= left - 1)
+        node->records[lowest_slot(left)] = unpack_bytes(in);
+    return true;
+}
+
+static bool read_column(index_node *node, tarn_bytes key, uint64_t present, unpacker *cells)
+{
+    node_column *column = add_column(node, key);
+    size_t count = count_slots(present);
+
+    if (!column || !keep_bytes(node, cells) || !reserve_cells(node, column, count))
+        return false;
+    column->present = present;
+    for (size_t i = 0; i < count; i++) {
+        column->cells[i] = unpack_bytes(cells);
+        cells->failed |= column->cells[i].size == 0;
+    }
+    if (cells->failed)
+        column->present = 0;
+    return true;
+}
+
+static bool read_shard(index_node *node, unpacker *in, const tarn__map *wanted)
+{
+    while (!in->failed && unpack_left(in)) {
+        tarn_bytes key = unpack_bytes(in);
+        uint64_t present = unpack_uint(in);
+        unpacker cells = unpacker_of(unpack_bytes(in));
+        key_parts parts;
+
+        if (in->failed || (wanted && tarn__map_find(wanted, key.data, key.size) < 0))
+            continue;
+        if (tarn__key_parse(key, &parts) && !read_column(node, key, present, &cells))
+            return false;
+        in->failed = !unpack_done(&cells);
+    }
+    return true;
+}
+
+tarn_status tarn__node_read_part(index_node *node, unsigned part, tarn_bytes content,
+                                 const tarn__map *wanted, tarn_error *err)
+{
+    const int64_t place[] = {node->id.level, node->id.number, part};
+    bool has_memory = true;
+    unpacker in;
+
+    if (part >= PART_COUNT || !tarn__unseal(&content, place))
+        return index_damaged(err, "a block's checksum");
+    in = unpacker_of(content);
+    if (part == PART_DIRECTORY)
+        read_directory(node, &in);
+    else if (part == PART_RECORDS)
+        has_memory = read_records(node, &in);
+    else
+        has_memory = read_shard(node, &in, wanted);
+    if (!has_memory)
+        return tarn__out_of_memory(err);
+    node->has_part[part] = true;
+    return unpack_done(&in) ? TARN_OK : index_damaged(err, "a block");
+}
+
+static void write_column(tarn_bytes key, const node_column *column, tarn__buf *cells,
+                         tarn__buf *shard)
+{
+    tarn__buf_clear(cells);
+    for (size_t i = 0; i < count_slots(column->present); i++)
+        pack_bytes(cells, column->cells[i].data, column->cells[i].size);
+    pack_bytes(shard, key.data, key.size);
+    pack_uint(shard, column->present);
+    pack_bytes(shard, cells->data, cells->size);
+    shard->failed |= cells->failed;
+}
+
+static void write_slots(const index_node *node, uint64_t shards, tarn__buf *directory,
+                        tarn__buf *records)
+{
+    uint64_t used = tarn__node_used_slots(node);
+
+    pack_fixed(directory, shards);
+    pack_fixed(directory, used);
+    if (node->id.level == 0)
+        pack_fixed(records, used);
+    for (; used; used &= used - 1) {
+        unsigned slot = lowest_slot(used);
+
+        pack_uint(directory, (uint64_t)node->slots[slot].live);
+        pack_uint(directory, (uint64_t)node->slots[slot].retired);
+        pack_uint(directory, (uint64_t)node->slots[slot].highest_field_id);
+        if (node->id.level == 0)
+            pack_bytes(records, node->records[slot].data, node->records[slot].size);
+    }
+}
+
+tarn_status tarn__node_write_parts(const index_node *node, tarn__buf parts[PART_COUNT],
+                                   tarn_error *err)
+{
+    const node_column *columns = BUF_ITEMS(&node->columns, const node_column);
+    tarn__buf cells = {0};
+    uint64_t shards = 0;
+
+    for (unsigned part = 0; part < PART_COUNT; part++)
+        tarn__buf_clear(&parts[part]);
+    for (size_t i = 0; i < node->keys.count; i++) {
+        unsigned part = tarn__part_of_key(key_at(node, i));
+
+        if (columns[i].present) {
+            shards |= SLOT_BIT(part - PART_FIRST_SHARD);
+            write_column(key_at(node, i), &columns[i], &cells, &parts[part]);
+        }
+    }
+    tarn__buf_free(&cells);
+    write_slots(node, shards, &parts[PART_DIRECTORY], &parts[PART_RECORDS]);
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (parts[part].size)
+            tarn__seal(&parts[part], (const int64_t[]){node->id.level, node->id.number, part});
+        if (parts[part].failed)
+            return tarn__out_of_memory(err);
+    }
+    return TARN_OK;
+}

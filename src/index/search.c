@@ -1,0 +1,388 @@
+/*
+ * Finding a snapshot's files, by the cheapest of three ways that give the same ones.
+ *
+ *   The index is at the snapshot   descend its tree; no manifest is read
+ *   It is near the snapshot        the same, corrected by the manifests that differ
+ *   Otherwise                      read the manifests, and look each file up for its statistics
+ *
+ * If the index fails in any way, the manifests alone are used.
+ */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "index/changes.h"
+#include "index/selection.h"
+#include "paimon/live.h"
+
+#define LOOKUPS_PER_TRANSACTION 2048
+
+typedef struct search {
+    selection *files;
+    const tarn_table *table;
+    index_head head;
+    bool has_descended;
+    file_changes changes;
+    index_node *nodes[MAX_TREE_LEVELS];  /* NODE_SLOTS for each level, made when first needed */
+    size_t node_counts[MAX_TREE_LEVELS]; /* of those that have been used */
+    tarn__arena entry_arena;
+
+    /* Files from the manifests that wait to be looked up. */
+    tarn__buf waiting; /* tarn_bytes */
+    tarn__buf keys;    /* file_key */
+    tarn__buf scratch;
+    tarn__arena waiting_arena;
+} search;
+
+/* Read at most NODE_SLOTS nodes of one level, in place of those read before. */
+static tarn_status read_nodes(search *s, sql_txn *txn, unsigned level, const int64_t *numbers,
+                              size_t count, tarn_error *err)
+{
+    if (!s->nodes[level])
+        s->nodes[level] = malloc(NODE_SLOTS * sizeof(index_node));
+    if (!s->nodes[level])
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        if (i == s->node_counts[level])
+            s->nodes[level][s->node_counts[level]++] = (index_node){0};
+        tarn__node_reset(&s->nodes[level][i], (node_id){level, numbers[i]});
+    }
+    return tarn__nodes_read(txn, s->head.id, s->nodes[level], count,
+                            tarn__judge_request(s->files->judge), err);
+}
+
+/* ---- Down the tree ---- */
+
+static tarn_status visit_leaf(search *s, const index_node *leaf, tarn_error *err)
+{
+    uint64_t live = tarn__node_live_slots(leaf);
+    tarn_status st =
+        tarn__progress_add(&s->files->meter, (uint64_t)__builtin_popcountll(live), err);
+
+    tarn__arena_reset(&s->entry_arena);
+    for (; st == TARN_OK && live; live &= live - 1) {
+        unsigned slot = lowest_slot(live);
+        file_record record;
+        file_entry entry;
+
+        st = tarn__record_read(leaf, slot, &s->entry_arena, &record, &entry, err);
+        if (st == TARN_OK && s->changes.removed.count) {
+            file_identity identity = tarn__entry_identity(&entry.manifest, entry.side_hash);
+
+            if (tarn__map_find(&s->changes.removed, &identity, sizeof identity) >= 0)
+                continue;
+        }
+        if (st == TARN_OK)
+            st = tarn__selection_offer(s->files, &entry.manifest, leaf, slot, &record, err);
+    }
+    return st;
+}
+
+static tarn_status visit(search *s, sql_txn *txn, const index_node *node, tarn_error *err)
+{
+    selection *files = s->files;
+    int64_t children[NODE_SLOTS];
+    size_t count = 0;
+    tarn_status st = TARN_OK;
+
+    if (node->id.level == 0)
+        return visit_leaf(s, node, err);
+    for (uint64_t left = tarn__node_live_slots(node); st == TARN_OK && left; left &= left - 1) {
+        evidence given = {.node = node, .slot = lowest_slot(left), .keys_only = files->is_merged};
+        ruling found;
+
+        st = tarn__judge(files->explains ? NULL : files->judge, &given, &found, err);
+        if (found.term == NO_TERM)
+            children[count++] = node_child(node->id, given.slot).number;
+    }
+    if (st == TARN_OK && count)
+        st = read_nodes(s, txn, node->id.level - 1, children, count, err);
+    for (size_t i = 0; st == TARN_OK && i < count; i++)
+        st = visit(s, txn, &s->nodes[node->id.level - 1][i], err);
+    return st;
+}
+
+static tarn_status descend(search *s, sql_txn *txn, tarn_error *err)
+{
+    node_id ids[MAX_TREE_LEVELS];
+    size_t count = tarn__tree_roots(s->head.next_file_no, ids);
+    index_node *roots = calloc(count + 1, sizeof *roots);
+    int64_t live = 0;
+    tarn_status st;
+
+    if (!roots)
+        return tarn__out_of_memory(err);
+    tarn__selection_clear(s->files);
+    tarn__judge_use(s->files->judge, txn, s->head.id);
+    s->files->index_id = s->head.id;
+    for (size_t i = 0; i < count; i++)
+        roots[i].id = ids[i];
+    st = tarn__nodes_read(txn, s->head.id, roots, count, tarn__judge_request(s->files->judge), err);
+    for (size_t i = 0; st == TARN_OK && i < count; i++) {
+        for (unsigned slot = 0; slot < NODE_SLOTS; slot++)
+            live += roots[i].slots[slot].live;
+        st = visit(s, txn, &roots[i], err);
+    }
+    if (st == TARN_OK && live != s->head.live_files)
+        st = index_damaged(err, "its counts disagree");
+    if (st == TARN_OK)
+        st = tarn__selection_name_shreddings(s->files, txn, err);
+    for (size_t i = 0; i < count; i++)
+        tarn__node_free(&roots[i]);
+    free(roots);
+    s->has_descended = st == TARN_OK;
+    return st;
+}
+
+/* Descend if the index is at the snapshot, or is still where the changes were worked out from. */
+static tarn_status try_descent(sql_txn *txn, void *context, tarn_error *err)
+{
+    search *s = context;
+    int64_t id = s->head.id, generation = s->head.generation;
+    tarn_status st = tarn__head_read(txn, s->table, &s->head, err);
+
+    s->has_descended = false;
+    if (st != TARN_OK)
+        return st;
+    if (s->head.id != id || s->head.generation != generation) {
+        tarn__changes_free(&s->changes);
+        s->changes = (file_changes){0};
+    }
+    if (s->changes.is_known || tarn__head_is_at(&s->head, &s->files->state.snapshot))
+        return descend(s, txn, err);
+    return TARN_OK;
+}
+
+/* ---- Looking files up ---- */
+
+static tarn_status offer_waiting(search *s, size_t index, const index_node *leaf, int64_t number,
+                                 tarn_error *err)
+{
+    unsigned slot = leaf ? (unsigned)(number % NODE_SLOTS) : 0;
+    file_entry entry, recorded;
+    file_record record;
+    tarn_status st;
+
+    tarn__arena_reset(&s->entry_arena);
+    st =
+        tarn__entry_unpack(BUF_ITEMS(&s->waiting, tarn_bytes)[index], &s->entry_arena, &entry, err);
+    if (st == TARN_OK && leaf)
+        st = tarn__record_read(leaf, slot, &s->entry_arena, &record, &recorded, err);
+    if (st != TARN_OK)
+        return st;
+    if (leaf && str_equal(entry.manifest.file_name, recorded.manifest.file_name) &&
+        tarn__entry_same_file(&entry.manifest, &recorded.manifest))
+        return tarn__selection_offer(s->files, &entry.manifest, leaf, slot, &record, err);
+    return tarn__selection_offer(s->files, &entry.manifest, NULL, 0, NULL, err);
+}
+
+static size_t position_of(int64_t leaf, const int64_t *leaves, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (leaves[i] == leaf)
+            return i;
+    }
+    return count;
+}
+
+/* Offer files from `*next` on, for as long as one read of leaves serves them. */
+static tarn_status offer_run(search *s, sql_txn *txn, const int64_t *numbers, size_t *next,
+                             tarn_error *err)
+{
+    int64_t leaves[NODE_SLOTS];
+    size_t count = 0, end = *next;
+    tarn_status st;
+
+    for (; end < BUF_COUNT(&s->keys, file_key) && count < NODE_SLOTS; end++) {
+        if (numbers[end] != NO_FILE &&
+            position_of(numbers[end] / NODE_SLOTS, leaves, count) == count)
+            leaves[count++] = numbers[end] / NODE_SLOTS;
+    }
+    tarn__judge_use(s->files->judge, txn, s->head.id);
+    st = read_nodes(s, txn, 0, leaves, count, err);
+    for (; st == TARN_OK && *next < end; ++*next) {
+        int64_t number = numbers[*next];
+        const index_node *leaf =
+            number == NO_FILE ? NULL
+                              : &s->nodes[0][position_of(number / NODE_SLOTS, leaves, count)];
+
+        st = offer_waiting(s, *next, leaf, number, err);
+    }
+    return st;
+}
+
+static tarn_status look_up(sql_txn *txn, void *context, tarn_error *err)
+{
+    search *s = context;
+    size_t count = BUF_COUNT(&s->keys, file_key);
+    int64_t *numbers = tarn__arena_calloc(&s->waiting_arena, count, sizeof *numbers);
+    tarn_status st =
+        numbers ? tarn__head_read(txn, s->table, &s->head, err) : tarn__out_of_memory(err);
+
+    if (st != TARN_OK)
+        return st;
+    /* An index that was made anew numbers its files anew. */
+    if (s->head.id != s->files->index_id)
+        s->head.next_file_no = 0;
+    tarn__sql_no_retry(txn);
+    st = tarn__files_locate(txn, &s->head, BUF_ITEMS(&s->keys, file_key), count, numbers, err);
+    for (size_t next = 0; st == TARN_OK && next < count;)
+        st = offer_run(s, txn, numbers, &next, err);
+    return st == TARN_OK ? tarn__selection_name_shreddings(s->files, txn, err) : st;
+}
+
+static tarn_status flush_waiting(search *s, tarn_error *err)
+{
+    tarn_status st = TARN_OK;
+
+    if (s->keys.size)
+        st = tarn__sql_read(s->table->catalog->sql, SQL_SNAPSHOT, look_up, s, err);
+    tarn__buf_clear(&s->waiting);
+    tarn__buf_clear(&s->keys);
+    tarn__arena_reset(&s->waiting_arena);
+    return st;
+}
+
+/* Offer a live file from a manifest, at once if the index cannot add to what is known of it. */
+static tarn_status take_entry(search *s, const manifest_entry *entry, tarn_error *err)
+{
+    selection *files = s->files;
+    evidence given = {.entry = entry, .keys_only = files->is_merged};
+    ruling found = {NO_TERM};
+    tarn_bytes packed;
+    file_key key;
+    tarn_status st = tarn__progress_add(&files->meter, 1, err);
+
+    if (st != TARN_OK)
+        return st;
+    if (!files->index_id)
+        return tarn__selection_offer(files, entry, NULL, 0, NULL, err);
+    st = tarn__state_schema(&files->state, entry->schema_id, &given.schema, err);
+    if (st == TARN_OK && !files->explains)
+        st = tarn__judge(files->judge, &given, &found, err);
+    if (st != TARN_OK || found.term != NO_TERM)
+        return st;
+    key = tarn__entry_key(entry);
+    packed = tarn__entry_keep(entry, &s->scratch, &s->waiting_arena);
+    if (!packed.data || !tarn__buf_append(&s->waiting, &packed, sizeof packed) ||
+        !tarn__buf_append(&s->keys, &key, sizeof key))
+        return tarn__out_of_memory(err);
+    return BUF_COUNT(&s->keys, file_key) < LOOKUPS_PER_TRANSACTION ? TARN_OK
+                                                                   : flush_waiting(s, err);
+}
+
+/* ---- From manifests ---- */
+
+static tarn_status take_added(search *s, tarn_error *err)
+{
+    tarn__arena arena = {0};
+    tarn_status st = TARN_OK;
+
+    for (size_t i = 0; st == TARN_OK && i < BUF_COUNT(&s->changes.added, tarn_bytes); i++) {
+        file_entry entry;
+
+        tarn__arena_reset(&arena);
+        st = tarn__entry_unpack(BUF_ITEMS(&s->changes.added, tarn_bytes)[i], &arena, &entry, err);
+        if (st == TARN_OK)
+            st = take_entry(s, &entry.manifest, err);
+    }
+    tarn__arena_free(&arena);
+    return st;
+}
+
+static tarn_status take_all(search *s, manifest_list manifests, tarn_error *err)
+{
+    selection *files = s->files;
+    live_files *live = NULL;
+    const manifest_entry *entry;
+    size_t kept = 0;
+    tarn_status st = TARN_OK;
+
+    tarn__selection_clear(files);
+    files->index_id = s->head.id;
+    /* A manifest that deletes is always read, so that no deleted file can come back. */
+    for (size_t i = 0; st == TARN_OK && i < manifests.count; i++) {
+        ruling found;
+
+        st = tarn__judge(files->explains ? NULL : files->judge,
+                         &(evidence){.manifest = &manifests.items[i]}, &found, err);
+        if (found.term == NO_TERM || manifests.items[i].deleted)
+            manifests.items[kept++] = manifests.items[i];
+    }
+    manifests.count = kept;
+    if (st == TARN_OK)
+        st = tarn__live_files_open(s->table->io, s->table->path, manifests, &live, err);
+    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, NULL, err)) == TARN_OK &&
+           entry)
+        st = take_entry(s, entry, err);
+    tarn__live_files_free(live);
+    return st;
+}
+
+static tarn_status run_search(search *s, bool uses_index, tarn_error *err)
+{
+    selection *files = s->files;
+    sql_db *sql = s->table->catalog->sql;
+    tarn__arena arena = {0};
+    manifest_list manifests;
+    tarn_status st = uses_index ? tarn__sql_read(sql, SQL_SNAPSHOT, try_descent, s, err) : TARN_OK;
+
+    files->files_total = s->head.live_files;
+    if (st != TARN_OK || s->has_descended)
+        return st;
+    st = tarn__snapshot_manifests(s->table->io, s->table->path, &files->state.snapshot, &arena,
+                                  &manifests, err);
+    if (st == TARN_OK) {
+        files->files_total = tarn__live_file_count(manifests);
+        st = tarn__changes_since(s->table, &s->head, manifests, &s->changes, err);
+    }
+    if (st == TARN_OK && s->changes.is_known)
+        st = tarn__sql_read(sql, SQL_SNAPSHOT, try_descent, s, err);
+    if (st == TARN_OK)
+        st = s->has_descended ? take_added(s, err) : take_all(s, manifests, err);
+    if (st == TARN_OK)
+        st = flush_waiting(s, err);
+    tarn__arena_free(&arena);
+    return st;
+}
+
+static tarn_status search_once(selection *files, bool uses_index, tarn_error *err)
+{
+    search s = {.files = files, .table = files->state.table};
+    tarn_status st;
+
+    tarn__progress_start(&files->meter, files->progress, "planning", "files", 0);
+    st = run_search(&s, uses_index, err);
+    for (unsigned level = 0; level < MAX_TREE_LEVELS; level++) {
+        for (size_t i = 0; i < s.node_counts[level]; i++)
+            tarn__node_free(&s.nodes[level][i]);
+        free(s.nodes[level]);
+    }
+    tarn__changes_free(&s.changes);
+    tarn__arena_free(&s.entry_arena);
+    tarn__buf_free(&s.waiting);
+    tarn__buf_free(&s.keys);
+    tarn__buf_free(&s.scratch);
+    tarn__arena_free(&s.waiting_arena);
+    return st;
+}
+
+tarn_status tarn__select_files(selection *files, tarn_error *err)
+{
+    tarn_error cause;
+    tarn_status st;
+
+    if (!files->state.snapshot.id)
+        return TARN_OK;
+    if (files->ignores_index)
+        return search_once(files, false, err);
+    st = search_once(files, true, &cause);
+    if (st == TARN_OK)
+        return TARN_OK;
+    if (st == TARN_ERR_NOMEM || st == TARN_ERR_CANCELLED)
+        return tarn__fail(err, st, "%s", cause.message);
+    st = search_once(files, false, err);
+    if (st != TARN_OK)
+        return st;
+    files->warning = tarn__arena_printf(&files->arena, "the index was not used: %s", cause.message);
+    return files->warning ? TARN_OK : tarn__out_of_memory(err);
+}

@@ -1,0 +1,387 @@
+#include "index/store.h"
+
+#include <stdlib.h>
+
+/* ---- The head ---- */
+
+#define OF_TABLE " WHERE catalog_key = ?1 AND database_name = ?2 AND table_name = ?3"
+
+static bool copy_list_name(const tarn_sql_value *value, char name[LIST_NAME_SIZE])
+{
+    if (value->type == TARN_SQL_NULL || value->size >= LIST_NAME_SIZE)
+        return false;
+    if (value->size)
+        memcpy(name, value->data, value->size);
+    name[value->size] = '\0';
+    return !strchr(name, '/');
+}
+
+static tarn_status take_head(void *context, const tarn_sql_value *row, size_t columns,
+                             tarn_error *err)
+{
+    index_head *head = context;
+
+    (void)columns;
+    (void)err;
+    head->id = row[0].integer;
+    head->format_version = row[1].integer;
+    head->generation = row[2].integer;
+    head->schema_id = row[3].integer;
+    head->snapshot_id = row[4].integer;
+    head->has_lists =
+        copy_list_name(&row[5], head->base_list) && copy_list_name(&row[6], head->delta_list);
+    head->next_file_no = row[7].integer;
+    head->live_files = row[8].integer;
+    head->retired_files = row[9].integer;
+    return TARN_OK;
+}
+
+tarn_status tarn__head_read(sql_txn *txn, const tarn_table *table, index_head *out, tarn_error *err)
+{
+    static const sql_query FIND = {
+        SQL_INDEX,
+        "SELECT index_id, format_version, generation, schema_id, snapshot_id, base_list,"
+        " delta_list, next_file_no, live_files, retired_files FROM tarn_indexes" OF_TABLE};
+    tarn_status st;
+
+    *out = (index_head){0};
+    tarn__sql_rows(
+        txn, &FIND,
+        SQL_ARGS(sql_text(table->catalog->key), sql_text(table->database), sql_text(table->name)),
+        take_head, out);
+    st = tarn__sql_flush(txn, err);
+    if (st != TARN_OK || !out->id)
+        return st;
+    if (out->format_version != INDEX_FORMAT_VERSION)
+        return tarn__fail(err, TARN_ERR_VERSION,
+                          "the index was written by a newer tarn, in format %lld",
+                          (long long)out->format_version);
+    if (out->next_file_no < 0 || out->next_file_no >= MAX_FILE_NUMBER || out->live_files < 0 ||
+        out->live_files > out->next_file_no || out->retired_files < 0 ||
+        out->retired_files > out->next_file_no || out->generation == INT64_MAX)
+        return index_damaged(err, "its counts");
+    return TARN_OK;
+}
+
+typedef struct head_fetch {
+    const tarn_table *table;
+    index_head *head;
+} head_fetch;
+
+static tarn_status fetch_head(sql_txn *txn, void *context, tarn_error *err)
+{
+    const head_fetch *fetch = context;
+
+    return tarn__head_read(txn, fetch->table, fetch->head, err);
+}
+
+tarn_status tarn__head_fetch(const tarn_table *table, index_head *out, tarn_error *err)
+{
+    return tarn__sql_read(table->catalog->sql, 0, fetch_head, &(head_fetch){table, out}, err);
+}
+
+void tarn__head_write(sql_txn *txn, const tarn_table *table, const index_head *head, bool is_new)
+{
+    static const sql_query INSERT = {
+        SQL_INDEX,
+        "INSERT INTO tarn_indexes (catalog_key, database_name, table_name, index_id, "
+        "format_version,"
+        " generation, schema_id, snapshot_id, base_list, delta_list, next_file_no, live_files,"
+        " retired_files) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)"};
+    static const sql_query UPDATE = {
+        SQL_INDEX, "UPDATE tarn_indexes SET index_id = ?4, format_version = ?5, generation = ?6,"
+                   " schema_id = ?7, snapshot_id = ?8, base_list = ?9, delta_list = ?10,"
+                   " next_file_no = ?11, live_files = ?12, retired_files = ?13" OF_TABLE};
+
+    tarn__sql_exec(
+        txn, is_new ? &INSERT : &UPDATE,
+        SQL_ARGS(sql_text(table->catalog->key), sql_text(table->database), sql_text(table->name),
+                 sql_int(head->id), sql_int(INDEX_FORMAT_VERSION), sql_int(head->generation),
+                 sql_int(head->schema_id), sql_int(head->snapshot_id),
+                 sql_text(head->has_lists ? head->base_list : NULL),
+                 sql_text(head->has_lists ? head->delta_list : NULL), sql_int(head->next_file_no),
+                 sql_int(head->live_files), sql_int(head->retired_files)));
+}
+
+bool tarn__head_is_at(const index_head *head, const paimon_snapshot *snapshot)
+{
+    return head->has_lists && strcmp(head->base_list, snapshot->base_list) == 0 &&
+           strcmp(head->delta_list, snapshot->delta_list) == 0;
+}
+
+tarn_status tarn__index_write(const tarn_table *table, sql_body body, void *context,
+                              tarn_error *err)
+{
+    const sql_lock lock = {table->database, table->name, false};
+    sql_write write = {.needs = SQL_INDEX, .locks = &lock, .lock_count = 1};
+
+    return tarn__sql_write(table->catalog->sql, &write, body, context, err);
+}
+
+/* ---- Nodes ---- */
+
+#define OF_NODE " WHERE index_id = ?1 AND tree_level = ?2 AND node_no = ?3"
+#define NODES_PER_FLUSH NODE_SLOTS
+
+/* The most parts that are asked for by number; for more, the whole node is fetched. */
+#define MAX_NAMED_PARTS 12
+#define PARTS_PER_STATEMENT 6
+
+typedef struct node_fetch {
+    index_node *node;
+    const node_request *request;
+} node_fetch;
+
+static bool wants_part(const index_node *node, const node_request *request, unsigned part)
+{
+    if (node->has_part[part])
+        return false;
+    if (part == PART_DIRECTORY)
+        return true;
+    if (part == PART_RECORDS)
+        return request->records && node->id.level == 0;
+    return request->shards & SLOT_BIT(part - PART_FIRST_SHARD) &&
+           (!node->has_part[PART_DIRECTORY] || node->shards & SLOT_BIT(part - PART_FIRST_SHARD));
+}
+
+static tarn_status take_part(void *context, const tarn_sql_value *row, size_t columns,
+                             tarn_error *err)
+{
+    const node_fetch *fetch = context;
+    int64_t part = row[0].integer;
+
+    (void)columns;
+    if (part < 0 || part >= PART_COUNT || !wants_part(fetch->node, fetch->request, (unsigned)part))
+        return TARN_OK;
+    return tarn__node_read_part(fetch->node, (unsigned)part, sql_bytes_of(&row[1]),
+                                fetch->request->paths, err);
+}
+
+static void ask_for_parts(sql_txn *txn, int64_t index_id, node_fetch *fetch)
+{
+    static const sql_query ALL = {SQL_INDEX, "SELECT part_no, content FROM tarn_blocks" OF_NODE};
+    static const sql_query SOME = {SQL_INDEX, "SELECT part_no, content FROM tarn_blocks" OF_NODE
+                                              " AND part_no IN (?4, ?5, ?6, ?7, ?8, ?9)"};
+    tarn_sql_value args[3 + PARTS_PER_STATEMENT] = {
+        sql_int(index_id), sql_int(fetch->node->id.level), sql_int(fetch->node->id.number)};
+    unsigned parts[PART_COUNT];
+    size_t count = 0;
+
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (wants_part(fetch->node, fetch->request, part))
+            parts[count++] = part;
+    }
+    if (count > MAX_NAMED_PARTS) {
+        tarn__sql_rows(txn, &ALL, (sql_args){args, 3}, take_part, fetch);
+        return;
+    }
+    for (size_t first = 0; first < count; first += PARTS_PER_STATEMENT) {
+        for (size_t i = 0; i < PARTS_PER_STATEMENT; i++)
+            args[3 + i] = sql_int(parts[MIN_OF(first + i, count - 1)]);
+        tarn__sql_rows(txn, &SOME, (sql_args){args, COUNT_OF(args)}, take_part, fetch);
+    }
+}
+
+/* A missing shard would read as paths that no file has. */
+static bool lacks_a_part(const index_node *node, const node_request *request)
+{
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (wants_part(node, request, part))
+            return true;
+    }
+    return false;
+}
+
+tarn_status tarn__nodes_read(sql_txn *txn, int64_t index_id, index_node *nodes, size_t count,
+                             node_request request, tarn_error *err)
+{
+    node_fetch fetches[NODES_PER_FLUSH];
+    tarn_status st = TARN_OK;
+
+    for (size_t i = 0; i < count && st == TARN_OK; i++) {
+        fetches[i % NODES_PER_FLUSH] = (node_fetch){&nodes[i], &request};
+        ask_for_parts(txn, index_id, &fetches[i % NODES_PER_FLUSH]);
+        if (i + 1 == count || (i + 1) % NODES_PER_FLUSH == 0)
+            st = tarn__sql_flush(txn, err);
+    }
+    for (size_t i = 0; i < count && st == TARN_OK; i++) {
+        if (lacks_a_part(&nodes[i], &request))
+            st = index_damaged(err, "a block is missing");
+    }
+    return st;
+}
+
+tarn_status tarn__node_write(sql_txn *txn, int64_t index_id, const index_node *node, bool is_stored,
+                             tarn__buf parts[PART_COUNT], tarn_error *err)
+{
+    static const sql_query DELETE = {SQL_INDEX, "DELETE FROM tarn_blocks" OF_NODE};
+    static const sql_query INSERT = {
+        SQL_INDEX, "INSERT INTO tarn_blocks (index_id, tree_level, node_no, part_no, content)"};
+    enum {
+        COLUMNS = 5
+    };
+    tarn_sql_value values[PART_COUNT][COLUMNS] = {
+        {sql_int(index_id), sql_int(node->id.level), sql_int(node->id.number)}};
+    size_t count = 0;
+    tarn_status st;
+
+    if (is_stored)
+        tarn__sql_exec(txn, &DELETE, (sql_args){values[0], 3});
+    if (!parts)
+        return TARN_OK;
+    st = tarn__node_write_parts(node, parts, err);
+    for (unsigned part = 0; st == TARN_OK && part < PART_COUNT; part++) {
+        if (!parts[part].size)
+            continue;
+        memmove(values[count], values[0], 3 * sizeof(tarn_sql_value));
+        values[count][3] = sql_int(part);
+        values[count++][4] = sql_blob(parts[part].data, parts[part].size);
+    }
+    return st == TARN_OK
+               ? tarn__sql_insert(txn, &INSERT, (const tarn_sql_value *)values, COLUMNS, count, err)
+               : st;
+}
+
+/* ---- Files ---- */
+
+void tarn__record_pack(const file_record *record, tarn__buf *out)
+{
+    pack_uint(out, record->depth);
+    pack_bytes(out, record->shredding_ids.data, record->shredding_ids.size);
+    tarn__buf_append(out, record->entry.data, record->entry.size);
+}
+
+tarn_status tarn__record_read(const index_node *leaf, unsigned slot, tarn__arena *arena,
+                              file_record *record, file_entry *entry, tarn_error *err)
+{
+    unpacker in = unpacker_of(leaf->records[slot]);
+
+    record->depth = (tarn_index_depth)unpack_upto(&in, TARN_INDEX_DEEP);
+    record->shredding_ids = unpack_bytes(&in);
+    record->entry = unpack_raw(&in, unpack_left(&in));
+    if (in.failed)
+        return index_damaged(err, "a file's record");
+    return tarn__entry_unpack(record->entry, arena, entry, err);
+}
+
+#define KEYS_PER_STATEMENT 8
+#define STATEMENTS_PER_FLUSH 256
+
+typedef struct key_lookup {
+    const file_key *keys;
+    int64_t *numbers;
+    size_t count;
+    int64_t limit;
+} key_lookup;
+
+static tarn_status take_number(void *context, const tarn_sql_value *row, size_t columns,
+                               tarn_error *err)
+{
+    const key_lookup *lookup = context;
+
+    (void)columns;
+    if (row[2].integer < 0 || row[2].integer >= lookup->limit)
+        return index_damaged(err, "a file's number");
+    for (size_t i = 0; i < lookup->count; i++) {
+        if (lookup->keys[i].high == (uint64_t)row[0].integer &&
+            lookup->keys[i].low == (uint64_t)row[1].integer)
+            lookup->numbers[i] = row[2].integer;
+    }
+    return TARN_OK;
+}
+
+tarn_status tarn__files_locate(sql_txn *txn, const index_head *head, const file_key *keys,
+                               size_t count, int64_t *numbers, tarn_error *err)
+{
+    /* The sum keeps a planner without statistics from choosing the primary key, and a scan. */
+    static const sql_query FIND = {
+        SQL_INDEX, "SELECT key_high, key_low, file_no FROM tarn_files WHERE index_id + 0 = ?1"
+                   " AND key_high IN (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"};
+    tarn_sql_value args[1 + KEYS_PER_STATEMENT] = {sql_int(head->id)};
+    key_lookup lookups[STATEMENTS_PER_FLUSH];
+    size_t queued = 0;
+    tarn_status st = TARN_OK;
+
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = NO_FILE;
+    for (size_t first = 0; first < count && head->next_file_no && st == TARN_OK;) {
+        key_lookup *lookup = &lookups[queued++];
+
+        *lookup = (key_lookup){keys + first, numbers + first,
+                               MIN_OF(count - first, KEYS_PER_STATEMENT), head->next_file_no};
+        for (size_t i = 0; i < KEYS_PER_STATEMENT; i++)
+            args[1 + i] = sql_int((int64_t)lookup->keys[MIN_OF(i, lookup->count - 1)].high);
+        tarn__sql_rows(txn, &FIND, (sql_args){args, COUNT_OF(args)}, take_number, lookup);
+        first += lookup->count;
+        if (first == count || queued == STATEMENTS_PER_FLUSH) {
+            st = tarn__sql_flush(txn, err);
+            queued = 0;
+        }
+    }
+    return st;
+}
+
+typedef struct group_fetch {
+    int64_t index_id;
+    file_group group;
+    tarn__buf *rows;
+} group_fetch;
+
+static tarn_status take_file(void *context, const tarn_sql_value *row, size_t columns,
+                             tarn_error *err)
+{
+    file_row file = {row[0].integer,
+                     {(uint64_t)row[1].integer, (uint64_t)row[2].integer},
+                     (uint64_t)row[3].integer};
+
+    (void)columns;
+    if (file.number < 0 || file.number >= MAX_FILE_NUMBER)
+        return index_damaged(err, "a file's number");
+    return tarn__buf_append(context, &file, sizeof file) ? TARN_OK : tarn__out_of_memory(err);
+}
+
+static tarn_status fetch_group(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query LIST = {SQL_INDEX,
+                                   "SELECT file_no, key_high, key_low, entry_hash FROM tarn_files"
+                                   " WHERE index_id = ?1 AND live = ?2 AND depth <= ?3"
+                                   " ORDER BY file_no",
+                                   .flags = TARN_SQL_STREAM};
+    const group_fetch *fetch = context;
+    tarn_index_depth depth = TARN_INDEX_DEEP;
+
+    if (fetch->group == FILES_WITHOUT_FOOTER)
+        depth = TARN_INDEX_NONE;
+    else if (fetch->group == FILES_WITHOUT_VALUES)
+        depth = TARN_INDEX_FOOTER;
+    tarn__buf_clear(fetch->rows);
+    tarn__sql_rows(
+        txn, &LIST,
+        SQL_ARGS(sql_int(fetch->index_id), sql_int(fetch->group != FILES_RETIRED), sql_int(depth)),
+        take_file, fetch->rows);
+    return tarn__sql_flush(txn, err);
+}
+
+tarn_status tarn__files_fetch(const tarn_table *table, int64_t index_id, file_group group,
+                              tarn__buf *rows, tarn_error *err)
+{
+    return tarn__sql_read(table->catalog->sql, 0, fetch_group,
+                          &(group_fetch){index_id, group, rows}, err);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return memcmp(&((const file_row *)left)->key, &((const file_row *)right)->key,
+                  sizeof(file_key));
+}
+
+void tarn__sort_rows(file_row *rows, size_t count)
+{
+    if (count)
+        qsort(rows, count, sizeof *rows, by_key);
+}
+
+file_row *tarn__find_row(file_row *rows, size_t count, file_key key)
+{
+    return count ? bsearch(&(file_row){.key = key}, rows, count, sizeof *rows, by_key) : NULL;
+}

@@ -1,0 +1,226 @@
+#include "index/table_state.h"
+
+#include "base/text.h"
+#include "paimon/binary_row.h"
+
+/* Takes `schema`, even on failure. */
+static tarn_status add_schema(table_state *state, tarn_schema *schema, const file_schema **out,
+                              tarn_error *err)
+{
+    file_schema *added = tarn__arena_calloc(&state->arena, 1, sizeof *added);
+
+    if (!added || !tarn__variant_columns(schema->row, &state->arena, &added->variants) ||
+        !tarn__buf_append(&state->schemas, (const void *)&added, sizeof(file_schema *))) {
+        tarn_schema_free(schema);
+        return tarn__out_of_memory(err);
+    }
+    added->schema = schema;
+    added->highest_field_id = tarn__type_highest_id(schema->row);
+    *out = state->last_used = added;
+    return TARN_OK;
+}
+
+tarn_status tarn__state_schema(table_state *state, int64_t id, const file_schema **out,
+                               tarn_error *err)
+{
+    file_schema **schemas = BUF_ITEMS(&state->schemas, file_schema *);
+    tarn_schema *schema;
+    tarn_status st;
+
+    *out = state->last_used;
+    if ((*out)->schema->id == id)
+        return TARN_OK;
+    for (size_t i = 0; i < BUF_COUNT(&state->schemas, file_schema *); i++) {
+        if (schemas[i]->schema->id == id) {
+            *out = state->last_used = schemas[i];
+            return TARN_OK;
+        }
+    }
+    st = tarn__schema_read(state->table->io, state->table->path, id, &schema, err);
+    if (st == TARN_ERR_NOT_FOUND)
+        return tarn__error_as(err, TARN_ERR_CORRUPT);
+    return st == TARN_OK ? add_schema(state, schema, out, err) : st;
+}
+
+static tarn_status check_has_snapshots(const tarn_schema *schema, tarn_error *err)
+{
+    if (tarn__schema_option_is(schema, "type", "table", "table") ||
+        tarn__schema_option_is(schema, "type", NULL, "materialized-table"))
+        return TARN_OK;
+    return tarn__fail(err, TARN_ERR_UNSUPPORTED, "its type is %s, whose files are in no snapshot",
+                      tarn_schema_option(schema, "type"));
+}
+
+static tarn_status describe_keys(table_state *state, tarn_error *err)
+{
+    const tarn_schema *schema = state->newest->schema;
+    tarn_status st = tarn__layout_new(state->table->path, schema, &state->layout, err);
+
+    if (st != TARN_OK)
+        return st;
+    state->partition_type = tarn__layout_partition_type(state->layout);
+    /* With that option, the entries' keys are those of the clustering columns. */
+    state->key_type = tarn__schema_flag(schema, "pk-clustering-override", false)
+                          ? tarn__type_row(&state->arena, NULL, 0, false)
+                          : tarn__schema_trimmed_key_type(schema, &state->arena);
+    return state->key_type ? TARN_OK : tarn__out_of_memory(err);
+}
+
+tarn_status tarn__state_open(const tarn_table *table, int64_t snapshot, const char *tag,
+                             table_state *state, tarn_error *err)
+{
+    tarn_schema *schema;
+    tarn_status st;
+
+    *state = (table_state){.table = table};
+    if (snapshot < 0 || (snapshot && tag))
+        return tarn__fail(err, TARN_ERR_INVALID, "give a snapshot's id, from 1, or a tag");
+    st = tarn__snapshot_resolve(table->io, table->path, snapshot, tag, &state->arena,
+                                &state->snapshot, err);
+    if (st == TARN_OK)
+        st = tarn__schema_read_latest(table->io, table->path, &schema, err);
+    if (st == TARN_OK)
+        st = add_schema(state, schema, &state->newest, err);
+    if (st == TARN_OK)
+        st = check_has_snapshots(state->newest->schema, err);
+    if (st != TARN_OK)
+        return st;
+    if (!state->snapshot.id)
+        state->snapshot.base_list = state->snapshot.delta_list = "";
+    state->read = state->newest;
+    if (snapshot || tag)
+        st = tarn__state_schema(state, state->snapshot.schema_id, &state->read, err);
+    return st == TARN_OK ? describe_keys(state, err) : st;
+}
+
+void tarn__state_close(table_state *state)
+{
+    tarn__layout_free(state->layout);
+    for (size_t i = 0; i < BUF_COUNT(&state->schemas, file_schema *); i++)
+        tarn_schema_free(BUF_ITEMS(&state->schemas, file_schema *)[i]->schema);
+    tarn__buf_free(&state->schemas);
+    tarn__arena_free(&state->arena);
+    *state = (table_state){0};
+}
+
+bool tarn__state_expired(const table_state *state, tarn_status failure)
+{
+    int64_t newest;
+
+    return (failure == TARN_ERR_NOT_FOUND || failure == TARN_ERR_CORRUPT) && state->snapshot.id &&
+           tarn__snapshot_latest_id(state->table->io, state->table->path, &newest, NULL) ==
+               TARN_OK &&
+           newest != state->snapshot.id;
+}
+
+tarn_status tarn__state_file_path(table_state *state, const manifest_entry *entry, tarn__buf *path,
+                                  tarn_error *err)
+{
+    tarn_status st;
+
+    tarn__buf_clear(path);
+    st = tarn__layout_file_path(state->layout, entry, path, err);
+    return st == TARN_OK && !tarn__buf_text(path) ? tarn__out_of_memory(err) : st;
+}
+
+tarn_status tarn__about_table(const tarn_table *table, tarn_status status, tarn_error *err)
+{
+    return tarn__context(err, status, "table %s.%s", table->database, table->name);
+}
+
+/* ---- Ordinary columns in manifests ---- */
+
+column_place tarn__column_place(const table_state *state, const tarn_field *field)
+{
+    return (column_place){.field = field,
+                          .in_partition = tarn__type_index_of_id(state->partition_type, field->id),
+                          .in_key = tarn__type_index_of_id(state->key_type, field->id)};
+}
+
+/* NULL where the row is damaged or lacks the field, which leaves it unknown. */
+static const tarn_value *field_of(tarn_bytes bytes, size_t slot, const tarn_type *type,
+                                  tarn_value *value)
+{
+    binary_row row;
+
+    if (tarn__binary_row_open(bytes, &row, NULL) != TARN_OK || slot >= row.field_count ||
+        tarn__binary_row_get(&row, slot, type, value, NULL) != TARN_OK)
+        return NULL;
+    return value;
+}
+
+static bool read_stats(const paimon_stats *stats, size_t slot, const tarn_type *type, int64_t rows,
+                       filter_stats *out)
+{
+    int64_t nulls = slot < stats->null_counts.count ? stats->null_counts.items[slot] : -1;
+    tarn_value min, max;
+
+    tarn__stats_column(out, type, field_of(stats->min, slot, type, &min),
+                       field_of(stats->max, slot, type, &max), rows, nulls < 0 ? -1 : nulls, -1);
+    return true;
+}
+
+static ptrdiff_t value_slot(const manifest_entry *entry, const tarn_field *field, size_t position)
+{
+    const avro_strings *names = &entry->stats_columns;
+    tarn_str name;
+
+    if (!names->items)
+        return entry->write_columns.items ? -1 : (ptrdiff_t)position;
+    name = str_of(field->name);
+    /* Columns without statistics are left out, so it is seldom far before its position. */
+    for (size_t i = MIN_OF(position + 1, names->count); i-- > 0;) {
+        if (str_equal(names->items[i], name))
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}
+
+/* Whether values that were written as `stored` read as the same values of `wanted`. */
+static bool keeps_values(const tarn_type *stored, const tarn_type *wanted)
+{
+    if (tarn__type_is_integer(stored) && tarn__type_is_integer(wanted))
+        return stored->kind <= wanted->kind;
+    return stored->kind == wanted->kind && stored->length == wanted->length &&
+           stored->precision == wanted->precision && stored->scale == wanted->scale;
+}
+
+bool tarn__entry_column_stats(const manifest_entry *entry, const file_schema *schema,
+                              column_place *place, filter_stats *out)
+{
+    const tarn_type *type = place->field->type;
+    const tarn_field *stored;
+    tarn_value value = {TARN_VALUE_NULL};
+    ptrdiff_t slot;
+
+    if (place->in_partition >= 0) {
+        if (!field_of(entry->partition, (size_t)place->in_partition, type, &value))
+            return false;
+        tarn__stats_constant(out, &value);
+        return true;
+    }
+    if (place->in_key >= 0)
+        return read_stats(&entry->key_stats, (size_t)place->in_key, type, entry->row_count, out);
+    if (place->schema != schema) {
+        place->schema = schema;
+        place->in_schema = tarn__type_index_of_id(schema->schema->row, place->field->id);
+    }
+    if (place->in_schema < 0) {
+        tarn__stats_constant(out, &value);
+        return true;
+    }
+    stored = &schema->schema->row->fields[place->in_schema];
+    if (tarn__value_kind_of_type(type) == TARN_VALUE_NULL || !keeps_values(stored->type, type))
+        return false;
+    slot = value_slot(entry, stored, (size_t)place->in_schema);
+    return slot >= 0 &&
+           read_stats(&entry->value_stats, (size_t)slot, stored->type, entry->row_count, out);
+}
+
+bool tarn__manifest_column_stats(const manifest_meta *meta, const column_place *place,
+                                 filter_stats *out)
+{
+    return place->in_partition >= 0 &&
+           read_stats(&meta->partition_stats, (size_t)place->in_partition, place->field->type, -1,
+                      out);
+}

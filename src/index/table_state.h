@@ -1,0 +1,72 @@
+/* A table at one snapshot, with the schemas that its files were written with. For one thread. */
+#ifndef TARN_INDEX_TABLE_STATE_H
+#define TARN_INDEX_TABLE_STATE_H
+
+#include "catalog/table.h"
+#include "filter/stats.h"
+#include "index/variant_columns.h"
+#include "paimon/layout.h"
+
+typedef struct file_schema {
+    tarn_schema *schema;
+    variant_columns variants;
+    int32_t highest_field_id; /* of the fields that it has */
+} file_schema;
+
+typedef struct table_state {
+    const tarn_table *table;
+    paimon_snapshot snapshot;  /* its id is 0, and its lists are "", if there is none */
+    const file_schema *newest; /* whose options are in force */
+    const file_schema *read;   /* whose columns are wanted */
+    table_layout *layout;
+    const tarn_type *partition_type;
+    const tarn_type *key_type; /* no fields unless the manifests have bounds of a primary key */
+    tarn__buf schemas;         /* file_schema * */
+    const file_schema *last_used;
+    tarn__arena arena;
+} table_state;
+
+/*
+ * Reads the tag, or else the snapshot, or for 0 the newest one; and then the newest schema, so that
+ * it is no older. TARN_ERR_UNSUPPORTED for a kind of table without snapshots. Close `state` even
+ * after a failure. Closing does not need the table.
+ */
+tarn_status tarn__state_open(const tarn_table *table, int64_t snapshot, const char *tag,
+                             table_state *state, tarn_error *err);
+void tarn__state_close(table_state *state);
+
+/* Whether a failure may be because the snapshot, once the newest, expired under its reader. */
+bool tarn__state_expired(const table_state *state, tarn_status failure);
+
+tarn_status tarn__state_schema(table_state *state, int64_t id, const file_schema **out,
+                               tarn_error *err);
+
+/* Replace `path` with a file's full path, and a NUL that is not counted. */
+tarn_status tarn__state_file_path(table_state *state, const manifest_entry *entry, tarn__buf *path,
+                                  tarn_error *err);
+
+/* Put the table's name before a failure's message, and return `status`. */
+tarn_status tarn__about_table(const tarn_table *table, tarn_status status, tarn_error *err);
+
+/* Where a top-level column of the table's is found in manifests. A position is -1 if it has none.
+ */
+typedef struct column_place {
+    const tarn_field *field;
+    ptrdiff_t in_partition;
+    ptrdiff_t in_key;
+    /* What the last file's schema said, to spare a search. */
+    const file_schema *schema;
+    ptrdiff_t in_schema;
+} column_place;
+
+column_place tarn__column_place(const table_state *state, const tarn_field *field);
+
+/* What an entry says of a column. Bounds borrow from the entry. False if it says nothing. */
+bool tarn__entry_column_stats(const manifest_entry *entry, const file_schema *schema,
+                              column_place *place, filter_stats *out);
+
+/* What a manifest list says of a partition column in one manifest. */
+bool tarn__manifest_column_stats(const manifest_meta *meta, const column_place *place,
+                                 filter_stats *out);
+
+#endif

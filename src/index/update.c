@@ -1,0 +1,224 @@
+/* tarn_index_update(): catch up with the newest snapshot, read the files that lack facts, forget.
+ */
+#include <tarn/index.h>
+
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "index/examine.h"
+#include "index/sync.h"
+#include "index/upkeep.h"
+
+/* The data that is read for one transaction, and so the most work that a kill can lose. */
+#define DEEP_BYTES_PER_BATCH (INT64_C(256) << 20)
+
+typedef struct indexer {
+    const tarn_table *table;
+    tarn_index_options options;
+    tarn_index_depth depth;
+    size_t threads;
+    index_sync sync;
+    tarn_index_report report;
+    progress_meter meter;
+
+    /* The files of one leaf. */
+    index_node leaf;
+    examined_file files[NODE_SLOTS];
+    file_edit edits[NODE_SLOTS];
+    size_t count;
+    tarn__buf path;
+    tarn__arena arena;
+} indexer;
+
+/* Leaves the leaf empty if another process has forgotten all its files, or the whole index. */
+static tarn_status fetch_leaf(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query COUNT = {SQL_INDEX, "SELECT COUNT(*) FROM tarn_files WHERE index_id = ?1"
+                                               " AND file_no BETWEEN ?2 AND ?3"};
+    static const tarn__map no_paths;
+    indexer *x = context;
+    int64_t first = x->leaf.id.number * NODE_SLOTS, count = 0;
+    tarn_status st;
+
+    tarn__node_reset(&x->leaf, x->leaf.id);
+    tarn__sql_integer(
+        txn, &COUNT,
+        SQL_ARGS(sql_int(x->sync.head.id), sql_int(first), sql_int(first + NODE_SLOTS - 1)),
+        &count);
+    st = tarn__sql_flush(txn, err);
+    if (st != TARN_OK || !count)
+        return st;
+    return tarn__nodes_read(txn, x->sync.head.id, &x->leaf, 1, (node_request){&no_paths, 0, true},
+                            err);
+}
+
+/* Add a file of the leaf to the batch, unless another process has seen to it. */
+static tarn_status queue_file(indexer *x, unsigned slot, tarn_error *err)
+{
+    examined_file *file = &x->files[x->count];
+    file_record record;
+    file_entry entry;
+    tarn_status st;
+
+    if (!x->leaf.slots[slot].live)
+        return tarn__progress_add(&x->meter, 1, err);
+    st = tarn__record_read(&x->leaf, slot, &x->arena, &record, &entry, err);
+    if (st != TARN_OK || record.depth >= x->depth)
+        return st == TARN_OK ? tarn__progress_add(&x->meter, 1, err) : st;
+    *file = (examined_file){.bytes = entry.manifest.file_size, .rows = entry.manifest.row_count};
+    st = tarn__state_schema(&x->sync.state, entry.manifest.schema_id, &file->schema, err);
+    if (st == TARN_OK)
+        st = tarn__state_file_path(&x->sync.state, &entry.manifest, &x->path, err);
+    if (st != TARN_OK)
+        return st;
+    file->path = tarn__arena_strdup(&x->arena, (const char *)x->path.data);
+    x->edits[x->count++] =
+        (file_edit){EDIT_DESCRIBE, tarn__entry_key(&entry.manifest), .entry = record.entry};
+    return file->path ? TARN_OK : tarn__out_of_memory(err);
+}
+
+/* Read the batch, and store what was learnt even if the reading is cancelled. */
+static tarn_status index_batch(indexer *x, tarn_error *err)
+{
+    edit_batch batch = {.edits = x->edits};
+    tarn_status st = tarn__examine_files(&x->sync.state, x->files, x->count, x->depth, x->threads,
+                                         &x->meter, err);
+
+    for (size_t i = 0; i < x->count; i++) {
+        const examined_file *file = &x->files[i];
+
+        if (file->facts) {
+            x->edits[batch.count] = x->edits[i];
+            x->edits[batch.count++].facts = file->facts;
+        } else if (file->problem) {
+            x->report.files_unreadable++;
+            if (x->options.unreadable)
+                x->options.unreadable(x->options.unreadable_context, file->path,
+                                      file->problem->message);
+        }
+    }
+    if (batch.count && (st == TARN_OK || st == TARN_ERR_CANCELLED)) {
+        tarn_status stored = tarn__index_edit(&x->sync.state, &batch, st == TARN_OK ? err : NULL);
+
+        st = st == TARN_OK ? stored : st;
+        x->report.files_indexed += (int64_t)batch.count;
+    }
+    tarn__examined_clear(x->files, x->count);
+    x->count = 0;
+    return st;
+}
+
+/* Index some of the files from `*next` on: those of one leaf, up to the size of a batch. */
+static tarn_status index_some(indexer *x, const file_row *rows, size_t count, size_t *next,
+                              tarn_error *err)
+{
+    int64_t leaf = rows[*next].number / NODE_SLOTS, bytes = 0;
+    tarn_status st;
+
+    x->leaf.id = (node_id){0, leaf};
+    tarn__arena_reset(&x->arena);
+    st = tarn__sql_read(x->table->catalog->sql, SQL_SNAPSHOT, fetch_leaf, x, err);
+    while (st == TARN_OK && *next < count && rows[*next].number / NODE_SLOTS == leaf &&
+           x->count < NODE_SLOTS && (bytes < DEEP_BYTES_PER_BATCH || x->count < 2 * x->threads)) {
+        size_t before = x->count;
+
+        st = queue_file(x, (unsigned)(rows[(*next)++].number % NODE_SLOTS), err);
+        if (x->count > before && x->options.deep)
+            bytes += MIN_OF(x->files[before].bytes, DEEP_BYTES_PER_BATCH);
+    }
+    return st == TARN_OK ? index_batch(x, err) : st;
+}
+
+static tarn_status index_files(indexer *x, tarn_error *err)
+{
+    tarn__buf rows = {0};
+    tarn_status st = tarn__files_fetch(
+        x->table, x->sync.head.id, x->options.deep ? FILES_WITHOUT_VALUES : FILES_WITHOUT_FOOTER,
+        &rows, err);
+    size_t count = BUF_COUNT(&rows, file_row);
+
+    tarn__progress_start(&x->meter, x->options.progress, "indexing", "files", count);
+    for (size_t next = 0; st == TARN_OK && next < count;)
+        st = index_some(x, BUF_ITEMS(&rows, file_row), count, &next, err);
+    tarn__buf_free(&rows);
+    return st;
+}
+
+static tarn_status count_files(sql_txn *txn, void *context, tarn_error *err)
+{
+    static const sql_query COUNT = {
+        SQL_INDEX,
+        "SELECT COUNT(*) FROM tarn_files WHERE index_id = ?1 AND live = 1 AND depth = ?2"};
+    indexer *x = context;
+    index_head head;
+    tarn_status st = tarn__head_read(txn, x->table, &head, err);
+
+    if (st != TARN_OK)
+        return st;
+    x->report.snapshot = head.snapshot_id;
+    x->report.files_total = head.live_files;
+    tarn__sql_integer(txn, &COUNT, SQL_ARGS(sql_int(head.id), sql_int(TARN_INDEX_DEEP)),
+                      &x->report.files_deep);
+    return tarn__sql_flush(txn, err);
+}
+
+static tarn_status prepare(indexer *x, tarn_error *err)
+{
+    index_head head;
+    tarn_status st = tarn__threads_wanted(x->options.threads, &x->threads, err);
+
+    x->depth = x->options.deep ? TARN_INDEX_DEEP : TARN_INDEX_FOOTER;
+    x->sync.progress = x->options.progress;
+    if (st != TARN_OK)
+        return st;
+    if (x->options.rebuild)
+        return tarn__index_delete(x->table, err);
+    st = tarn__head_fetch(x->table, &head, err);
+    return st == TARN_OK && !head.id ? tarn__index_adopt(x->table, err) : st;
+}
+
+static tarn_status update(indexer *x, tarn_error *err)
+{
+    tarn_status st = prepare(x, err);
+
+    if (st == TARN_OK)
+        st = tarn__index_sync(x->table, &x->sync, err);
+    if (st == TARN_OK)
+        st = index_files(x, err);
+    if (st == TARN_OK)
+        st = tarn__index_forget(&x->sync.state, &x->sync.head, &x->report.files_forgotten, err);
+    return st == TARN_OK ? tarn__sql_read(x->table->catalog->sql, SQL_SNAPSHOT, count_files, x, err)
+                         : st;
+}
+
+tarn_status tarn_index_update(const tarn_table *table, const tarn_index_options *options,
+                              tarn_index_report **report, tarn_error *err)
+{
+    indexer *x;
+    tarn_status st;
+
+    if (report)
+        *report = NULL;
+    if (!table)
+        return tarn__fail(err, TARN_ERR_INVALID, "index: table is NULL");
+    x = calloc(1, sizeof *x);
+    if (!x)
+        return tarn__out_of_memory(err);
+    x->table = table;
+    st = tarn__copy_sized(&x->options, sizeof x->options, options, err);
+    if (st == TARN_OK)
+        st = update(x, err);
+    if (st == TARN_OK && report) {
+        *report = malloc(sizeof **report);
+        if (*report)
+            **report = x->report;
+        else
+            st = tarn__out_of_memory(err);
+    }
+    tarn__state_close(&x->sync.state);
+    tarn__node_free(&x->leaf);
+    tarn__buf_free(&x->path);
+    tarn__arena_free(&x->arena);
+    free(x);
+    return tarn__about_table(table, st, err);
+}
