@@ -102,7 +102,7 @@ class Lake:
 def new_lake(context: Context, backend: str) -> Iterator[Lake]:
     with fresh_database(backend, context.directory) as database:
         warehouse = context.directory / f"warehouse-{backend}"
-        tarn = Tarn(context.directory, database.uri, warehouse, {"lock.enabled": "true"})
+        tarn = Tarn(context.directory, database.uri, warehouse)
         types = itertools.cycle(["BIGINT", "STRING", "DECIMAL(18, 2)", "TIMESTAMP(6)", "VARIANT"])
         columns = ", ".join(f"column_{number} {next(types)}" for number in range(COLUMNS))
         tarn("db", "create", "bench")
@@ -110,6 +110,9 @@ def new_lake(context: Context, backend: str) -> Iterator[Lake]:
         lake = Lake(database, tarn)
         for name in ("big_orders", "tarn_view", "java_view"):
             lake.create_view(name)
+        if backend == "sqlite":
+            # Java makes it again. Finding it would leave Java in a read transaction for good.
+            database.query("DROP TABLE paimon_distributed_locks")
         yield lake
 
 

@@ -85,6 +85,10 @@ def share(java, new_database, tmp_path):
         database = new_database(backend)
         tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse", {"lock.enabled": "true"})
         tarn("db", "create", "shop", "--property", "owner=é")
+        if backend == "sqlite":
+            # If Java finds this table, it never closes the result of looking for it, and that
+            # read transaction hides all later writes of other processes. So it makes its own.
+            database.query("DROP TABLE paimon_distributed_locks")
         java.open(database, tarn.warehouse)
         return tarn, database
 

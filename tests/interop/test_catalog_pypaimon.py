@@ -1,6 +1,7 @@
 """pypaimon and tarn in one catalog. pypaimon has neither views nor locks."""
 
 import json
+import re
 
 import pyarrow as pa
 from pypaimon import CatalogFactory, Schema
@@ -19,7 +20,7 @@ COLUMNS = """
 def shape(type_json):
     """A type's JSON with one spelling: pypaimon adds members' names and a key `nullable`."""
     if isinstance(type_json, str):
-        return type_json.replace(" ", "")
+        return re.sub(r"_LTZ(\(\d\))", r"\1 WITH LOCAL TIME ZONE", type_json).replace(" ", "")
     return (
         type_json["type"].split("<")[0].split()[0],
         type_json["type"].endswith("NOT NULL"),
