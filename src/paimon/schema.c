@@ -139,7 +139,7 @@ tarn_status tarn_schema_from_json(const char *json, tarn_schema **out, tarn_erro
 
 void tarn_schema_free(tarn_schema *schema)
 {
-    if (!schema)
+    if (!schema || !shared_json_release(&schema->shared))
         return;
     tarn_options_free(schema->options);
     tarn__arena_free(&schema->arena);

@@ -12,6 +12,7 @@
 #include <tarn/sys/io.h>
 
 #include "base/arena.h"
+#include "paimon/json_cache.h"
 #include "types/type.h"
 
 #define MAX_SCHEMA_FILE_SIZE ((size_t)64 << 20)
@@ -28,6 +29,7 @@ typedef struct name_list {
 } name_list;
 
 struct tarn_schema {
+    shared_json shared;
     int32_t version; /* of the file format: 1 to 3 so far */
     int64_t id;
     const tarn_type *row; /* the columns; field ids are unique at any depth */
@@ -72,6 +74,11 @@ tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, t
 /* The current schema. TARN_ERR_NOT_FOUND if there is no schema file at all. */
 tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_schema **out,
                                      tarn_error *err);
+
+/* The same, but parsing only a text that `cache`, which may be NULL, does not hold. */
+tarn_status tarn__schema_cache_new(json_cache **out, tarn_error *err);
+tarn_status tarn__schema_read_cached(tarn_io *io, const char *table_path, json_cache *cache,
+                                     tarn_schema **out, tarn_error *err);
 
 /* Write the file durably; schema 0 with its directories. TARN_ERR_EXISTS if that id is taken. */
 tarn_status tarn__schema_publish(tarn_io *io, const char *table_path, const tarn_schema *schema,

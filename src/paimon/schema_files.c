@@ -61,8 +61,30 @@ tarn_status tarn__schema_list(tarn_io *io, const char *table_path, int64_t **ids
     return st;
 }
 
-tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, tarn_schema **out,
-                              tarn_error *err)
+static void release(void *schema)
+{
+    tarn_schema_free(schema);
+}
+
+tarn_status tarn__schema_cache_new(json_cache **out, tarn_error *err)
+{
+    return tarn__json_cache_new(release, out, err);
+}
+
+static tarn_status parse(json_cache *cache, tarn_str text, tarn_schema **out, tarn_error *err)
+{
+    *out = cache ? tarn__json_cache_find(cache, text) : NULL;
+    if (*out)
+        return TARN_OK;
+    tarn_status st = tarn__schema_parse(text.data, text.size, out, err);
+
+    if (st == TARN_OK && cache)
+        tarn__json_cache_keep(cache, (tarn_str){(*out)->json, text.size}, &(*out)->shared);
+    return st;
+}
+
+static tarn_status read_file(tarn_io *io, const char *table_path, int64_t id, json_cache *cache,
+                             tarn_schema **out, tarn_error *err)
 {
     tarn__buf text = {0};
     char *path = file_path(table_path, id);
@@ -71,7 +93,7 @@ tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, t
 
     *out = NULL;
     if (st == TARN_OK) {
-        st = tarn__schema_parse((const char *)text.data, text.size, out, err);
+        st = parse(cache, (tarn_str){(const char *)text.data, text.size}, out, err);
         if (st == TARN_OK && (*out)->id != id) {
             st = tarn__fail(err, TARN_ERR_CORRUPT, "its \"id\" is %" PRId64, (*out)->id);
             tarn_schema_free(*out);
@@ -85,8 +107,14 @@ tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, t
     return st;
 }
 
-tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_schema **out,
-                                     tarn_error *err)
+tarn_status tarn__schema_read(tarn_io *io, const char *table_path, int64_t id, tarn_schema **out,
+                              tarn_error *err)
+{
+    return read_file(io, table_path, id, NULL, out, err);
+}
+
+tarn_status tarn__schema_read_cached(tarn_io *io, const char *table_path, json_cache *cache,
+                                     tarn_schema **out, tarn_error *err)
 {
     int64_t *ids = NULL;
     size_t count = 0;
@@ -97,24 +125,60 @@ tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_s
         st =
             tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no schema file in %s/schema", table_path);
     if (st == TARN_OK)
-        st = tarn__schema_read(io, table_path, ids[count - 1], out, err);
+        st = read_file(io, table_path, ids[count - 1], cache, out, err);
     free(ids);
+    return st;
+}
+
+tarn_status tarn__schema_read_latest(tarn_io *io, const char *table_path, tarn_schema **out,
+                                     tarn_error *err)
+{
+    return tarn__schema_read_cached(io, table_path, NULL, out, err);
+}
+
+static tarn_status ensure_directory(tarn_io *io, const char *path, tarn_error *err)
+{
+    tarn_status st = tarn__io_make_directory(io, path, err);
+
+    if (st == TARN_ERR_NOT_FOUND)
+        st = tarn__io_make_directories(io, NULL, path, err);
+    return st == TARN_ERR_EXISTS ? TARN_OK : st;
+}
+
+/* The new directories are synced last, so that each reaches the disk once and not twice. */
+static tarn_status publish_first(tarn_io *io, const char *table_path, const char *path,
+                                 const tarn_schema *schema, tarn_error *err)
+{
+    char *database_path = tarn__path_parent(table_path);
+    char *directory = tarn__path_parent(path);
+    tarn_status st = database_path && directory ? ensure_directory(io, table_path, err)
+                                                : tarn__out_of_memory(err);
+
+    if (st == TARN_OK)
+        st = ensure_directory(io, directory, err);
+    if (st == TARN_OK)
+        st = tarn__io_put(io, path, schema->json, schema->json_size, TARN_PUT_CREATE, err);
+    if (st == TARN_OK)
+        st = tarn__io_sync_directory(io, table_path, err);
+    if (st == TARN_OK)
+        st = tarn__io_sync_directory(io, database_path, err);
+    free(directory);
+    free(database_path);
     return st;
 }
 
 tarn_status tarn__schema_publish(tarn_io *io, const char *table_path, const tarn_schema *schema,
                                  tarn_error *err)
 {
-    char *directory = tarn__path_join(table_path, "schema");
     char *path = file_path(table_path, schema->id);
-    tarn_status st = directory && path ? TARN_OK : tarn__out_of_memory(err);
 
+    if (!path)
+        return tarn__out_of_memory(err);
     /* An alter that raced with a drop must not bring the directory back. */
-    if (st == TARN_OK && schema->id == 0)
-        st = tarn__io_make_directories(io, NULL, directory, err);
-    if (st == TARN_OK)
-        st = tarn__io_put(io, path, schema->json, schema->json_size, TARN_PUT_CREATE, err);
+    tarn_status st = schema->id == 0 ? publish_first(io, table_path, path, schema, err)
+                                     : tarn__io_put(io, path, schema->json, schema->json_size,
+                                                    TARN_PUT_CREATE, err);
+
     free(path);
-    free(directory);
     return st;
 }

@@ -22,6 +22,7 @@ typedef struct text_cursor {
     tarn_error *err;
     tarn_status status;
     tarn_status invalid; /* the status for bad syntax */
+    bool in_cast;        /* bare TIMESTAMP, BINARY and VARCHAR mean what they do to Spark */
     bool paimon_only;    /* accept only what Paimon reads inside a JSON string */
 } text_cursor;
 

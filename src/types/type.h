@@ -184,7 +184,8 @@ tarn_status tarn__type_parse_columns(tarn__arena *arena, const char *sql, size_t
 
 /*
  * The type at the start of `sql`, for `x::decimal(10, 2) > 1`. `*used` is the bytes it took. It
- * leaves a trailing `NULL`, `NOT NULL` or `ARRAY` unread, and the type is nullable.
+ * leaves a trailing `NULL`, `NOT NULL` or `ARRAY` unread, and the type is nullable. As in Spark's
+ * casts, a bare TIMESTAMP is an instant, and text and binary without a length have no limit.
  */
 tarn_status tarn__type_parse_prefix(tarn__arena *arena, const char *sql, size_t size, size_t *used,
                                     const tarn_type **out, tarn_error *err);

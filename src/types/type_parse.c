@@ -375,6 +375,17 @@ static bool read_members(text_cursor *cursor, int depth, tarn_type *type)
     return tarn__cursor_expect(cursor, '>');
 }
 
+/* What a keyword without parameters means in a cast. */
+static void read_as_spark(tarn_type *type)
+{
+    if (type->kind == TARN_TYPE_TIMESTAMP)
+        type->kind = TARN_TYPE_TIMESTAMP_LTZ;
+    else if (tarn__type_is_binary(type))
+        *type = *tarn__type_of(TARN_TYPE_VARBINARY, true);
+    else if (tarn__type_is_text(type))
+        *type = *tarn__type_of(TARN_TYPE_VARCHAR, true);
+}
+
 static bool read_base(text_cursor *cursor, int depth, tarn_type *type)
 {
     const keyword *word = read_keyword(cursor);
@@ -388,7 +399,16 @@ static bool read_base(text_cursor *cursor, int depth, tarn_type *type)
         return read_members(cursor, depth + 1, type);
     }
     *type = *scalar;
-    return word->no_parameters || read_parameters(cursor, type);
+    if (word->no_parameters)
+        return true;
+    tarn__cursor_peek(cursor);
+    const char *parameters = cursor->at;
+
+    if (!read_parameters(cursor, type))
+        return false;
+    if (cursor->in_cast && word->paimon && cursor->at == parameters)
+        read_as_spark(type);
+    return true;
 }
 
 static const tarn_type *store(text_cursor *cursor, const tarn_type *model)
@@ -489,6 +509,7 @@ tarn_status tarn__type_parse_prefix(tarn__arena *arena, const char *sql, size_t 
     /* Opened empty: checking all that follows for every cast would take quadratic time. */
     tarn__cursor_open(&cursor, arena, "type", sql, 0, err);
     cursor.end = sql + size;
+    cursor.in_cast = true;
     if (read_base(&cursor, 0, &model))
         type = store(&cursor, &model);
     while (cursor.at > sql && (unsigned char)cursor.at[-1] <= ' ')

@@ -35,6 +35,30 @@ TEST(files_are_published_once_and_the_highest_number_is_current)
     tarn_schema_free(read);
 }
 
+TEST(a_cache_saves_the_parse_and_is_never_stale)
+{
+    tarn_io *io = faulty_io_new()->io;
+    const char *table = test_directory();
+    const tarn_schema *other = created("b INT", NULL);
+    tarn_schema *read[3] = {NULL};
+    json_cache *cache = NULL;
+
+    assert_ok(tarn__schema_cache_new(&cache, &test_error));
+    assert_ok(tarn__schema_publish(io, table, created("a INT", NULL), &test_error));
+    assert_ok(tarn__schema_read_cached(io, table, cache, &read[0], &test_error));
+    assert_ok(tarn__schema_read_cached(io, table, cache, &read[1], &test_error));
+    assert_ptr_equal(read[0], read[1]);
+
+    /* A table dropped and made again: the same path and size, at the same moment. */
+    test_write_file(test_format("%s/schema/schema-0", table), other->json, other->json_size);
+    assert_ok(tarn__schema_read_cached(io, table, cache, &read[2], &test_error));
+    tarn__json_cache_free(cache);
+    for (size_t i = 0; i < COUNT_OF(read); i++) {
+        assert_string_equal(columns_of(read[i]->row), i < 2 ? "a INT" : "b INT");
+        tarn_schema_free(read[i]);
+    }
+}
+
 TEST(c12_a_file_that_is_cut_short_or_misplaced_is_named)
 {
     tarn_io *io = faulty_io_new()->io;

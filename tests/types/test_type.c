@@ -251,11 +251,17 @@ TEST(nesting_stops_at_the_limit_in_every_notation)
                  TARN_ERR_LIMIT, "256 deep");
 }
 
-TEST(a_prefix_stops_where_the_type_does)
+TEST(the_type_of_a_cast_is_read_as_spark_reads_it_and_no_further)
 {
-    static const char *const cases[][2] = {
-        {"decimal(10, 2)", " > 1"}, {"int", " NOT NULL"},   {"double", "  IS NULL"},
-        {"array<int>", ">3"},       {"timestamp", " AS t"}, {"string", ")"},
+    static const char *const cases[][3] = {
+        {"decimal(10, 2)", " > 1", "DECIMAL(10, 2)"},
+        {"int", " NOT NULL", "INT"},
+        {"double", "  IS NULL", "DOUBLE"},
+        {"timestamp", " AS t", "TIMESTAMP_LTZ"},
+        {"timestamp(6)", "", "TIMESTAMP"},
+        {"timestamp_ntz", "", "TIMESTAMP"},
+        {"timestamp without time zone", "", "TIMESTAMP"},
+        {"struct<a:binary, b:varchar, c:char(2)>", ">3", "ROW<a BYTES, b STRING, c CHAR(2)>"},
     };
     tarn__arena arena = {0};
 
@@ -266,7 +272,7 @@ TEST(a_prefix_stops_where_the_type_does)
 
         assert_ok(tarn__type_parse_prefix(&arena, text, strlen(text), &used, &type, &test_error));
         assert_int_equal(used, strlen(cases[i][0]));
-        assert_true(tarn_type_equal(type, made(tarn_type_parse, cases[i][0])));
+        assert_true(tarn_type_equal(type, made(tarn_type_parse, cases[i][2])));
     }
     tarn__arena_free(&arena);
 }
