@@ -1,5 +1,6 @@
 #include "index/cell.h"
 
+#include "base/utf8.h"
 #include "index/bloom.h"
 
 #define BOUND_IS_CUT 0x40
@@ -20,11 +21,6 @@ void tarn__cell_init(path_stats *stats, unsigned flags)
 
 /* ---- Packing ---- */
 
-static bool is_continuation(uint8_t byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 /*
  * How much of a long value to keep: whole characters and, for an upper bound, up to one whose last
  * byte can be raised by one.
@@ -36,7 +32,7 @@ static size_t cut_size(tarn_bytes bytes, bool is_text, bool is_max)
     for (; size; size--) {
         uint8_t last = bytes.data[size - 1];
 
-        if (is_text && is_continuation(bytes.data[size]))
+        if (is_text && utf8_is_continuation(bytes.data[size]))
             continue;
         if (!is_max || (last != 0xFF && !(is_text && (last == 0x7F || last == 0xBF))))
             break;

@@ -1,0 +1,251 @@
+/* tarn index: record files' shredding schemas and statistics, once or as commits come. */
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include <tarn/index.h>
+
+#include "cli/data_files.h"
+
+#define DEFAULT_INTERVAL_SECONDS 2
+#define MAX_INTERVAL_SECONDS 86400
+#define NAPS_PER_SECOND 10
+
+typedef struct index_run {
+    cli_call *call;
+    tarn_catalog *catalog;
+    tarn_index_options options;
+    bool is_watching;
+    json_t *reports;   /* of this round, for --json */
+    json_t *warned;    /* the messages given so far, so that a watch does not repeat them */
+    json_t *snapshots; /* by table path: the one last reported */
+    bool has_failed;
+} index_run;
+
+static void warn_once(index_run *run, const char *message)
+{
+    run->has_failed = true;
+    if (json_object_get(run->warned, message))
+        return;
+    /* Without memory to note it, it is only said again. */
+    (void)json_object_set_new_nocheck(run->warned, message, json_true());
+    cli_warn("%s", message);
+}
+
+static void on_unreadable(void *context, const char *path, const char *message)
+{
+    char text[sizeof(tarn_error)];
+    bool names_file = strstr(message, path) != NULL;
+
+    (void)snprintf(text, sizeof text, "not indexed: %s%s%s", names_file ? "" : path,
+                   names_file ? "" : ": ", message);
+    warn_once(context, text);
+}
+
+static json_t *report_to_json(const tarn_table *table, const tarn_index_report *report)
+{
+    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I}", "database",
+                     cli_json_text(tarn_table_database(table)), "table",
+                     cli_json_text(tarn_table_name(table)), "snapshot",
+                     report->snapshot ? json_integer(report->snapshot) : json_null(), "files_total",
+                     (json_int_t)report->files_total, "files_deep", (json_int_t)report->files_deep,
+                     "files_indexed", (json_int_t)report->files_indexed, "files_unreadable",
+                     (json_int_t)report->files_unreadable, "files_forgotten",
+                     (json_int_t)report->files_forgotten);
+}
+
+static void print_report(const tarn_table *table, const tarn_index_report *report)
+{
+    char unreadable[64] = "", forgotten[64] = "";
+
+    if (report->files_unreadable)
+        (void)snprintf(unreadable, sizeof unreadable, ", could not read %s",
+                       cli_count((uint64_t)report->files_unreadable).text);
+    if (report->files_forgotten)
+        (void)snprintf(forgotten, sizeof forgotten, ", forgot %s",
+                       cli_count((uint64_t)report->files_forgotten).text);
+    cli_say("%s.%s: indexed %s file%s%s%s; %s of %s have deep statistics.",
+            tarn_table_database(table), tarn_table_name(table),
+            cli_count((uint64_t)report->files_indexed).text, cli_plural(report->files_indexed),
+            unreadable, forgotten, cli_count((uint64_t)report->files_deep).text,
+            cli_count((uint64_t)report->files_total).text);
+}
+
+/* A watch reports a table when it is first seen, and then only when something has happened. */
+static bool is_news(index_run *run, const tarn_table *table, const tarn_index_report *report)
+{
+    const json_t *last = json_object_get(run->snapshots, tarn_table_path(table));
+    bool is_new_snapshot = !last || json_integer_value(last) != report->snapshot;
+
+    (void)json_object_set_new_nocheck(run->snapshots, tarn_table_path(table),
+                                      json_integer(report->snapshot));
+    return is_new_snapshot || report->files_indexed || report->files_forgotten;
+}
+
+static tarn_status index_table(index_run *run, const tarn_table *table, tarn_error *err)
+{
+    tarn_index_report *report;
+    tarn_status st = tarn_index_update(table, &run->options, &report, err);
+
+    cli_progress_clear();
+    if (st == TARN_OK && is_news(run, table, report)) {
+        if (run->call->json)
+            cli_json_append(&run->reports, report_to_json(table, report));
+        else
+            print_report(table, report);
+    }
+    tarn_free(report);
+    return st;
+}
+
+/* Whether a failure with one table says nothing about the others. */
+static bool is_local(tarn_status st)
+{
+    return st == TARN_ERR_CORRUPT || st == TARN_ERR_IO || st == TARN_ERR_LIMIT ||
+           st == TARN_ERR_CONFLICT || st == TARN_ERR_LOCK_TIMEOUT;
+}
+
+static tarn_status index_database(index_run *run, const char *database, tarn_error *err)
+{
+    tarn_names *names = NULL;
+    tarn_status st = tarn_table_list(run->catalog, database, NULL, &names, err);
+
+    for (size_t i = 0; st == TARN_OK && i < tarn_names_count(names); i++) {
+        tarn_table *table;
+
+        st = tarn_table_open(run->catalog, database, tarn_names_get(names, i), &table, err);
+        if (st == TARN_OK)
+            st = index_table(run, table, err);
+        tarn_table_free(table);
+        if (is_local(st))
+            warn_once(run, err->message);
+        /* A table that was dropped meanwhile, or has no snapshots by its kind, is passed over. */
+        if (is_local(st) || st == TARN_ERR_NOT_FOUND || st == TARN_ERR_UNSUPPORTED)
+            st = TARN_OK;
+    }
+    tarn_names_free(names);
+    return st == TARN_ERR_NOT_FOUND ? TARN_OK : st;
+}
+
+static tarn_status index_all(index_run *run, tarn_error *err)
+{
+    tarn_names *names = NULL;
+    int64_t removed = 0;
+    tarn_status st = tarn_database_list(run->catalog, NULL, &names, err);
+
+    for (size_t i = 0; st == TARN_OK && i < tarn_names_count(names); i++)
+        st = index_database(run, tarn_names_get(names, i), err);
+    tarn_names_free(names);
+    if (st == TARN_OK)
+        st = tarn_index_prune(run->catalog, &removed, err);
+    if (removed)
+        cli_note("Removed the index of %s dropped table%s.", cli_count((uint64_t)removed).text,
+                 cli_plural(removed));
+    return st;
+}
+
+/* A watch prints a line of JSON for each report, as it comes. */
+static tarn_status print_reports(index_run *run, tarn_error *err)
+{
+    if (!run->reports)
+        return cli_out_of_memory(err);
+    if (!run->is_watching)
+        return cli_print_json(
+            json_incref(run->call->operand_count ? json_array_get(run->reports, 0) : run->reports),
+            err);
+    for (size_t i = 0; i < json_array_size(run->reports); i++) {
+        if (json_dumpf(json_array_get(run->reports, i), stdout, 0) == 0)
+            putchar('\n');
+    }
+    return TARN_OK;
+}
+
+static tarn_status run_round(index_run *run, tarn_error *err)
+{
+    tarn_table *table = NULL;
+    tarn_status st;
+
+    run->reports = json_array();
+    if (run->call->operand_count) {
+        st = cli_open_table(run->call, run->call->operands[0], &table, err);
+        if (st == TARN_OK)
+            st = index_table(run, table, err);
+    } else {
+        st = index_all(run, err);
+    }
+    if (st == TARN_OK && run->call->json)
+        st = print_reports(run, err);
+    tarn_table_free(table);
+    json_decref(run->reports);
+    return st;
+}
+
+/* After the first round, a failure may pass, so it is a warning. Ctrl-C is the way to stop. */
+static tarn_status watch(index_run *run, int64_t interval, tarn_error *err)
+{
+    const struct timespec nap = {0, 1000000000 / NAPS_PER_SECOND};
+    tarn_status st = run_round(run, err);
+
+    run->options.rebuild = false;
+    while (st == TARN_OK && !cli_interrupted()) {
+        if (fflush(stdout) != 0)
+            return cli_fail(err, TARN_ERR_IO, "cannot write to standard output");
+        for (int64_t naps = 0; naps < interval * NAPS_PER_SECOND && !cli_interrupted(); naps++)
+            nanosleep(&nap, NULL);
+        st = cli_interrupted() ? TARN_OK : run_round(run, err);
+        if (st != TARN_OK && st != TARN_ERR_CANCELLED && st != TARN_ERR_VERSION) {
+            warn_once(run, err->message);
+            st = TARN_OK;
+        }
+    }
+    return st == TARN_ERR_CANCELLED ? TARN_OK : st;
+}
+
+static tarn_status run_index(cli_call *call, tarn_error *err)
+{
+    index_run run = {call, .options = TARN_INIT(tarn_index_options),
+                     .is_watching = cli_has(call, "watch")};
+    int64_t interval = DEFAULT_INTERVAL_SECONDS;
+    tarn_status st;
+
+    if (cli_has(call, "all") == (call->operand_count != 0))
+        return cli_fail(err, TARN_ERR_INVALID, "give either a table or --all");
+    if (cli_has(call, "interval") && !run.is_watching)
+        return cli_fail(err, TARN_ERR_INVALID, "--interval needs --watch");
+    st = cli_integer(call, "interval", 1, MAX_INTERVAL_SECONDS, &interval, err);
+    if (st == TARN_OK)
+        st = cli_threads(call, &run.options.threads, err);
+    if (st == TARN_OK)
+        st = cli_catalog(call, &run.catalog, err);
+    if (st != TARN_OK)
+        return st;
+    run.options.deep = cli_has(call, "deep");
+    run.options.rebuild = cli_has(call, "rebuild");
+    run.options.progress = cli_progress();
+    run.options.unreadable = on_unreadable;
+    run.options.unreadable_context = &run;
+    run.warned = json_object();
+    run.snapshots = json_object();
+    st = run.is_watching ? watch(&run, interval, err) : run_round(&run, err);
+    if (run.has_failed && !run.is_watching)
+        call->exit_code = 1;
+    json_decref(run.warned);
+    json_decref(run.snapshots);
+    return st;
+}
+
+const cli_command cli_index_commands[] = {
+    {"index", "DB.T|--all", 0, 1, "record how files are shredded and what is in them",
+     "Only files that the index lacks are read, and work is kept as it goes, so an interrupted run "
+     "resumes. A file that cannot be read is reported and stays unknown, and the exit code is 1.",
+     "tarn index shop.events --deep\ntarn index --all --deep --watch",
+     (const cli_flag[]){
+         {"all", NULL, "index every table, and remove the indexes of dropped ones", false},
+         {"deep", NULL, "read the values, to skip on paths that are not shredded", false},
+         {"rebuild", NULL, "discard what is recorded and start again", false},
+         {"watch", NULL, "keep up with new commits until interrupted", false},
+         {"interval", "SECONDS", "how often --watch looks (default: 2)", false},
+         CLI_THREADS,
+         {0}},
+     run_index},
+    {0}};
