@@ -86,6 +86,9 @@ void tarn__parquet_interpret_stats(const parquet_node *leaf, const parquet_raw_s
     }
     if (out->all_null)
         return;
+    /* Some writers leave empty arrays out of the count. */
+    if (leaf->rep_level > 0)
+        out->null_count = PARQUET_UNKNOWN;
     if (is_floating(leaf))
         out->nan_count = checked_count(raw->nan_count, value_count);
     if (bounds_are_usable(leaf, raw->legacy))

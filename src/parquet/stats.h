@@ -14,7 +14,7 @@
 typedef struct parquet_stats {
     /* Rows, for a leaf outside arrays and maps. Nulls included. May be PARQUET_UNKNOWN. */
     int64_t value_count;
-    /* A null anywhere above the leaf counts, as does an empty array. May be PARQUET_UNKNOWN. */
+    /* A null above the leaf counts. May be PARQUET_UNKNOWN, and in an array is unless all_null. */
     int64_t null_count;
     /* 0 unless the leaf is FLOAT or DOUBLE. May be PARQUET_UNKNOWN. */
     int64_t nan_count;

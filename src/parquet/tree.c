@@ -376,8 +376,11 @@ static bool outlives(const tarn_column *child, const tarn_column *parent)
 
     if (child->null_count < parent->null_count)
         return true;
-    for (size_t i = 0; i < parent->validity.size; i++)
-        extra |= child->validity.data[i] & ~(unsigned)parent->validity.data[i];
+    for (size_t i = 0; i < parent->validity.size; i++) {
+        unsigned rows = (1U << MIN_OF(parent->length - 8 * i, 8)) - 1;
+
+        extra |= child->validity.data[i] & ~(unsigned)parent->validity.data[i] & rows;
+    }
     return extra != 0;
 }
 

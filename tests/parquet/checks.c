@@ -17,7 +17,8 @@ static size_t random_ranges(int64_t rows, test_random *random, parquet_range *ra
 
     for (int64_t row = 0; count < MAX_RANGES && row < rows; count++) {
         ranges[count].first = row + (int64_t)test_below(random, (uint64_t)(rows - row) / 2 + 1);
-        ranges[count].count = (int64_t)test_below(random, (uint64_t)(rows - ranges[count].first) + 1);
+        ranges[count].count =
+            (int64_t)test_below(random, (uint64_t)(rows - ranges[count].first) + 1);
         row = ranges[count].first + ranges[count].count;
     }
     return count;
@@ -82,7 +83,8 @@ void check_selections(test_file *file, parquet_target target, test_random *rando
             parquet_range ranges[MAX_RANGES];
             size_t count = random_ranges(group->row_count, random, ranges);
 
-            assert_ok(tarn__parquet_reader_start(reader, i, round ? ranges : NULL, count, &test_error));
+            assert_ok(
+                tarn__parquet_reader_start(reader, i, round ? ranges : NULL, count, &test_error));
             read_some_rows(reader, &target, group->first_row, random, &expected, got);
         }
         assert_string_equal(tarn__buf_text(got), tarn__buf_text(expected.out));
@@ -145,11 +147,13 @@ static void check_leaf(test_file *file, size_t group, const parquet_node *leaf, 
     assert_ok(tarn__tree_new(&source, leaf, &tree, &test_error));
     tarn__leaf_init(&levels, &source, leaf);
     tarn__parquet_chunk_stats(file->footer, group, leaf, &stats);
-    check_rows(tree, &levels, &(row_request){0, NULL, (size_t)source.group->row_count}, &stats, column);
+    check_rows(tree, &levels, &(row_request){0, NULL, (size_t)source.group->row_count}, &stats,
+               column);
 
     tarn__tree_start(tree, false);
     tarn__leaf_restart(&levels);
-    assert_ok(tarn__parquet_page_index(&file->io, file->footer, group, leaf, &arena, &index, &test_error));
+    assert_ok(tarn__parquet_page_index(&file->io, file->footer, group, leaf, &arena, &index,
+                                       &test_error));
     for (const parquet_page *page = index.pages; page != index.pages + index.count; page++)
         check_rows(tree, &levels, &(row_request){page->first_row, NULL, (size_t)page->row_count},
                    &page->stats, column);
@@ -180,7 +184,8 @@ void check_statistics(test_file *file)
 static void add_path(tarn__map *paths, const tarn__buf *path, const char *suffix)
 {
     char text[512];
-    int size = snprintf(text, sizeof text, "%.*s%s", (int)path->size, (const char *)path->data, suffix);
+    int size =
+        snprintf(text, sizeof text, "%.*s%s", (int)path->size, (const char *)path->data, suffix);
 
     assert_true(tarn__map_add(paths, text, (size_t)size, NULL) >= 0);
 }
@@ -221,10 +226,11 @@ void check_paths(test_file *file, const char *column, test_random *random)
     for (size_t row = 0; row < whole->length; row++) {
         if (tarn__column_is_null(whole, row))
             continue;
-        variant_dictionary keys =
-            tarn__variant_dictionary(tarn__column_bytes(&whole->children[VARIANT_METADATA_CHILD], row).data);
+        variant_dictionary keys = tarn__variant_dictionary(
+            tarn__column_bytes(&whole->children[VARIANT_METADATA_CHILD], row).data);
 
-        list_paths(&keys, tarn__column_bytes(&whole->children[VARIANT_VALUE_CHILD], row).data, path, &paths);
+        list_paths(&keys, tarn__column_bytes(&whole->children[VARIANT_VALUE_CHILD], row).data, path,
+                   &paths);
     }
     for (size_t i = 0; i < paths.count; i++) {
         parquet_target target = path_target(file, column, tarn__map_key(&paths, i).data);

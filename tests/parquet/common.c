@@ -98,8 +98,8 @@ const char *sql_of(const tarn_type *type)
 
 /* ---- Files ---- */
 
-static tarn_status read_memory(void *handle, uint64_t offset, void *buffer, size_t size, size_t *done,
-                               tarn_error *err)
+static tarn_status read_memory(void *handle, uint64_t offset, void *buffer, size_t size,
+                               size_t *done, tarn_error *err)
 {
     test_file *file = handle;
 
@@ -192,7 +192,8 @@ tarn_status try_write(const parquet_layout *layout, const tarn_column *rows, siz
 
         st = tarn__parquet_encoder_append(encoder, rows, first, count / 3, &test_error);
         if (st == TARN_OK)
-            st = tarn__parquet_encoder_append(encoder, rows, first + count / 3, count - count / 3, &test_error);
+            st = tarn__parquet_encoder_append(encoder, rows, first + count / 3, count - count / 3,
+                                              &test_error);
         if (st == TARN_OK) {
             assert_true(tarn__parquet_encoder_size(encoder) > 0 || count < 8);
             st = tarn__parquet_encoder_finish(encoder, &group, &test_error);
@@ -217,8 +218,8 @@ parquet_layout *new_layout(const tarn_type *columns, const parquet_write_options
 {
     parquet_layout *layout;
 
-    assert_ok(tarn__parquet_layout_new(columns, options ? options : &(parquet_write_options){0}, &layout,
-                                       &test_error));
+    assert_ok(tarn__parquet_layout_new(columns, options ? options : &(parquet_write_options){0},
+                                       &layout, &test_error));
     test_defer(free_layout, layout);
     return layout;
 }
@@ -244,9 +245,11 @@ tarn_column *variant_rows(const char *lines)
         if (end == lines) {
             assert_ok(tarn__column_append_nulls(rows->children, 1, &test_error));
         } else {
-            assert_ok(tarn_variant_parse_json(builder, lines, (size_t)(end - lines), &v, &test_error));
-            assert_ok(tarn__column_append_variant(rows->children, (tarn_bytes){v.metadata, v.metadata_size},
-                                                  (tarn_bytes){v.value, v.value_size}, &test_error));
+            assert_ok(
+                tarn_variant_parse_json(builder, lines, (size_t)(end - lines), &v, &test_error));
+            assert_ok(tarn__column_append_variant(
+                rows->children, (tarn_bytes){v.metadata, v.metadata_size},
+                (tarn_bytes){v.value, v.value_size}, &test_error));
         }
         assert_ok(tarn__column_end_row(rows, &test_error));
     }
@@ -314,7 +317,8 @@ static void write_scalar(const tarn_column *column, size_t row, tarn__buf *out)
     } else {
         for (size_t i = 0; i < width; i++)
             big_endian[i] = slot[width - 1 - i];
-        tarn__buf_append(out, digits, tarn__format_decimal(load_signed_be(big_endian, width), 0, digits));
+        tarn__buf_append(out, digits,
+                         tarn__format_decimal(load_signed_be(big_endian, width), 0, digits));
     }
 }
 

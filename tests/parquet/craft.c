@@ -12,8 +12,8 @@ static void put_page(const crafted_page *page, tarn__buf *out)
     tarn__thrift_put_i32(&header, PAGE_UNCOMPRESSED_SIZE,
                          page->claimed_size ? page->claimed_size : (int32_t)page->body.size);
     tarn__thrift_put_i32(&header, PAGE_COMPRESSED_SIZE, (int32_t)page->body.size);
-    thrift_writer details =
-        tarn__thrift_put_struct(&header, page->type == PARQUET_DATA_PAGE ? PAGE_DATA : PAGE_DICTIONARY);
+    thrift_writer details = tarn__thrift_put_struct(
+        &header, page->type == PARQUET_DATA_PAGE ? PAGE_DATA : PAGE_DICTIONARY);
 
     tarn__thrift_put_i32(&details, DATA_VALUE_COUNT, page->count);
     tarn__thrift_put_i32(&details, DATA_ENCODING, page->encoding);

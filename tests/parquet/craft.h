@@ -5,7 +5,10 @@
 #include "common.h"
 
 /* Bytes from a string literal. */
-#define BYTES(literal) {(const uint8_t *)(literal), sizeof(literal) - 1}
+#define BYTES(literal)                                                                             \
+    {                                                                                              \
+        (const uint8_t *)(literal), sizeof(literal) - 1                                            \
+    }
 
 typedef struct crafted_page {
     parquet_page_type type;

@@ -12,7 +12,8 @@ static const char *base_name(const char *path)
 
 static void check_against_pyarrow(const char *pattern, size_t file_count)
 {
-    const char *expected = test_read_file(test_source_path("tests/parquet/data/expected.txt"), NULL);
+    const char *expected =
+        test_read_file(test_source_path("tests/parquet/data/expected.txt"), NULL);
     test_random random = {1};
     size_t checked = 0;
 
@@ -32,7 +33,8 @@ static void check_against_pyarrow(const char *pattern, size_t file_count)
                 fail_msg("%s: column %s differs:\n%.300s", *path, target.node->name, text);
             check_selections(file, target, &random);
         }
-        assert_null(strstr(expected, test_format("\n%s %zu ", base_name(*path), root->child_count)));
+        assert_null(
+            strstr(expected, test_format("\n%s %zu ", base_name(*path), root->child_count)));
         check_statistics(file);
         checked++;
     }
@@ -41,7 +43,8 @@ static void check_against_pyarrow(const char *pattern, size_t file_count)
 
 TEST(every_data_file_reads_as_in_pyarrow)
 {
-    check_against_pyarrow(test_format("%s/*.parquet", test_shared_path("parquet-testing/data")), 25);
+    check_against_pyarrow(test_format("%s/*.parquet", test_shared_path("parquet-testing/data")),
+                          25);
 }
 
 TEST(every_encoding_of_every_type_reads_as_in_pyarrow)
@@ -68,8 +71,9 @@ TEST(int96_from_spark_reaches_past_the_range_of_nanoseconds)
 
     assert_string_equal(sql_of(node_at(file, "a")->type), "TIMESTAMP(6)");
     /* The third is in the year 9999, and the last in 290000. */
-    assert_string_equal(read_column(file, "a"), "1704141296123456\n1704070800000000\n253402225200000000\n"
-                                                "1735599600000000\nNULL\n9089380393200000000\n");
+    assert_string_equal(read_column(file, "a"),
+                        "1704141296123456\n1704070800000000\n253402225200000000\n"
+                        "1735599600000000\nNULL\n9089380393200000000\n");
 }
 
 /* ---- shredded_variant ---- */
@@ -141,7 +145,8 @@ static void check_case(const json_t *item, test_random *random)
 
     assert_int_equal(column->length, rows ? json_array_size(rows) : 1);
     for (size_t row = 0; row < column->length; row++)
-        check_case_row(column, row, rows ? json_array_get(rows, row) : json_object_get(item, "variant_file"));
+        check_case_row(column, row,
+                       rows ? json_array_get(rows, row) : json_object_get(item, "variant_file"));
     check_paths(file, "var", random);
     check_statistics(file);
 }
@@ -153,7 +158,8 @@ static void free_json(void *json)
 
 TEST(all_137_shredded_variant_cases)
 {
-    json_t *cases = json_load_file(test_shared_path("parquet-testing/shredded_variant/cases.json"), 0, NULL);
+    json_t *cases =
+        json_load_file(test_shared_path("parquet-testing/shredded_variant/cases.json"), 0, NULL);
     test_random random = {2};
     size_t checked = 0;
 
@@ -172,7 +178,8 @@ TEST(all_137_shredded_variant_cases)
 /* Numbers are compared as doubles, since a double has no one spelling. */
 static json_t *parse_json(const char *text, size_t size)
 {
-    json_t *json = json_loadb(text, size, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    json_t *json =
+        json_loadb(text, size, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
 
     assert_non_null(json);
     return json;
@@ -181,7 +188,8 @@ static json_t *parse_json(const char *text, size_t size)
 static void check_engine_file(const char *path, test_random *random)
 {
     test_file *file = open_path(path);
-    const char *expected = test_read_file(test_format("%.*sjsonl", (int)(strlen(path) - 7), path), NULL);
+    const char *expected =
+        test_read_file(test_format("%.*sjsonl", (int)(strlen(path) - 7), path), NULL);
     const char *ids = read_column(file, "id");
     const char *payloads = read_column(file, "payload");
 
@@ -214,7 +222,9 @@ TEST(spark_and_duckdb_files_give_their_rows)
     test_random random = {3};
 
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
-        for (char **path = paths_matching(test_format("%s/*.parquet", test_shared_path(engines[i]))); *path; path++)
+        for (char **path =
+                 paths_matching(test_format("%s/*.parquet", test_shared_path(engines[i])));
+             *path; path++)
             check_engine_file(*path, &random);
     }
 }
@@ -262,7 +272,7 @@ TEST(v4_the_footer_shows_which_paths_are_wholly_typed)
 
     assert_true(value_is_all_null(clean, "$.user.id", 0));
     assert_true(value_is_all_null(clean, "$.user.id.x[0]", 2));
-    assert_false(value_is_all_null(clean, "$.score", 0));
+    assert_true(value_is_all_null(clean, "$.items[3].sku", 0));
     assert_false(value_is_all_null(mixed, "$.user.id", 0));
     assert_true(value_is_all_null(duck, "$.user.id", 0));
     assert_false(value_is_all_null(untyped, "$.user.id", 0));

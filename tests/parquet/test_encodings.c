@@ -88,7 +88,8 @@ TEST(levels_compare_rightly_with_every_floor)
         assert_false(bit_get(bitmap, 255));
         for (size_t i = 0; i < 255; i++) {
             assert_int_equal(bit_get(bitmap, i), levels[i] >= floor);
-            assert_int_equal(raised[i], levels[i] + (levels[i] >= floor && bit_get(valid, first + i)));
+            assert_int_equal(raised[i],
+                             levels[i] + (levels[i] >= floor && bit_get(valid, first + i)));
         }
     }
 }
@@ -108,7 +109,8 @@ TEST(runs_come_back_in_steps_of_any_size)
             values[i] = i && test_below(&random, round % 40 + 1)
                             ? values[i - 1]
                             : (uint32_t)test_below(&random, UINT64_C(1) << width);
-        rle_decoder rle = tarn__rle_decoder(encoded, tarn__rle_encode32(values, count, width, encoded), width);
+        rle_decoder rle =
+            tarn__rle_decoder(encoded, tarn__rle_encode32(values, count, width, encoded), width);
 
         for (size_t at = 0, step; at < count; at += step) {
             step = 1 + test_below(&random, count - at);

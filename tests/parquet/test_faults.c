@@ -22,7 +22,8 @@ TEST(a_flipped_bit_in_a_page_is_an_error_or_changes_nothing)
 {
     test_file *file = write_json(documents, shape, 2);
     const char *rows = read_column(file, "v");
-    const parquet_extent *last = &file->footer->row_groups->chunks[file->footer->leaf_count - 1].pages;
+    const parquet_extent *last =
+        &file->footer->row_groups->chunks[file->footer->leaf_count - 1].pages;
     size_t failures = 0;
 
     for (size_t offset = 0; offset < (size_t)(last->offset + last->size); offset++) {
@@ -53,8 +54,9 @@ TEST(a_flipped_bit_in_a_footer_or_page_index_never_crashes)
             continue;
         }
         for (size_t i = 0; i < damaged->footer->leaf_count; i++) {
-            if (tarn__parquet_page_index(&damaged->io, damaged->footer, 0, damaged->footer->leaves[i], &arena,
-                                         &index, &test_error) != TARN_OK)
+            if (tarn__parquet_page_index(&damaged->io, damaged->footer, 0,
+                                         damaged->footer->leaves[i], &arena, &index,
+                                         &test_error) != TARN_OK)
                 assert_contains(test_error.message, "index is damaged");
         }
     }
@@ -68,15 +70,29 @@ TEST(what_is_not_a_whole_parquet_file_is_named_as_such)
     for (size_t size = 0; size < file->bytes.size; size++)
         assert_fails(try_read_all(file_over(file->bytes.data, size), NULL), TARN_ERR_CORRUPT,
                      "test.parquet: not a Parquet file");
-    assert_fails(try_read_all(changed(file, file->bytes.size - 1, '1' ^ 'E'), NULL), TARN_ERR_UNSUPPORTED, "encrypted");
-    assert_fails(try_read_all(changed(file, file->bytes.size - 5, 0x7F), NULL), TARN_ERR_CORRUPT, "longer than the file");
+    assert_fails(try_read_all(changed(file, file->bytes.size - 1, '1' ^ 'E'), NULL),
+                 TARN_ERR_UNSUPPORTED, "encrypted");
+    assert_fails(try_read_all(changed(file, file->bytes.size - 5, 0x7F), NULL), TARN_ERR_CORRUPT,
+                 "longer than the file");
 }
 
-#define INT32_LEAF {.name = "c", .physical = PARQUET_INT32}
-#define ANNOTATED(type, ...) {.name = "c", .physical = (type), .annotation = {__VA_ARGS__}}
+#define INT32_LEAF                                                                                 \
+    {                                                                                              \
+        .name = "c", .physical = PARQUET_INT32                                                     \
+    }
+#define ANNOTATED(type, ...)                                                                       \
+    {                                                                                              \
+        .name = "c", .physical = (type), .annotation = { __VA_ARGS__ }                             \
+    }
 #define TWO_INTS .count = 2, .body = BYTES("\1\0\0\0\0\0\0\x7f")
-#define DICTIONARY {.type = PARQUET_DICTIONARY_PAGE, TWO_INTS}
-#define INDICES(bytes) {.encoding = PARQUET_RLE_DICTIONARY, .count = 2, .body = BYTES(bytes)}
+#define DICTIONARY                                                                                 \
+    {                                                                                              \
+        .type = PARQUET_DICTIONARY_PAGE, TWO_INTS                                                  \
+    }
+#define INDICES(bytes)                                                                             \
+    {                                                                                              \
+        .encoding = PARQUET_RLE_DICTIONARY, .count = 2, .body = BYTES(bytes)                       \
+    }
 
 /* Each is a chunk of two rows. */
 static const struct {
@@ -94,25 +110,54 @@ static const struct {
     {TARN_ERR_CORRUPT, "damaged", INT32_LEAF, {DICTIONARY, INDICES("\41\4\0")}},
     {TARN_ERR_CORRUPT, "needs a dictionary", INT32_LEAF, {INDICES("\1\4\0")}},
     {TARN_ERR_CORRUPT, "two dictionaries", INT32_LEAF, {DICTIONARY, DICTIONARY, INDICES("\1\4\0")}},
-    {TARN_ERR_LIMIT, "limit", INT32_LEAF, {{.type = PARQUET_DICTIONARY_PAGE, .count = INT32_MAX, .body = BYTES("")}}},
+    {TARN_ERR_LIMIT,
+     "limit",
+     INT32_LEAF,
+     {{.type = PARQUET_DICTIONARY_PAGE, .count = INT32_MAX, .body = BYTES("")}}},
     {TARN_ERR_LIMIT, "limit", INT32_LEAF, {{.claimed_size = INT32_MAX, TWO_INTS}}, PARQUET_ZSTD},
     {TARN_ERR_CORRUPT, "zstd", INT32_LEAF, {{TWO_INTS}}, PARQUET_ZSTD},
     {TARN_ERR_UNSUPPORTED, "LZO", INT32_LEAF, {{TWO_INTS}}, PARQUET_LZO},
     {TARN_ERR_UNSUPPORTED, "codec 99", INT32_LEAF, {{TWO_INTS}}, 99},
     {TARN_ERR_UNSUPPORTED, "encoding 10", INT32_LEAF, {{.encoding = 10, TWO_INTS}}},
-    {TARN_ERR_CORRUPT, "damaged", INT32_LEAF, {{.encoding = PARQUET_DELTA_BINARY_PACKED, TWO_INTS}}},
-    {TARN_ERR_CORRUPT, "range for TINYINT", ANNOTATED(PARQUET_INT32, PARQUET_LOGICAL_INTEGER, 8), {{TWO_INTS}}},
-    {TARN_ERR_CORRUPT, "range for TIME", ANNOTATED(PARQUET_INT32, PARQUET_LOGICAL_TIME, 3), {{TWO_INTS}}},
-    {TARN_ERR_UNSUPPORTED, "38 digits", ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_DECIMAL, 39), {{TWO_INTS}}},
-    {TARN_ERR_UNSUPPORTED, "does not fit", ANNOTATED(PARQUET_DOUBLE, PARQUET_LOGICAL_DATE), {{TWO_INTS}}},
-    {TARN_ERR_CORRUPT, "UTF-8", ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_STRING),
+    {TARN_ERR_CORRUPT,
+     "damaged",
+     INT32_LEAF,
+     {{.encoding = PARQUET_DELTA_BINARY_PACKED, TWO_INTS}}},
+    {TARN_ERR_CORRUPT,
+     "range for TINYINT",
+     ANNOTATED(PARQUET_INT32, PARQUET_LOGICAL_INTEGER, 8),
+     {{TWO_INTS}}},
+    {TARN_ERR_CORRUPT,
+     "range for TIME",
+     ANNOTATED(PARQUET_INT32, PARQUET_LOGICAL_TIME, 3),
+     {{TWO_INTS}}},
+    {TARN_ERR_UNSUPPORTED,
+     "38 digits",
+     ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_DECIMAL, 39),
+     {{TWO_INTS}}},
+    {TARN_ERR_UNSUPPORTED,
+     "does not fit",
+     ANNOTATED(PARQUET_DOUBLE, PARQUET_LOGICAL_DATE),
+     {{TWO_INTS}}},
+    {TARN_ERR_CORRUPT,
+     "UTF-8",
+     ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_STRING),
      {{.count = 2, .body = BYTES("\1\0\0\0\xc3\1\0\0\0\xa9")}}},
-    {TARN_ERR_CORRUPT, "no bytes", ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_DECIMAL, 9),
+    {TARN_ERR_CORRUPT,
+     "no bytes",
+     ANNOTATED(PARQUET_BYTE_ARRAY, PARQUET_LOGICAL_DECIMAL, 9),
      {{.count = 2, .body = BYTES("\0\0\0\0\0\0\0\0")}}},
-    {TARN_ERR_UNSUPPORTED, "1677 to 2262", {.name = "c", .physical = PARQUET_INT96},
+    {TARN_ERR_UNSUPPORTED,
+     "1677 to 2262",
+     {.name = "c", .physical = PARQUET_INT96},
      {{.count = 2, .body = BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")}}},
-    {TARN_ERR_CORRUPT, "levels", {.name = "c", .repetition = PARQUET_OPTIONAL}, {{.count = 2, .body = BYTES("\7\0\0\0\4\1")}}},
-    {TARN_ERR_CORRUPT, "levels", {.name = "c", .repetition = PARQUET_REPEATED},
+    {TARN_ERR_CORRUPT,
+     "levels",
+     {.name = "c", .repetition = PARQUET_OPTIONAL},
+     {{.count = 2, .body = BYTES("\7\0\0\0\4\1")}}},
+    {TARN_ERR_CORRUPT,
+     "levels",
+     {.name = "c", .repetition = PARQUET_REPEATED},
      {{.count = 2, .body = BYTES("\2\0\0\0\4\1\2\0\0\0\4\1\3")}}},
     {TARN_ERR_UNSUPPORTED, "not UTF-8", {.name = "c\xff", .physical = PARQUET_INT32}, {{TWO_INTS}}},
 };
@@ -120,7 +165,8 @@ static const struct {
 TEST(a_bad_chunk_is_refused_with_the_file_the_column_and_the_cause)
 {
     for (size_t i = 0; i < COUNT_OF(bad_chunks); i++) {
-        crafted_file spec = {&bad_chunks[i].leaf, 1, .rows = 2, .values = 2, .codec = bad_chunks[i].codec};
+        crafted_file spec = {&bad_chunks[i].leaf, 1, .rows = 2, .values = 2,
+                             .codec = bad_chunks[i].codec};
 
         memcpy(spec.pages, bad_chunks[i].pages, sizeof spec.pages);
         assert_fails(try_read_all(craft(&spec), NULL), bad_chunks[i].status, bad_chunks[i].cause);
@@ -134,13 +180,15 @@ TEST(a_few_bytes_cannot_ask_for_endless_depth_or_elements)
     const parquet_node repeated = {.name = "c", .repetition = PARQUET_REPEATED};
     /* One row of a billion entries. */
     crafted_file endless = {&repeated, 1, .rows = 1, .values = 1 << 30,
-                            .pages = {{.count = 1 << 30, .body = BYTES("\10\0\0\0\2\0\xfe\xff\xff\xff\7\1"
-                                                                       "\6\0\0\0\x80\x80\x80\x80\10\0")}}};
+                            .pages = {{.count = 1 << 30,
+                                       .body = BYTES("\10\0\0\0\2\0\xfe\xff\xff\xff\7\1"
+                                                     "\6\0\0\0\x80\x80\x80\x80\10\0")}}};
 
     for (size_t i = 0; i < COUNT_OF(nodes); i++)
         nodes[i].name = "n";
     assert_ok(try_read_all(craft(&(crafted_file){nodes, PARQUET_MAX_DEPTH}), NULL));
-    assert_fails(try_read_all(craft(&(crafted_file){nodes, COUNT_OF(nodes)}), NULL), TARN_ERR_LIMIT, "levels deep");
+    assert_fails(try_read_all(craft(&(crafted_file){nodes, COUNT_OF(nodes)}), NULL), TARN_ERR_LIMIT,
+                 "levels deep");
     assert_fails(try_read_all(craft(&endless), NULL), TARN_ERR_LIMIT, "array elements");
 }
 
@@ -154,17 +202,20 @@ TEST(the_writer_refuses_what_it_would_store_wrongly)
 
     assert_ok(tarn__column_append_nulls(nulls->children->children, 1, &test_error));
     assert_ok(tarn__column_end_row(nulls->children, &test_error));
-    assert_ok(tarn__column_append_value(times->children, &(tarn_value){TARN_VALUE_TIME, .as.time = 1000}, &test_error));
+    assert_ok(tarn__column_append_value(
+        times->children, &(tarn_value){TARN_VALUE_TIME, .as.time = 1000}, &test_error));
     nulls->length = times->length = 1;
     assert_fails(try_write(new_layout(nulls->type, NULL), nulls, 0, new_buf()), TARN_ERR_INVALID,
                  "column r.n: it is NOT NULL");
-    assert_fails(try_write(new_layout(times->type, NULL), times, 0, new_buf()), TARN_ERR_TYPE, "column t: a time");
+    assert_fails(try_write(new_layout(times->type, NULL), times, 0, new_buf()), TARN_ERR_TYPE,
+                 "column t: a time");
     for (int i = 0; i < 100; i++)
         deep = test_format("ARRAY<%s>", deep);
-    assert_fails(tarn__parquet_layout_new(columns_of(test_format("a %s", deep)), &(parquet_write_options){0},
-                                          &layout, &test_error),
+    assert_fails(tarn__parquet_layout_new(columns_of(test_format("a %s", deep)),
+                                          &(parquet_write_options){0}, &layout, &test_error),
                  TARN_ERR_LIMIT, "nested too deeply");
-    assert_fails(tarn__parquet_codec_parse("lzo", &codec, &test_error), TARN_ERR_UNSUPPORTED, "'lzo'");
+    assert_fails(tarn__parquet_codec_parse("lzo", &codec, &test_error), TARN_ERR_UNSUPPORTED,
+                 "'lzo'");
     assert_ok(tarn__parquet_codec_parse("ZSTD", &codec, &test_error));
     assert_int_equal(codec, PARQUET_ZSTD);
 }
@@ -175,7 +226,8 @@ TEST(writing_survives_each_failing_allocation)
 {
     const tarn_column *rows = variant_rows(documents);
     parquet_shredding shredding = {0, type_of(shape)};
-    parquet_write_options options = {.codec = PARQUET_SNAPPY, .shredding = &shredding, .shredding_count = 1};
+    parquet_write_options options = {
+        .codec = PARQUET_SNAPPY, .shredding = &shredding, .shredding_count = 1};
     const test_file *expected = write_rows(rows, &options, 3);
 
     for (size_t n = 0;; n++) {
@@ -191,7 +243,9 @@ TEST(writing_survives_each_failing_allocation)
 
         assert_true(st == TARN_OK || (was_hit && st == TARN_ERR_NOMEM));
         if (st == TARN_OK)
-            assert_int_equal(compare_bytes(bytes.data, bytes.size, expected->bytes.data, expected->bytes.size), 0);
+            assert_int_equal(
+                compare_bytes(bytes.data, bytes.size, expected->bytes.data, expected->bytes.size),
+                0);
         tarn__buf_free(&bytes);
         tarn__parquet_layout_free(layout);
         if (!was_hit)
@@ -214,7 +268,8 @@ static tarn_status use_file(test_file *file, const parquet_target *targets, size
         st = read_batches(file, target, 3, NULL, NULL);
     }
     if (st == TARN_OK)
-        st = tarn__parquet_page_index(&file->io, file->footer, 0, file->footer->leaves[0], &arena, &index, &test_error);
+        st = tarn__parquet_page_index(&file->io, file->footer, 0, file->footer->leaves[0], &arena,
+                                      &index, &test_error);
     if (st == TARN_OK)
         st = tarn__parquet_add_field_ids(file->footer, NULL, &keep, &tail, &test_error);
     tarn__buf_free(&tail);

@@ -18,7 +18,8 @@ TEST(lists_of_one_and_two_levels_are_read)
     const parquet_node list = {.name = "a", .annotation.kind = PARQUET_LOGICAL_LIST};
     const parquet_node map = {.name = "a", .annotation.kind = PARQUET_LOGICAL_MAP};
     const parquet_node number = {.name = "n", .physical = PARQUET_INT32};
-    const parquet_node numbers = {.name = "n", .physical = PARQUET_INT32, .repetition = PARQUET_REPEATED};
+    const parquet_node numbers = {
+        .name = "n", .physical = PARQUET_INT32, .repetition = PARQUET_REPEATED};
     const struct {
         parquet_node nodes[3];
         size_t count;
@@ -35,10 +36,15 @@ TEST(lists_of_one_and_two_levels_are_read)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         /* The first row goes on in the second page, whose levels have the old encoding. */
-        crafted_file spec = {
-            cases[i].nodes, cases[i].count, .rows = 3, .values = 4,
-            .pages = {{.count = 1, .body = BYTES("\2\0\0\0\2\0" "\2\0\0\0\2\1" "\1\0\0\0")},
-                      {.count = 3, .has_old_levels = true, .body = BYTES("\x80\xA0" "\2\0\0\0\3\0\0\0")}}};
+        crafted_file spec = {cases[i].nodes, cases[i].count, .rows = 3, .values = 4,
+                             .pages = {{.count = 1,
+                                        .body = BYTES("\2\0\0\0\2\0"
+                                                      "\2\0\0\0\2\1"
+                                                      "\1\0\0\0")},
+                                       {.count = 3,
+                                        .has_old_levels = true,
+                                        .body = BYTES("\x80\xA0"
+                                                      "\2\0\0\0\3\0\0\0")}}};
 
         check_crafted(&spec,
                       cases[i].holds_rows ? "ARRAY<ROW<n INT NOT NULL> NOT NULL> NOT NULL"
@@ -59,11 +65,14 @@ TEST(old_levels_of_two_bits_start_at_the_top_of_a_byte)
 
 TEST(a_decimal_may_have_more_bytes_than_it_needs)
 {
-    const parquet_node leaf = {.name = "d", .physical = PARQUET_FIXED, .type_length = 18,
+    const parquet_node leaf = {.name = "d",
+                               .physical = PARQUET_FIXED,
+                               .type_length = 18,
                                .annotation = {PARQUET_LOGICAL_DECIMAL, 5, 2}};
     crafted_file spec = {&leaf, 1, .rows = 1, .values = 1,
-                         .pages = {{.count = 1, .body = BYTES("\xff\xff\xff\xff\xff\xff\xff\xff\xff"
-                                                              "\xff\xff\xff\xff\xff\xff\xff\xff\x7f")}}};
+                         .pages = {{.count = 1,
+                                    .body = BYTES("\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+                                                  "\xff\xff\xff\xff\xff\xff\xff\xff\x7f")}}};
 
     check_crafted(&spec, "DECIMAL(5, 2) NOT NULL", "-129\n");
 }
@@ -85,7 +94,8 @@ static void fill_variant(tarn_column *group, bool is_root)
         } else if (strcmp(name, "value") == 0 && is_typed) {
             assert_ok(tarn__column_append_nulls(child, 1, &test_error));
         } else if (strcmp(name, "value") == 0) {
-            assert_ok(tarn__column_append_bytes(child, is_root ? "\2\1\0\0\2\x0c\7" : "\x0c\7", is_root ? 7 : 2, &test_error));
+            assert_ok(tarn__column_append_bytes(child, is_root ? "\2\1\0\0\2\x0c\7" : "\x0c\7",
+                                                is_root ? 7 : 2, &test_error));
         } else if (is_root) {
             fill_variant(child->children, false);
             assert_ok(tarn__column_end_row(child, &test_error));
@@ -118,8 +128,11 @@ TEST(v3_every_writers_variant_reads_alike)
     static const char *const cases[][2] = {
         {"value BYTES NOT NULL, metadata BYTES NOT NULL", NULL},
         {"metadata BYTES, value BYTES", NULL},
-        {"metadata BYTES, value BYTES, typed_value ROW<n ROW<value BYTES, typed_value INT> NOT NULL>", "ROW<n INT>"},
-        {"typed_value ROW<n ROW<typed_value BIGINT, value BYTES>>, value BYTES, metadata BYTES", "ROW<n BIGINT>"},
+        {"metadata BYTES, value BYTES, typed_value ROW<n ROW<value BYTES, typed_value INT> NOT "
+         "NULL>",
+         "ROW<n INT>"},
+        {"typed_value ROW<n ROW<typed_value BIGINT, value BYTES>>, value BYTES, metadata BYTES",
+         "ROW<n BIGINT>"},
         {"metadata BYTES, typed_value ROW<n ROW<typed_value INT>>", "ROW<n INT>"},
         {"metadata BYTES, value BYTES, typed_value ROW<n ROW<value BYTES>>", "ROW<n VARIANT>"},
     };
@@ -135,7 +148,8 @@ TEST(v3_every_writers_variant_reads_alike)
 
         assert_string_equal(read_column(file, "v"), "{\"n\":7}\nNULL\n");
         assert_string_equal(read_target(file, path_target(file, "v", "$.n"), 10), "7\n\n");
-        assert_true(cases[i][1] ? tarn__type_identical(shredding, type_of(cases[i][1])) : !shredding);
+        assert_true(cases[i][1] ? tarn__type_identical(shredding, type_of(cases[i][1]))
+                                : !shredding);
         assert_int_equal(tarn__parquet_lacks_field_ids(file->footer), shredding != NULL);
     }
 }
@@ -147,18 +161,21 @@ static test_file *empty_file(const char *columns)
 
 TEST(a_row_that_looks_like_a_variant_stays_a_row_if_the_table_says_so)
 {
-    const char *columns = "r ROW<metadata BYTES, value BYTES>, a ARRAY<ROW<metadata BYTES, value BYTES>>, "
-                          "m MAP<INT NOT NULL, ROW<metadata BYTES, value BYTES>>";
+    const char *columns =
+        "r ROW<metadata BYTES, value BYTES>, a ARRAY<ROW<metadata BYTES, value BYTES>>, "
+        "m MAP<INT NOT NULL, ROW<metadata BYTES, value BYTES>>";
     test_file *file = empty_file(columns);
     test_file *hinted = file_over(file->bytes.data, file->bytes.size);
 
     assert_int_equal(file->footer->variant_count, 3);
     assert_string_equal(file->footer->variants[1].name, "a.element");
     assert_string_equal(file->footer->variants[2].name, "m.value");
-    assert_ok(tarn__parquet_footer_read(&hinted->io, columns_of(columns), &hinted->footer, &test_error));
+    assert_ok(
+        tarn__parquet_footer_read(&hinted->io, columns_of(columns), &hinted->footer, &test_error));
     assert_true(tarn_type_equal(hinted->footer->root->type, columns_of(columns)));
     assert_int_equal(empty_file("r ROW<metadata STRING, value STRING>")->footer->variant_count, 0);
-    assert_int_equal(empty_file("r ROW<metadata BYTES, value BYTES, n INT>")->footer->variant_count, 0);
+    assert_int_equal(empty_file("r ROW<metadata BYTES, value BYTES, n INT>")->footer->variant_count,
+                     0);
 }
 
 TEST(a_typed_value_that_variant_lacks_fails_when_the_reader_is_built)
@@ -172,11 +189,13 @@ TEST(a_typed_value_that_variant_lacks_fails_when_the_reader_is_built)
                                            {"ARRAY<INT>", "shredded field or element"}};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        test_file *file = empty_file(test_format("id INT, v ROW<metadata BYTES, typed_value %s>", cases[i][0]));
+        test_file *file =
+            empty_file(test_format("id INT, v ROW<metadata BYTES, typed_value %s>", cases[i][0]));
 
         assert_contains(file->footer->variants->unsupported, cases[i][1]);
         assert_string_equal(read_column(file, "id"), "");
-        assert_fails(try_read_all(file, NULL), TARN_ERR_UNSUPPORTED, "test.parquet: column v.typed_value");
+        assert_fails(try_read_all(file, NULL), TARN_ERR_UNSUPPORTED,
+                     "test.parquet: column v.typed_value");
         assert_contains(test_error.message, cases[i][1]);
     }
 }
@@ -188,12 +207,14 @@ TEST(variants_inside_rows_are_shredded_and_inside_arrays_plain)
     parquet_shredding shape = {rows->type->fields[0].type->fields[0].id, type_of("ROW<n INT>")};
 
     for (size_t i = 0; i < 2; i++) {
-        assert_ok(tarn__column_append_range(rows->children[i].children, values, 0, i + 1, &test_error));
+        assert_ok(
+            tarn__column_append_range(rows->children[i].children, values, 0, i + 1, &test_error));
         assert_ok(tarn__column_end_row(&rows->children[i], &test_error));
         assert_ok(tarn__column_append_nulls(&rows->children[i], 1, &test_error));
     }
     rows->length = 2;
-    test_file *file = write_rows(rows, &(parquet_write_options){.shredding = &shape, .shredding_count = 1}, 0);
+    test_file *file =
+        write_rows(rows, &(parquet_write_options){.shredding = &shape, .shredding_count = 1}, 0);
 
     assert_string_equal(file->footer->variants[0].name, "r.v");
     assert_true(tarn__type_identical(file->footer->variants[0].shredding, shape.type));
@@ -219,15 +240,16 @@ static test_file *with_ids(const test_file *file, const tarn_type *columns)
 
 TEST(the_rewrite_gives_a_file_the_ids_that_the_writer_would)
 {
-    const tarn_type *columns =
-        columns_of("n INT, r ROW<a ARRAY<ARRAY<ROW<x INT>>>, m MAP<STRING, ROW<y INT>>>, s MULTISET<INT>, v VARIANT");
+    const tarn_type *columns = columns_of("n INT, r ROW<a ARRAY<ARRAY<ROW<x INT>>>, m MAP<STRING, "
+                                          "ROW<y INT>>>, s MULTISET<INT>, v VARIANT");
     test_file *written = write_rows(new_column(columns), NULL, 0);
     test_file *rewritten = with_ids(write_without_ids(new_column(columns)), columns);
     int32_t id = columns->fields[1].type->fields[0].id;
 
     assert_int_equal(rewritten->bytes.size, written->bytes.size);
     assert_memory_equal(rewritten->bytes.data, written->bytes.data, written->bytes.size);
-    assert_int_equal(node_at(written, "r/a/list/element/list/element")->field_id, 536870911 + 1024 * id + 2);
+    assert_int_equal(node_at(written, "r/a/list/element/list/element")->field_id,
+                     536870911 + 1024 * id + 2);
 }
 
 TEST(the_rewrite_keeps_the_rows_and_statistics_of_spark_and_duckdb_files)
@@ -253,12 +275,14 @@ TEST(the_rewrite_keeps_the_rows_and_statistics_of_spark_and_duckdb_files)
 
 TEST(what_java_cannot_read_is_named)
 {
-    static const char *const cases[][2] = {{"UUID", "UUID"}, {"TIME(6)", "time"}, {"TIMESTAMP(9)", "nanoseconds"}};
+    static const char *const cases[][2] = {
+        {"UUID", "UUID"}, {"TIME(6)", "time"}, {"TIMESTAMP(9)", "nanoseconds"}};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         test_file *file = write_json("{}\n", test_format("ROW<k %s>", cases[i][0]), 0);
 
-        assert_fails(tarn__parquet_check_for_java(file->footer, &test_error), TARN_ERR_UNSUPPORTED, cases[i][1]);
+        assert_fails(tarn__parquet_check_for_java(file->footer, &test_error), TARN_ERR_UNSUPPORTED,
+                     cases[i][1]);
         assert_contains(test_error.message, "column v.typed_value.k.typed_value");
     }
 }

@@ -12,7 +12,8 @@ static parquet_reader *start(test_file *file, const parquet_target *targets, siz
 {
     parquet_reader *reader;
 
-    assert_ok(tarn__parquet_reader_open(&file->io, file->footer, targets, count, &reader, &test_error));
+    assert_ok(
+        tarn__parquet_reader_open(&file->io, file->footer, targets, count, &reader, &test_error));
     test_defer(free_reader, reader);
     assert_ok(tarn__parquet_reader_start(reader, 0, range, 1, &test_error));
     return reader;
@@ -38,7 +39,8 @@ static test_file *hundred_paths(void)
         tarn__buf_printf(shape, "%sk%d BIGINT%s", key ? ", " : "ROW<", key, key == 99 ? ">" : "");
     for (int row = 0; row < 200; row++) {
         for (int key = 0; key < 100; key++)
-            tarn__buf_printf(lines, "%c\"k%d\":%d", key ? ',' : '{', key, (int)test_below(&random, 1000000));
+            tarn__buf_printf(lines, "%c\"k%d\":%d", key ? ',' : '{', key,
+                             (int)test_below(&random, 1000000));
         tarn__buf_append_text(lines, "}\n");
     }
     return write_json(tarn__buf_text(lines), tarn__buf_text(shape), 0);
@@ -47,14 +49,16 @@ static test_file *hundred_paths(void)
 TEST(a_fully_shredded_path_is_its_typed_column_and_nothing_else_is_read)
 {
     test_file *file = hundred_paths();
-    parquet_target targets[] = {path_target(file, "v", "$.k42"), path_target(file, "v", "$.absent")};
+    parquet_target targets[] = {path_target(file, "v", "$.k42"),
+                                path_target(file, "v", "$.absent")};
     parquet_reader *reader = start(file, targets, 1, NULL);
     parquet_values values = read_next(reader, 1000);
     size_t leaf = node_at(file, "v/typed_value/k42/typed_value")->first_leaf;
 
     assert_null(values.column);
     assert_int_equal(values.typed->type->kind, TARN_TYPE_BIGINT);
-    assert_int_equal(tarn__parquet_reader_bytes(reader), file->footer->row_groups->chunks[leaf].pages.size);
+    assert_int_equal(tarn__parquet_reader_bytes(reader),
+                     file->footer->row_groups->chunks[leaf].pages.size);
 
     reader = start(file, targets + 1, 1, NULL);
     values = read_next(reader, 1000);
@@ -93,14 +97,16 @@ static test_file *long_file(void)
 
 static void check_one_page_is_read(test_file *file, size_t column, const parquet_range *range)
 {
-    parquet_reader *reader = start(file, &(parquet_target){.node = &file->footer->root->children[column]}, 1, range);
+    parquet_reader *reader =
+        start(file, &(parquet_target){.node = &file->footer->root->children[column]}, 1, range);
     const parquet_chunk *chunk = &file->footer->row_groups->chunks[column];
     parquet_range batch = {0};
     parquet_values values;
 
     while (batch.first + batch.count <= 41999)
         assert_true(tarn__parquet_reader_next(reader, 4096, &batch));
-    assert_ok(tarn__parquet_reader_read(reader, 0, &(uint32_t){(uint32_t)(41999 - batch.first)}, 1, &values, &test_error));
+    assert_ok(tarn__parquet_reader_read(reader, 0, &(uint32_t){(uint32_t)(41999 - batch.first)}, 1,
+                                        &values, &test_error));
     assert_int_equal(load_u64((column ? values.column->children : values.column)->values.data),
                      test_next(&(test_random){41999}));
     /* The page and the index. */
@@ -115,7 +121,8 @@ TEST(pages_without_a_wanted_row_are_not_fetched)
     for (size_t column = 0; column < 2; column++) {
         check_one_page_is_read(file, column, NULL);
         check_one_page_is_read(file, column, &(parquet_range){41000, 1000});
-        check_selections(file, (parquet_target){.node = &file->footer->root->children[column]}, &random);
+        check_selections(file, (parquet_target){.node = &file->footer->root->children[column]},
+                         &random);
     }
 }
 
@@ -128,7 +135,8 @@ TEST(a_scan_fetches_each_byte_once_and_does_not_allocate_by_the_batch)
     for (int i = 0; i < 600; i++)
         read_next(reader, 100);
     assert_true(count_allocations() - before < 60);
-    assert_int_equal(tarn__parquet_reader_bytes(reader), file->footer->row_groups->chunks[1].pages.size);
+    assert_int_equal(tarn__parquet_reader_bytes(reader),
+                     file->footer->row_groups->chunks[1].pages.size);
 }
 
 TEST(paths_into_a_plain_column_share_one_decoding)
@@ -145,11 +153,15 @@ TEST(paths_into_a_plain_column_share_one_decoding)
 
     assert_true(tarn__parquet_reader_next(reader, 10, &batch));
     for (size_t i = 0; i < 4; i++)
-        assert_ok(tarn__parquet_reader_read(reader, i, rows[i], counts[i], &values[i], &test_error));
+        assert_ok(
+            tarn__parquet_reader_read(reader, i, rows[i], counts[i], &values[i], &test_error));
     for (size_t i = 0; i < 4; i++)
         write_values(&targets[i], &values[i], counts[i], text);
     assert_ptr_equal(values[0].column, values[1].column);
-    assert_string_equal(tarn__buf_text(text), "1\n3\n" "2\n4\n" "4\n" "\n5\n");
+    assert_string_equal(tarn__buf_text(text), "1\n3\n"
+                                              "2\n4\n"
+                                              "4\n"
+                                              "\n5\n");
 }
 
 TEST(large_rows_come_in_small_batches)
@@ -168,14 +180,16 @@ TEST(large_rows_come_in_small_batches)
 
 TEST(a_dictionary_is_kept_only_while_it_pays)
 {
-    tarn_column *rows = new_column(columns_of("few STRING, unique STRING, later STRING, rising BIGINT"));
+    tarn_column *rows =
+        new_column(columns_of("few STRING, unique STRING, later STRING, rising BIGINT"));
 
     for (size_t row = 0; row < 6000; rows->length = ++row) {
         size_t numbers[] = {row % 3, row, row < 2000 ? 0 : row};
         tarn_value rising = value_of_integer((int64_t)row);
 
         for (size_t i = 0; i < 3; i++)
-            assert_ok(tarn__column_append_bytes(&rows->children[i], test_format("%0400zu", numbers[i]), 400, &test_error));
+            assert_ok(tarn__column_append_bytes(
+                &rows->children[i], test_format("%0400zu", numbers[i]), 400, &test_error));
         assert_ok(tarn__column_append_value(&rows->children[3], &rising, &test_error));
     }
     test_file *file = write_rows(rows, &(parquet_write_options){.page_rows = 1000}, 0);

@@ -5,9 +5,12 @@
 #include "common.h"
 
 static const char *const scalar_types[] = {
-    "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(9, 2)",
-    "DECIMAL(18, 0)", "DECIMAL(19, 4)", "DECIMAL(38, 10)", "STRING", "BYTES", "DATE", "TIME(3)",
-    "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(9)", "TIMESTAMP_LTZ(6)", "UUID", "GEOMETRY", "GEOGRAPHY"};
+    "BOOLEAN",        "TINYINT",        "SMALLINT",         "INT",
+    "BIGINT",         "FLOAT",          "DOUBLE",           "DECIMAL(9, 2)",
+    "DECIMAL(18, 0)", "DECIMAL(19, 4)", "DECIMAL(38, 10)",  "STRING",
+    "BYTES",          "DATE",           "TIME(3)",          "TIMESTAMP(3)",
+    "TIMESTAMP(6)",   "TIMESTAMP(9)",   "TIMESTAMP_LTZ(6)", "UUID",
+    "GEOMETRY",       "GEOGRAPHY"};
 
 static void write_type(test_random *random, int depth, bool may_be_null, tarn__buf *sql)
 {
@@ -66,7 +69,8 @@ static void append_slot(tarn_column *column, test_random *seed)
 
 static void append_string(tarn_column *column, test_random *seed)
 {
-    static const char *const pieces[] = {"a", "b", "\x7f", "\xc3\xa9", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
+    static const char *const pieces[] = {
+        "a", "b", "\x7f", "\xc3\xa9", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
     char text[256] = "";
     size_t size = 0;
 
@@ -106,8 +110,9 @@ static void append_row(tarn_column *column, const data_shape *shape)
 
 static parquet_write_options random_options(test_random *random)
 {
-    static const parquet_codec codecs[] = {PARQUET_UNCOMPRESSED, PARQUET_SNAPPY,     PARQUET_GZIP, PARQUET_BROTLI,
-                                           PARQUET_ZSTD,         PARQUET_LZ4_HADOOP, PARQUET_LZ4_RAW};
+    static const parquet_codec codecs[] = {PARQUET_UNCOMPRESSED, PARQUET_SNAPPY, PARQUET_GZIP,
+                                           PARQUET_BROTLI,       PARQUET_ZSTD,   PARQUET_LZ4_HADOOP,
+                                           PARQUET_LZ4_RAW};
     parquet_write_options options = {.level = 1};
 
     options.codec = codecs[test_below(random, COUNT_OF(codecs))];
@@ -132,7 +137,8 @@ static void round_trip(uint64_t seed)
     tarn_column *rows = new_column(columns_of(tarn__buf_text(sql)));
 
     for (size_t i = 0; i < rows->child_count; i++) {
-        data_shape shape = {&random, null_percents[test_below(&random, COUNT_OF(null_percents))], 0};
+        data_shape shape = {&random, null_percents[test_below(&random, COUNT_OF(null_percents))],
+                            0};
 
         shape.distinct = distincts[test_below(&random, COUNT_OF(distincts))];
         for (size_t row = 0; row < row_count; row++)
@@ -163,7 +169,8 @@ TEST(random_tables_come_back_equal)
 
 static void write_document(test_random *random, int depth, tarn__buf *json)
 {
-    static const char *const scalars[] = {"null", "true", "7", "-300", "5000000000", "1.25", "1e3", "\"a\"", "\"\""};
+    static const char *const scalars[] = {"null", "true", "7",     "-300", "5000000000",
+                                          "1.25", "1e3",  "\"a\"", "\"\""};
     uint64_t choice = depth < 3 ? test_below(random, 3 + (uint64_t)depth) : 3;
     const char *separator = "";
 
@@ -186,7 +193,8 @@ static void write_document(test_random *random, int depth, tarn__buf *json)
 
 static void write_shape(test_random *random, int depth, tarn__buf *sql)
 {
-    static const char *const scalars[] = {"VARIANT", "BOOLEAN", "TINYINT", "BIGINT", "DECIMAL(20, 2)", "DOUBLE", "STRING"};
+    static const char *const scalars[] = {"VARIANT",        "BOOLEAN", "TINYINT", "BIGINT",
+                                          "DECIMAL(20, 2)", "DOUBLE",  "STRING"};
     uint64_t choice = depth < 3 ? test_below(random, 3 + (uint64_t)depth) : 3;
 
     if (choice > 2) {
@@ -219,9 +227,11 @@ TEST(v2_random_documents_come_back_equal_however_they_are_shredded)
         test_file *file = write_json(tarn__buf_text(lines), shredding, 9);
         const parquet_variant *variant = file->footer->variants;
 
-        assert_string_equal(read_column(file, "v"), column_text(variant_rows(tarn__buf_text(lines))->children));
+        assert_string_equal(read_column(file, "v"),
+                            column_text(variant_rows(tarn__buf_text(lines))->children));
         assert_int_equal(variant->node->annotation.kind, PARQUET_LOGICAL_VARIANT);
-        assert_true(shredding ? tarn__type_identical(variant->shredding, type_of(shredding)) : !variant->shredding);
+        assert_true(shredding ? tarn_type_equal(variant->shredding, type_of(shredding))
+                              : !variant->shredding);
         check_paths(file, "v", &random);
         check_statistics(file);
     }

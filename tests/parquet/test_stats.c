@@ -10,7 +10,8 @@ static parquet_stats stats_of(const test_file *file, const char *path)
     return stats;
 }
 
-static test_file *write_values_of(const char *type, const tarn_value *values, size_t count, size_t group_rows)
+static test_file *write_values_of(const char *type, const tarn_value *values, size_t count,
+                                  size_t group_rows)
 {
     tarn_column *rows = new_column(columns_of(test_format("c %s", type)));
 
@@ -40,14 +41,16 @@ TEST(v5_a_cut_maximum_is_raised_to_the_next_character_that_exists)
         parquet_stats stats = stats_of(write_values_of("STRING", &value, 1, 0), "c");
 
         assert_true(stats.has_min && stats.has_max && !stats.min_exact && !stats.max_exact);
-        assert_string_equal(text_of(&stats.max), cases[i][1] ? test_format("%060d%s", 0, cases[i][1])
-                                                             : test_format("%060d", 1));
+        assert_string_equal(text_of(&stats.max), cases[i][1]
+                                                     ? test_format("%060d%s", 0, cases[i][1])
+                                                     : test_format("%060d", 1));
     }
 }
 
 TEST(v5_another_writers_cut_bounds_are_not_exact)
 {
-    test_file *file = open_path(test_shared_path("parquet-testing/data/binary_truncated_min_max.parquet"));
+    test_file *file =
+        open_path(test_shared_path("parquet-testing/data/binary_truncated_min_max.parquet"));
     parquet_stats cut = stats_of(file, "utf8_full_truncation");
     parquet_stats whole = stats_of(file, "utf8_no_truncation");
 
@@ -68,7 +71,8 @@ static parquet_stats interpret(const char *type, parquet_order order, parquet_ra
 TEST(v6_bounds_in_another_order_are_ignored)
 {
     const tarn_value strings[] = {value_of_string("\xf0\x9f\x98\x80", 4), value_of_string("z", 1),
-                                  value_of_string("\xef\xbd\x9e", 3), value_of_string("\xc3\xa9", 2)};
+                                  value_of_string("\xef\xbd\x9e", 3),
+                                  value_of_string("\xc3\xa9", 2)};
     parquet_stats written = stats_of(write_values_of("STRING", strings, 4, 3), "c");
     parquet_raw_stats text = {BYTES("a"), BYTES("z")};
     parquet_raw_stats number = {BYTES("\xff\xff\xff\xff"), BYTES("\1\0\0\0"), .legacy = true};
@@ -84,7 +88,8 @@ TEST(v6_bounds_in_another_order_are_ignored)
     assert_false(interpret("STRING", PARQUET_ORDER_TYPE, text).has_max);
     assert_int_equal(interpret("INT", PARQUET_ORDER_ABSENT, number).min.as.integer, -1);
     assert_false(interpret("BIGINT", PARQUET_ORDER_TYPE, number).has_min);
-    assert_false(interpret("INT", PARQUET_ORDER_TYPE, (parquet_raw_stats){number.max, number.min}).has_min);
+    assert_false(
+        interpret("INT", PARQUET_ORDER_TYPE, (parquet_raw_stats){number.max, number.min}).has_min);
 }
 
 TEST(v7_nan_is_counted_and_kept_out_of_the_bounds)
@@ -92,7 +97,8 @@ TEST(v7_nan_is_counted_and_kept_out_of_the_bounds)
     const tarn_value reals[] = {value_of_double(1), value_of_double(NAN)};
     test_file *file = write_values_of("DOUBLE", reals, 2, 0);
     parquet_stats stats = stats_of(file, "c");
-    parquet_stats spoilt = stats_of(open_path(test_shared_path("parquet-testing/data/nan_in_stats.parquet")), "x");
+    parquet_stats spoilt =
+        stats_of(open_path(test_shared_path("parquet-testing/data/nan_in_stats.parquet")), "x");
 
     assert_true(stats.min.as.real == 1 && stats.max.as.real == 1);
     assert_int_equal(stats.nan_count, 1);
@@ -105,7 +111,8 @@ TEST(v7_nan_is_counted_and_kept_out_of_the_bounds)
 
 TEST(v8_what_is_absent_is_unknown_and_never_zero)
 {
-    parquet_stats none = stats_of(open_path(test_shared_path("parquet-testing/data/alltypes_plain.parquet")), "id");
+    parquet_stats none =
+        stats_of(open_path(test_shared_path("parquet-testing/data/alltypes_plain.parquet")), "id");
     parquet_raw_stats raw = {BYTES("\1\0\0\0"), BYTES("\2\0\0\0"), .null_count = -1};
 
     assert_false(none.has_min || none.has_max || none.all_null);
@@ -120,7 +127,8 @@ TEST(v8_what_is_absent_is_unknown_and_never_zero)
 
 TEST(a_files_statistics_pass_over_row_groups_of_nulls)
 {
-    const tarn_value values[] = {{0}, value_of_integer(5), {0}, value_of_integer(-2), value_of_integer(3)};
+    const tarn_value values[] = {
+        {0}, value_of_integer(5), {0}, value_of_integer(-2), value_of_integer(3)};
     parquet_stats stats = stats_of(write_values_of("BIGINT", values, 5, 1), "c");
 
     assert_true(stats.min_exact && stats.max_exact && !stats.all_null);
@@ -132,17 +140,20 @@ TEST(a_files_statistics_pass_over_row_groups_of_nulls)
 
 TEST(every_leaf_has_a_page_index)
 {
-    test_file *file = write_json("{\"n\":1,\"a\":[2]}\n\n{\"n\":9,\"a\":[]}\n", "ROW<n INT, a ARRAY<INT>>", 1);
+    test_file *file =
+        write_json("{\"n\":1,\"a\":[2]}\n\n{\"n\":9,\"a\":[]}\n", "ROW<n INT, a ARRAY<INT>>", 1);
     tarn__arena arena = {0};
     parquet_page_index index;
 
     for (size_t i = 0; i < file->footer->leaf_count; i++) {
-        assert_ok(tarn__parquet_page_index(&file->io, file->footer, 0, file->footer->leaves[i], &arena, &index, &test_error));
+        assert_ok(tarn__parquet_page_index(&file->io, file->footer, 0, file->footer->leaves[i],
+                                           &arena, &index, &test_error));
         assert_int_equal(index.count, 3);
         assert_true(index.pages[1].stats.all_null);
     }
-    assert_ok(tarn__parquet_page_index(&file->io, file->footer, 0, node_at(file, "v/typed_value/n/typed_value"),
-                                       &arena, &index, &test_error));
+    assert_ok(tarn__parquet_page_index(&file->io, file->footer, 0,
+                                       node_at(file, "v/typed_value/n/typed_value"), &arena, &index,
+                                       &test_error));
     assert_int_equal(index.pages[2].first_row, 2);
     assert_int_equal(index.pages[2].stats.min.as.integer, 9);
     tarn__arena_free(&arena);
