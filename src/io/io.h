@@ -12,6 +12,9 @@
 #include "base/arena.h"
 #include "base/buf.h"
 
+/* Keep `io` until one more tarn_io_free(). Returns it. */
+tarn_io *tarn__io_retain(tarn_io *io);
+
 /* Whether `path` is where directories are only prefixes, and nothing can be renamed. */
 bool tarn__io_is_object_store(tarn_io *io, const char *path);
 

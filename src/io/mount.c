@@ -1,5 +1,6 @@
 #include "io/mount.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/sized.h"
@@ -10,6 +11,7 @@
 #include "io/s3.h"
 
 struct tarn_io {
+    atomic_size_t references;
     bool is_custom;
     tarn_io_ops ops; /* the host's, for every path; or ours for S3 */
     void *user;
@@ -27,7 +29,7 @@ static bool has_required_slots(const tarn_io_ops *ops)
 
 tarn_status tarn_io_new(const tarn_io_ops *ops, void *user, tarn_io **out, tarn_error *err)
 {
-    tarn_io io = {.is_custom = true, .user = user};
+    tarn_io io = {.references = 1, .is_custom = true, .user = user};
     tarn_status status;
 
     if (out)
@@ -72,9 +74,17 @@ tarn_status tarn_io_builtin(const tarn_options *options,
     return status;
 }
 
+tarn_io *tarn__io_retain(tarn_io *io)
+{
+    io->references++;
+    return io;
+}
+
 void tarn_io_free(tarn_io *io)
 {
-    if (io && io->ops.destroy)
+    if (!io || --io->references > 0)
+        return;
+    if (io->ops.destroy)
         io->ops.destroy(io->user);
     free(io);
 }

@@ -86,7 +86,7 @@ typedef struct tarn_io_ops {
     /** Move a file or a directory at once. TARN_ERR_EXISTS rather than replace anything. */
     tarn_status (*rename)(void *user, const char *from, const char *to, tarn_error *err);
 
-    /** Optional. Called by tarn_io_free(). */
+    /** Optional. Called last, on any thread. */
     void (*destroy)(void *user);
 } tarn_io_ops;
 
@@ -114,7 +114,7 @@ TARN_API tarn_status tarn_io_builtin(const tarn_options *options,
 TARN_API tarn_status tarn_io_new(const tarn_io_ops *ops, void *user, tarn_io **out,
                                  tarn_error *err);
 
-/** Free it after everything that uses it. */
+/** Free it after the catalogs and writers that use it. A scan keeps it for as long as it needs. */
 TARN_API void tarn_io_free(tarn_io *io);
 
 TARN_END_DECLS
