@@ -1,6 +1,6 @@
 /**
- * Variant values, as Apache Parquet encodes them: reading, building, JSON, paths, casts and the
- * inference of shredding types. Nothing here needs a catalog.
+ * Variant values, as Apache Parquet encodes them: reading, building, JSON, paths, casts,
+ * shredding and the inference of shredding types. Nothing here needs a catalog.
  *
  * A `tarn_variant` is a view: it owns nothing, is copied by assignment, and lives as long as the
  * bytes under it. Get one from tarn_variant_open(), from a builder or from another view. Reading
@@ -299,6 +299,14 @@ TARN_API bool tarn_variant_find_path(const tarn_variant *variant, const tarn_var
                                      tarn_variant *out);
 
 /**
+ * As tarn_type_parse(), for the type of a cast. There, as in Spark, a bare `timestamp` is an
+ * instant and `timestamp_ntz` is a local one.
+ *
+ * Errors: also TARN_ERR_INVALID for a type that no Variant can be cast to.
+ */
+TARN_API tarn_status tarn_variant_cast_type_parse(const char *sql, tarn_type **out, tarn_error *err);
+
+/**
  * SQL's `variant_get`: follow a path and cast to a scalar type as Spark 4 does in UTC.
  *
  * A missing path and a Variant null give a null value. `flags` may hold TARN_VARIANT_TRY, which
@@ -318,11 +326,39 @@ TARN_API tarn_status tarn_variant_add_cast(tarn_variant_builder *builder,
                                            const tarn_variant *variant, const tarn_type *type,
                                            uint32_t flags);
 
+/* ---- Shredding, to and from Arrow's C Data structs (see <tarn/arrow.h>) ---- */
+
+struct ArrowArray;
+struct ArrowSchema;
+
+/**
+ * Shred a batch into the columns that Parquet stores: a struct of `metadata`, `value` and
+ * `typed_value`. It loses nothing but the width and scale of exact numbers.
+ *
+ * `type` is made of ROW, ARRAY and scalars, with VARIANT for what stays untyped. A zeroed view in
+ * `variants` is SQL NULL. The caller releases `schema` and `array`; after a failure both are
+ * released already.
+ * Errors: TARN_ERR_INVALID for a type that the specification does not allow.
+ */
+TARN_API tarn_status tarn_variant_shred(const tarn_type *type, const tarn_variant *variants,
+                                        size_t count, struct ArrowSchema *schema,
+                                        struct ArrowArray *array, tarn_error *err);
+
+/**
+ * The reverse, for such a struct from any writer: gives a struct of `metadata` and `value`, whose
+ * bytes have been checked. The inputs stay the caller's; the outputs are as above.
+ *
+ * Errors: TARN_ERR_CORRUPT for a layout or a row that the specification does not allow.
+ */
+TARN_API tarn_status tarn_variant_reassemble(const struct ArrowSchema *shredded_schema,
+                                             const struct ArrowArray *shredded,
+                                             struct ArrowSchema *schema, struct ArrowArray *array,
+                                             tarn_error *err);
+
 /* ---- Inferring a shredding type ---- */
 
 /**
  * Chooses how to shred the Variant columns of one file after another, from a sample of each.
- * A shredding type is made of ROW, ARRAY and scalars, with VARIANT for what stays untyped.
  * Use it from one thread at a time.
  */
 typedef struct tarn_variant_inferrer tarn_variant_inferrer;

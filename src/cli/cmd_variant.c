@@ -173,7 +173,7 @@ static tarn_status run_get(cli_call *call, tarn_error *err)
     tarn_status status = tarn_variant_path_parse(operand(call, 0), &get.path, err);
 
     if (status == TARN_OK)
-        status = tarn_type_parse(type ? type : "VARIANT", &get.type, err);
+        status = tarn_variant_cast_type_parse(type ? type : "VARIANT", &get.type, err);
     if (status == TARN_OK)
         status = tarn_variant_builder_new(0, &get.result, err);
     if (status == TARN_OK)

@@ -1,4 +1,5 @@
 /* variant_get: casts to any type, into a value, a builder or a column. */
+#include "base/text.h"
 #include "types/value.h"
 #include "variant/builder.h"
 #include "variant/cast.h"
@@ -39,6 +40,31 @@ static const tarn_variant *field_of(const tarn_variant *object, const tarn_field
                                     tarn_variant *out)
 {
     return tarn_variant_find(object, field->name, strlen(field->name), out) ? out : NULL;
+}
+
+tarn_status tarn_variant_cast_type_parse(const char *sql, tarn_type **out, tarn_error *err)
+{
+    tarn__arena arena = {0};
+    const tarn_type *type = NULL;
+    tarn_status status;
+    tarn_str text;
+    size_t used = 0;
+
+    if (out)
+        *out = NULL;
+    if (!sql || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "parse type: sql or out is NULL");
+    text = tarn__trim(str_of(sql));
+    status = tarn__type_parse_prefix(&arena, text.data, text.size, &used, &type, err);
+    if (status == TARN_OK && used < text.size)
+        status = tarn__fail(err, TARN_ERR_INVALID, "invalid type '%s': expected nothing after %.*s",
+                            sql, (int)used, text.data);
+    if (status == TARN_OK)
+        status = tarn__cast_check_type(type, err);
+    if (status == TARN_OK)
+        status = tarn_type_copy(type, out, err);
+    tarn__arena_free(&arena);
+    return status;
 }
 
 static tarn_status check_request(const tarn_variant *variant, const tarn_type *type, uint32_t flags,

@@ -1,3 +1,4 @@
+#include "column/arrow.h"
 #include "support.h"
 #include "types/value.h"
 #include "variant/shredding.h"
@@ -447,4 +448,32 @@ TEST(reassembly_of_one_field)
     assert_string_equal(json_of(&v), "{\"id\":1,\"x\":[2]}");
     assert_true(tarn_variant_find(&v, "id", 2, &v));
     assert_int_equal(tarn_variant_get_tag(&v), TARN_VARIANT_INT64);
+}
+
+TEST(shred_and_reassemble_through_arrow)
+{
+    const tarn_variant rows[] = {parse("{\"a\":[1,\"x\"],\"b\":2}"), {0}, parse("null")};
+    tarn_column *back = new_column(type_of("VARIANT"));
+    struct ArrowSchema schemas[2];
+    struct ArrowArray arrays[2];
+
+    assert_ok(tarn_variant_shred(type_of("ROW<a ARRAY<INT>>"), rows, COUNT_OF(rows), &schemas[0],
+                                 &arrays[0], &test_error));
+    assert_string_equal(schemas[0].children[2]->name, "typed_value");
+    assert_int_equal(arrays[0].children[2]->null_count, 2);
+    assert_ok(tarn_variant_reassemble(&schemas[0], &arrays[0], &schemas[1], &arrays[1], &test_error));
+    assert_ok(tarn__arrow_import(back, &schemas[1], &arrays[1], 0, COUNT_OF(rows), &test_error));
+    for (size_t i = 0; i < 2; i++) {
+        schemas[i].release(&schemas[i]);
+        arrays[i].release(&arrays[i]);
+    }
+    assert_true(tarn__column_is_null(back, 1));
+    for (size_t row = 0; row < COUNT_OF(rows); row += 2) {
+        tarn_variant v = tarn__column_variant(back, row);
+
+        assert_same_value(&v, &rows[row]);
+    }
+    assert_fails(tarn_variant_shred(type_of("MULTISET<INT>"), rows, 1, schemas, arrays, &test_error),
+                 TARN_ERR_INVALID, "cannot be shredded");
+    assert_true(!schemas[0].release && !arrays[0].release);
 }
