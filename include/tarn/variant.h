@@ -304,7 +304,8 @@ TARN_API bool tarn_variant_find_path(const tarn_variant *variant, const tarn_var
  *
  * Errors: also TARN_ERR_INVALID for a type that no Variant can be cast to.
  */
-TARN_API tarn_status tarn_variant_cast_type_parse(const char *sql, tarn_type **out, tarn_error *err);
+TARN_API tarn_status tarn_variant_cast_type_parse(const char *sql, tarn_type **out,
+                                                  tarn_error *err);
 
 /**
  * SQL's `variant_get`: follow a path and cast to a scalar type as Spark 4 does in UTC.

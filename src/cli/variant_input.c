@@ -103,7 +103,8 @@ static const char *utf16_form(const variant_input *input)
 {
     const char *start = input->data;
 
-    if (input->size < 2)
+    /* UTF-32 is left for the parser to name. */
+    if (input->size < 2 || (input->size >= 4 && !start[2] && !start[3]))
         return NULL;
     if (memcmp(start, "\xFF\xFE", 2) == 0 || (start[0] && !start[1]))
         return "UTF-16LE";

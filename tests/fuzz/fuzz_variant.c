@@ -20,9 +20,10 @@ static void check_same_value(const tarn_variant *a, const tarn_variant *b)
     for (int i = 0; i < 2; i++)
         require(tarn_variant_builder_new(0, &builders[i], NULL) == TARN_OK &&
                 tarn_variant_canonicalize(builders[i], i ? b : a, &forms[i], NULL) == TARN_OK);
-    require(!compare_bytes(forms[0].metadata, forms[0].metadata_size, forms[1].metadata,
-                           forms[1].metadata_size) &&
-            !compare_bytes(forms[0].value, forms[0].value_size, forms[1].value, forms[1].value_size));
+    require(
+        !compare_bytes(forms[0].metadata, forms[0].metadata_size, forms[1].metadata,
+                       forms[1].metadata_size) &&
+        !compare_bytes(forms[0].value, forms[0].value_size, forms[1].value, forms[1].value_size));
     tarn_variant_builder_free(builders[0]);
     tarn_variant_builder_free(builders[1]);
 }
@@ -77,7 +78,8 @@ static void check_casts(const tarn_variant *variant)
 
         if (type && tarn__cast_check_type(type, NULL) == TARN_OK)
             require(tarn__column_init(&column, type, NULL) == TARN_OK &&
-                    tarn__cast_append(variant, TARN_VARIANT_TRY, &scratch, &column, NULL) == TARN_OK);
+                    tarn__cast_append(variant, TARN_VARIANT_TRY, &scratch, &column, NULL) ==
+                        TARN_OK);
         tarn__column_free(&column);
     }
     tarn__buf_free(&scratch);

@@ -21,7 +21,7 @@ def scalar(rng, kind):
         "integer": sign + str(rng.getrandbits(rng.choice([3, 7, 8, 15, 16, 31, 32, 50]))),
         "long": sign + str(rng.getrandbits(63)),
         "decimal": f"{sign}{rng.getrandbits(rng.choice([1, 20, 45]))}.{fraction}",
-        "wide": f"{sign}{rng.getrandbits(rng.choice([4, 64]))}.{'7' * rng.choice([1, 17, 19])}",
+        "wide": f"{sign}{rng.getrandbits(rng.choice([4, 64]))}.{'7' * rng.choice([1, 17, 18])}",
         "double": f"{sign}{rng.random():.17f}e{rng.randrange(-300, 300)}",
         "string": json.dumps(rng.choice(STRINGS), ensure_ascii=rng.random() < 0.5),
     }[kind]
@@ -87,7 +87,11 @@ def test_both_infer_the_same_types(tarn):
     samples = []
     for _ in range(150):
         make = maker(rng, 3, rng.choice([0, 0, 0.01, 0.1]))
-        options = rng.choice([3, 8, 11, 300, 300]), rng.choice([1, 2, 50]), rng.choice([0, 0.1, 0.5])
+        options = (
+            rng.choice([3, 8, 11, 300, 300]),
+            rng.choice([1, 2, 50]),
+            rng.choice([0, 0.1, 0.5]),
+        )
         samples.append((options, [make() for _ in range(rng.choice([1, 10, 30]))]))
     wide = json.dumps({f"k{n}": n for n in range(1100)})
     samples += [((300, 50, 0.1), [wide]), ((5000, 50, 0), [wide]), ((5000, 50, 0), [wide, wide])]

@@ -461,7 +461,8 @@ TEST(shred_and_reassemble_through_arrow)
                                  &arrays[0], &test_error));
     assert_string_equal(schemas[0].children[2]->name, "typed_value");
     assert_int_equal(arrays[0].children[2]->null_count, 2);
-    assert_ok(tarn_variant_reassemble(&schemas[0], &arrays[0], &schemas[1], &arrays[1], &test_error));
+    assert_ok(
+        tarn_variant_reassemble(&schemas[0], &arrays[0], &schemas[1], &arrays[1], &test_error));
     assert_ok(tarn__arrow_import(back, &schemas[1], &arrays[1], 0, COUNT_OF(rows), &test_error));
     for (size_t i = 0; i < 2; i++) {
         schemas[i].release(&schemas[i]);
@@ -473,7 +474,8 @@ TEST(shred_and_reassemble_through_arrow)
 
         assert_same_value(&v, &rows[row]);
     }
-    assert_fails(tarn_variant_shred(type_of("MULTISET<INT>"), rows, 1, schemas, arrays, &test_error),
-                 TARN_ERR_INVALID, "cannot be shredded");
+    assert_fails(
+        tarn_variant_shred(type_of("MULTISET<INT>"), rows, 1, schemas, arrays, &test_error),
+        TARN_ERR_INVALID, "cannot be shredded");
     assert_true(!schemas[0].release && !arrays[0].release);
 }
