@@ -212,3 +212,14 @@ tarn_status tarn__json_piece_parse(pool_task *task, tarn_error *err)
     count_up_to(piece, parser->end);
     return st;
 }
+
+void tarn__json_piece_free(json_piece *piece)
+{
+    tarn__buf_free(&piece->text);
+    tarn__buf_free(&piece->faults);
+    tarn__buf_free(&piece->parser.cells.scratch);
+    tarn_variant_builder_free(piece->parser.builder);
+    tarn__column_free(&piece->rows);
+    tarn__arena_free(&piece->messages);
+    *piece = (json_piece){0};
+}

@@ -48,4 +48,7 @@ typedef struct json_piece {
 /* The task. Bad input is left in `faults`, and is not its failure. */
 tarn_status tarn__json_piece_parse(pool_task *task, tarn_error *err);
 
+/* Leaves it zeroed. */
+void tarn__json_piece_free(json_piece *piece);
+
 #endif

@@ -54,13 +54,7 @@ static tarn_status read_with_progress(void *user, void *buffer, size_t capacity,
 static void free_piece(const loader *load, json_piece *piece)
 {
     tarn__pool_withdraw(load->writer->pool, &piece->task);
-    tarn__buf_free(&piece->text);
-    tarn__buf_free(&piece->faults);
-    tarn__buf_free(&piece->parser.cells.scratch);
-    tarn_variant_builder_free(piece->parser.builder);
-    tarn__column_free(&piece->rows);
-    tarn__arena_free(&piece->messages);
-    *piece = (json_piece){0};
+    tarn__json_piece_free(piece);
 }
 
 static tarn_status init_piece(const loader *load, json_piece *piece, tarn_error *err)
