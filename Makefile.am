@@ -83,7 +83,7 @@ fuzzers: $(fuzz_programs)
 test-programs: $(check_PROGRAMS)
 .PHONY: examples benchmarks fuzzers test-programs
 
-EXTRA_DIST = $(schema_scripts) .clang-format .clang-tidy LICENSE abi bench dev devkit docs examples \
+EXTRA_DIST = $(schema_scripts) .clang-format .clang-tidy LICENSE MANIFEST.in abi bench dev devkit docs examples \
 	mypy.ini pyproject.toml pytest.ini python ruff.toml setup.py tests tools
 CLEANFILES = schema_files.c tarn.1 completion/tarn completion/_tarn $(EXTRA_PROGRAMS)
 

@@ -8,9 +8,8 @@ from typing import Any
 
 _CITIES = ["Oslo", "Lima", "Kyoto", "Accra", "Tromsø", "São Paulo", "Perth", "Quebec", "Pune"]
 _ACTIONS = ["view", "click", "search", "add_to_cart", "checkout", "login", "logout"]
-_WORDS = (
-    "the a quick lake table query order item fast blue small open north value under new".split()
-)
+_PROSE = "the a quick lake table query order item fast blue small open north value under new"
+_WORDS = _PROSE.split()
 
 
 def _text(rng: random.Random, words: int) -> str:

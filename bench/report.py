@@ -5,7 +5,7 @@ from html import escape
 
 from bench.harness import Row, Series
 
-_UNITS = {
+_UNITS: dict[str, list[tuple[float, str]]] = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")],
     "bytes": [(2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B")],
     "share": [(0.01, "%")],

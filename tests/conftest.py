@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import uuid
 from contextlib import ExitStack
 
 import pytest
@@ -92,3 +93,17 @@ def example():
         return subprocess.check_output(command, text=True, env=clean_environment())
 
     return run
+
+
+@pytest.fixture
+def s3_options():
+    """The endpoint and credentials of the server that tools/s3-server.sh starts."""
+    if "TARN_TEST_S3_ENDPOINT" not in os.environ:
+        _needs("an S3 server")
+    names = ("endpoint", "access-key", "secret-key")
+    return {f"s3.{n}": os.environ[f"TARN_TEST_S3_{n.upper().replace('-', '_')}"] for n in names}
+
+
+@pytest.fixture
+def s3_directory():
+    return f"s3://tarn/{uuid.uuid4()}"

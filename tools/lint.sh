@@ -17,6 +17,7 @@ is_fresh() {
 }
 
 read -ra flags <<<"-std=c11 -D_GNU_SOURCE -DHAVE_MARIADB -DHAVE_LIBCURL -Iinclude -Isrc -I. -Itests \
+-isystem $(python -c 'import sysconfig; print(sysconfig.get_path("include"))') \
 $(pkg-config --cflags libpq libmariadb libcurl | sed 's/-I/-isystem /g')"
 # shellcheck disable=SC2016 # make expands it
 read -ra warnings < <(make -s -C build --eval 'warnings: ; @echo $(AM_CFLAGS)' warnings)

@@ -1,0 +1,88 @@
+"""DuckDB as the engine: it reads only the files that tarn planned, and takes views from tarn.
+
+python duckdb_engine.py catalog.db warehouse shop.events 'payload.user.id = 42' 'FROM shop.events'
+"""
+
+import sys
+from typing import Any
+
+import duckdb
+
+import tarn
+
+
+def quote_name(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def quote_path(path: str) -> str:
+    """DuckDB takes a path for a glob."""
+    return quote_text("".join(f"[{letter}]" if letter in "*?[" else letter for letter in path))
+
+
+def check_readable(plan: tarn.Plan) -> None:
+    for split in plan.splits:
+        if not split.raw_readable:
+            raise tarn.UnsupportedError("a split must be merged by key, which DuckDB cannot do")
+        for file in split.files:
+            if file.deletion_vector or file.format != "parquet":
+                raise tarn.UnsupportedError(f"{file.path} has deleted rows, or is not Parquet")
+
+
+def select_columns(wanted: list[Any], file: tarn.File) -> str:
+    """Columns follow their ids through renames, and one that the file lacks is NULL."""
+    stored = {field["id"]: field for field in file.columns["fields"]}
+    columns = []
+    for field in wanted:
+        found = stored.get(field["id"])
+        if found and isinstance(field["type"], dict) and found["type"] != field["type"]:
+            raise tarn.UnsupportedError(f"the nested column {field['name']} has changed")
+        columns.append(f"{quote_name(found['name']) if found else 'NULL'} AS {quote_name(field['name'])}")
+    return ", ".join(columns)
+
+
+def attach_table(connection: duckdb.DuckDBPyConnection, table: tarn.Table, where: str | None = None) -> tarn.Plan:
+    """Make the table's name mean the files that can match `where`. The query still filters rows."""
+    plan = table.plan(where)
+    check_readable(plan)
+    paths: dict[str, list[str]] = {}
+    for file in plan.files:
+        paths.setdefault(select_columns(plan.schema["fields"], file), []).append(file.path)
+    selects = [
+        f"SELECT {columns} FROM read_parquet([{', '.join(map(quote_path, group))}], "
+        "hive_partitioning = false)"
+        for columns, group in paths.items()
+    ]
+    name = quote_name(table.database, table.name)
+    connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(table.database)}")
+    if not selects:
+        connection.register(f"empty {name}", table.scan(limit=0))
+        selects = [f"FROM {quote_name(f'empty {name}')}"]
+    connection.execute(f"CREATE OR REPLACE VIEW {name} AS {' UNION ALL '.join(selects)}")
+    return plan
+
+
+def attach_view(connection: duckdb.DuckDBPyConnection, catalog: tarn.Catalog, database: str, name: str) -> None:
+    """Define a view by its `duckdb` dialect, or else its default query. Attach its tables first."""
+    query = catalog.view((database, name)).query("duckdb")
+    connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(database)}")
+    connection.sql(query).create_view(f"query {database}.{name}")
+    connection.execute(
+        f"CREATE OR REPLACE VIEW {quote_name(database, name)} "
+        f"AS FROM {quote_name(f'query {database}.{name}')}"
+    )
+
+
+def main(uri: str, warehouse: str, table: str, where: str, query: str) -> None:
+    with tarn.Catalog(uri, warehouse) as catalog, duckdb.connect() as connection:
+        plan = attach_table(connection, catalog.table(table), where)
+        print(f"reading {len(plan.files)} of {plan.files_total} files")
+        connection.sql(query).show()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

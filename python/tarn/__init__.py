@@ -1,0 +1,69 @@
+"""tarn: a catalog of tables and views for data lakes that skips files on any Variant path."""
+
+from tarn._callbacks import Credentials
+from tarn._native import get_text as _get_text
+from tarn.catalog import Catalog
+from tarn.errors import (
+    AccessError,
+    BackendError,
+    CancelledError,
+    CommitUnknownError,
+    ConflictError,
+    CorruptError,
+    Error,
+    ExistsError,
+    InvalidError,
+    LimitError,
+    LockTimeoutError,
+    NotEmptyError,
+    NotFoundError,
+    OutOfMemoryError,
+    StorageError,
+    TarnWarning,
+    TypeMismatchError,
+    UnavailableError,
+    UnsupportedError,
+    VersionError,
+)
+from tarn.plan import DeletionVector, File, Plan, Split
+from tarn.scan import Scan, scan_file, scan_task
+from tarn.table import Commit, IndexReport, Table
+from tarn.view import View
+
+__version__ = _get_text("version")
+
+__all__ = [
+    "AccessError",
+    "BackendError",
+    "CancelledError",
+    "Catalog",
+    "Commit",
+    "CommitUnknownError",
+    "ConflictError",
+    "CorruptError",
+    "Credentials",
+    "DeletionVector",
+    "Error",
+    "ExistsError",
+    "File",
+    "IndexReport",
+    "InvalidError",
+    "LimitError",
+    "LockTimeoutError",
+    "NotEmptyError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Plan",
+    "Scan",
+    "Split",
+    "StorageError",
+    "Table",
+    "TarnWarning",
+    "TypeMismatchError",
+    "UnavailableError",
+    "UnsupportedError",
+    "VersionError",
+    "View",
+    "scan_file",
+    "scan_task",
+]

@@ -1,0 +1,206 @@
+"""The library's public structs, member for member. A test holds them to the headers."""
+
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+    sizeof,
+)
+from typing import Any
+
+
+def _members(**types: Any) -> list[tuple[str, Any]]:
+    return list(types.items())
+
+
+class Sized(Structure):
+    _fields_ = _members(struct_size=c_size_t)
+
+    def __init__(self, **members: Any) -> None:
+        super().__init__(sizeof(self), **members)
+
+
+class Error(Structure):
+    _fields_ = _members(
+        status=c_int,
+        native_code=c_int32,
+        sqlstate=c_char * 8,
+        offset=c_int64,
+        line=c_int64,
+        column=c_int64,
+        reserved=c_int64 * 4,
+        message=c_char * 1024,
+    )
+
+
+class ProgressReport(Structure):
+    _fields_ = _members(stage=c_char_p, unit=c_char_p, done=c_uint64, total=c_uint64)
+
+
+ReportFunction = CFUNCTYPE(c_bool, c_void_p, POINTER(ProgressReport))
+WarningFunction = CFUNCTYPE(None, c_void_p, c_char_p)
+UnreadableFunction = CFUNCTYPE(None, c_void_p, c_char_p, c_char_p)
+FetchFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, POINTER(c_int64), POINTER(Error))
+WriteFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_void_p)
+
+
+class Progress(Structure):
+    _fields_ = _members(report=ReportFunction, user=c_void_p)
+
+
+class CredentialsProvider(Structure):
+    _fields_ = _members(fetch=FetchFunction, user=c_void_p)
+
+
+class CatalogConfig(Sized):
+    _fields_ = _members(
+        uri=c_char_p,
+        warehouse=c_char_p,
+        options=c_void_p,
+        on_warning=WarningFunction,
+        warning_user=c_void_p,
+        backend=c_void_p,
+        io=c_void_p,
+        credentials=CredentialsProvider,
+    )
+
+
+class ListOptions(Sized):
+    _fields_ = _members(like=c_char_p)
+
+
+class TableDef(Sized):
+    _fields_ = _members(
+        columns=c_char_p,
+        row_type=c_void_p,
+        primary_keys=POINTER(c_char_p),
+        primary_key_count=c_size_t,
+        partition_keys=POINTER(c_char_p),
+        partition_key_count=c_size_t,
+        options=c_void_p,
+        comment=c_char_p,
+        shred=c_char_p,
+    )
+
+
+class ViewDef(Sized):
+    _fields_ = _members(
+        columns=c_char_p,
+        row_type=c_void_p,
+        query=c_char_p,
+        dialects=c_void_p,
+        options=c_void_p,
+        comment=c_char_p,
+    )
+
+
+class IndexOptions(Sized):
+    _fields_ = _members(
+        deep=c_bool,
+        rebuild=c_bool,
+        threads=c_int32,
+        progress=Progress,
+        unreadable=UnreadableFunction,
+    )
+
+
+class IndexReport(Structure):
+    _fields_ = _members(
+        snapshot=c_int64,
+        files_total=c_int64,
+        files_deep=c_int64,
+        files_indexed=c_int64,
+        files_unreadable=c_int64,
+        files_forgotten=c_int64,
+    )
+
+
+class PlanOptions(Sized):
+    _fields_ = _members(filter=c_void_p, snapshot=c_int64, tag=c_char_p)
+
+
+class Value(Structure):
+    _fields_ = [("kind", c_int), ("as", c_int64 * 3)]
+
+
+class Shredding(Structure):
+    _fields_ = _members(column=c_char_p, field_id=c_int32, type_json=c_char_p)
+
+
+class DeletionVector(Structure):
+    _fields_ = _members(path=c_char_p, offset=c_int64, length=c_int64, deleted_rows=c_int64)
+
+
+class File(Structure):
+    _fields_ = _members(
+        path=c_char_p,
+        format=c_char_p,
+        rows=c_int64,
+        bytes=c_int64,
+        columns=c_void_p,
+        schema_id=c_int64,
+        partition=POINTER(Value),
+        partition_count=c_size_t,
+        bucket=c_int32,
+        total_buckets=c_int32,
+        level=c_int32,
+        min_sequence=c_int64,
+        max_sequence=c_int64,
+        delete_rows=c_int64,
+        first_row_id=c_int64,
+        written_columns=POINTER(c_char_p),
+        written_column_count=c_size_t,
+        deletion_vector=POINTER(DeletionVector),
+        indexed=c_int,
+        shredding=POINTER(POINTER(Shredding)),
+        shredding_count=c_size_t,
+    )
+
+
+class Split(Structure):
+    _fields_ = _members(files=POINTER(POINTER(File)), file_count=c_size_t, raw_readable=c_bool)
+
+
+class ScanOptions(Sized):
+    _fields_ = _members(
+        select=c_char_p,
+        filter=c_void_p,
+        snapshot=c_int64,
+        tag=c_char_p,
+        limit=c_uint64,
+        has_limit=c_bool,
+        canonical_variants=c_bool,
+        threads=c_uint32,
+    )
+
+
+class WriteOptions(Sized):
+    _fields_ = _members(
+        options=c_void_p,
+        rows_per_file=c_int64,
+        threads=c_size_t,
+        buffer_size=c_size_t,
+        progress=Progress,
+    )
+
+
+class LoadOptions(Sized):
+    _fields_ = _members(into=c_char_p)
+
+
+class AddOptions(Sized):
+    _fields_ = _members(in_place=c_bool)
+
+
+class WriteResult(Sized):
+    _fields_ = _members(snapshot_id=c_int64, rows=c_int64, files=c_int64, bytes=c_int64)

@@ -1,0 +1,152 @@
+"""Scans, as Arrow streams or as Python objects."""
+
+import ctypes
+import json
+import os
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from tarn import _callbacks, _libtarn, _structs, errors
+from tarn._callbacks import Credentials
+from tarn._native import (
+    Handle,
+    Path,
+    call,
+    capsule_pointer,
+    encode,
+    export_type,
+    get,
+    get_text,
+    make_options,
+    parse_filter,
+    text_only,
+)
+
+_STATUS_CANCELLED = 17
+
+
+class Scan:
+    """An Arrow stream. It can be read again; a table is then planned again, as it is by then."""
+
+    def __init__(
+        self,
+        function: str,
+        source: list[object],
+        select: str | None,
+        where: str | None,
+        limit: int | None,
+        threads: int,
+        snapshot: int = 0,
+        tag: str | None = None,
+    ) -> None:
+        if (limit or 0) < 0 or threads < 0:
+            raise errors.InvalidError("limit and threads cannot be negative")
+        self._function, self._source, self._filter = function, source, parse_filter(where)
+        self._options = _structs.ScanOptions(
+            select=encode(select),
+            filter=self._filter and self._filter.pointer,
+            snapshot=snapshot,
+            tag=encode(tag),
+            limit=limit or 0,
+            has_limit=limit is not None,
+            threads=threads,
+        )
+        # Started at once, so that a bad filter or a missing file raises here.
+        self._unread = [self._start()]
+        _callbacks.warn(get_text("scan_warning", self._unread[0]))
+
+    def _start(self) -> Handle:
+        return Handle(self._function, "scan_free", *self._source, self._options)
+
+    def _take(self) -> Handle:
+        try:
+            return self._unread.pop()
+        except IndexError:
+            return self._start()
+
+    def __arrow_c_schema__(self) -> object:
+        scan = self._take()
+        capsule = export_type(get(ctypes.c_void_p, "scan_type", scan))
+        self._unread.append(scan)
+        return capsule
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        capsule = _libtarn.new_stream()
+        call(
+            "scan_to_arrow",
+            self._take().give_away(),
+            capsule_pointer(capsule, "arrow_array_stream"),
+        )
+        return capsule
+
+    def rows(self) -> list[dict[str, Any]]:
+        """All rows as `tarn scan --json` gives them, with Decimal for numbers that have a point."""
+        chunks: list[bytes] = []
+        raised: list[BaseException] = []
+
+        def keep(_user: int, text: int, size: int, _error: int) -> int:
+            try:
+                chunks.append(ctypes.string_at(text, size))
+            except BaseException as failure:
+                raised.append(failure)
+            return _STATUS_CANCELLED if raised else 0
+
+        try:
+            call("scan_write_text", self._take(), None, _structs.WriteFunction(keep), None)
+        finally:
+            if raised:
+                raise raised[0]
+        return [
+            json.loads(line, parse_float=Decimal) for chunk in chunks for line in chunk.splitlines()
+        ]
+
+
+def _file_system(
+    options: Mapping[str, str] | None, credentials: Callable[[], Credentials] | None
+) -> Handle:
+    return Handle(
+        "io_builtin", "io_free", make_options(options), _callbacks.credentials_provider(credentials)
+    )
+
+
+def scan_file(
+    path: Path,
+    select: str | None = None,
+    where: str | None = None,
+    *,
+    limit: int | None = None,
+    threads: int = 0,
+    options: Mapping[str, str] | None = None,
+    credentials: Callable[[], Credentials] | None = None,
+) -> Scan:
+    """Read a Parquet file that belongs to no table. `options` holds any `s3.*` options."""
+    return Scan(
+        "scan_file",
+        [_file_system(options, credentials), os.fspath(path)],
+        select,
+        where,
+        limit,
+        threads,
+    )
+
+
+def scan_task(
+    task: str,
+    select: str | None = None,
+    where: str | None = None,
+    *,
+    limit: int | None = None,
+    threads: int = 0,
+    options: Mapping[str, str] | None = None,
+    credentials: Callable[[], Credentials] | None = None,
+) -> Scan:
+    """Read one of Plan.tasks(). A plan filters no rows, so give the filter again."""
+    return Scan(
+        "scan_task",
+        [_file_system(options, credentials), text_only(task)],
+        select,
+        where,
+        limit,
+        threads,
+    )

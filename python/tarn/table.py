@@ -1,0 +1,181 @@
+"""An open table: planning, scanning, appending and indexing."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from ctypes import POINTER, byref, c_void_p
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, TypeVar
+
+from tarn import _callbacks, _structs
+from tarn._callbacks import ProgressCallback
+from tarn._native import (
+    Handle,
+    Path,
+    call,
+    capsule_pointer,
+    encode,
+    export_type,
+    get,
+    get_text,
+    make_options,
+    parse_filter,
+)
+from tarn.plan import Plan
+from tarn.scan import Scan
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+@dataclass(frozen=True)
+class Commit:
+    snapshot_id: int  # 0 if there were no rows
+    rows: int
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    snapshot: int
+    files_total: int
+    files_deep: int
+    files_indexed: int
+    files_unreadable: int
+    files_forgotten: int
+
+
+_Result = TypeVar("_Result", Commit, IndexReport)
+
+
+def _copy(kind: type[_Result], struct: object) -> _Result:
+    return kind(*(getattr(struct, field.name) for field in fields(kind)))
+
+
+class Table:
+    """Its schema is as it was when it was opened; plans and scans see the newest snapshot."""
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+        self.database = get_text("table_database", handle) or ""
+        self.name = get_text("table_name", handle) or ""
+        self.path = get_text("table_path", handle) or ""
+        self._schema = c_void_p(get(c_void_p, "table_schema", handle))
+
+    @property
+    def schema(self) -> Any:
+        """The stored JSON object: fields, keys, options and comment."""
+        return json.loads(get_text("schema_json", self._schema) or "")
+
+    def __arrow_c_schema__(self) -> object:
+        return export_type(get(c_void_p, "schema_row_type", self._schema))
+
+    def plan(self, where: str | None = None, *, snapshot: int = 0, tag: str | None = None) -> Plan:
+        """The files that can hold a match. Apply the filter to their rows."""
+        condition = parse_filter(where)
+        options = _structs.PlanOptions(
+            filter=condition and condition.pointer, snapshot=snapshot, tag=encode(tag)
+        )
+        plan = Handle("plan_create", "plan_free", self._handle, options)
+        _callbacks.warn(get_text("plan_warning", plan))
+        return Plan(plan)
+
+    def scan(
+        self,
+        select: str | None = None,
+        where: str | None = None,
+        *,
+        limit: int | None = None,
+        snapshot: int = 0,
+        tag: str | None = None,
+        threads: int = 0,
+    ) -> Scan:
+        return Scan("scan_table", [self._handle], select, where, limit, threads, snapshot, tag)
+
+    def index(
+        self, *, deep: bool = False, rebuild: bool = False, progress: ProgressCallback | None = None
+    ) -> IndexReport:
+        """Bring the index up to date. Each file that cannot be read gets a warning."""
+        report = POINTER(_structs.IndexReport)()
+        with _callbacks.reporting(progress) as meter:
+            options = _structs.IndexOptions(
+                deep=deep, rebuild=rebuild, progress=meter, unreadable=_callbacks.on_unreadable
+            )
+            call("index_update", self._handle, options, byref(report))
+        try:
+            return _copy(IndexReport, report.contents)
+        finally:
+            get(None, "free", report)
+
+    def append(
+        self,
+        data: ArrowStream,
+        *,
+        options: Mapping[str, str] | None = None,
+        rows_per_file: int = 0,
+        progress: ProgressCallback | None = None,
+    ) -> Commit:
+        """Append an Arrow table, batch or reader, as one snapshot."""
+
+        def feed(writer: Handle) -> None:
+            capsule = data.__arrow_c_stream__()
+            call("writer_append_stream", writer, capsule_pointer(capsule, "arrow_array_stream"))
+
+        return self._write(feed, options, rows_per_file, progress)
+
+    def load(
+        self,
+        *paths: Path,
+        into: str | None = None,
+        options: Mapping[str, str] | None = None,
+        rows_per_file: int = 0,
+        progress: ProgressCallback | None = None,
+    ) -> Commit:
+        """Append JSON files, as `tarn load` does."""
+
+        def feed(writer: Handle) -> None:
+            for path in paths:
+                call(
+                    "writer_load_file",
+                    writer,
+                    os.fspath(path),
+                    _structs.LoadOptions(into=encode(into)),
+                )
+
+        return self._write(feed, options, rows_per_file, progress)
+
+    def add_files(self, *paths: Path, in_place: bool = False) -> Commit:
+        """Append Parquet files that an engine wrote, as `tarn files add` does."""
+
+        def feed(writer: Handle) -> None:
+            for path in paths:
+                call(
+                    "writer_add_file",
+                    writer,
+                    os.fspath(path),
+                    _structs.AddOptions(in_place=in_place),
+                )
+
+        return self._write(feed, None, 0, None)
+
+    def _write(
+        self,
+        feed: Callable[[Handle], None],
+        options: Mapping[str, str] | None,
+        rows_per_file: int,
+        progress: ProgressCallback | None,
+    ) -> Commit:
+        given, result = make_options(options), _structs.WriteResult()
+        with _callbacks.reporting(progress) as meter:
+            settings = _structs.WriteOptions(
+                options=given.pointer, rows_per_file=rows_per_file, progress=meter
+            )
+            writer = Handle("writer_open", "writer_free", self._handle, settings)
+            try:
+                feed(writer)
+                call("writer_commit", writer, result)
+            finally:
+                writer.free()
+        return _copy(Commit, result)

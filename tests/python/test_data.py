@@ -1,0 +1,107 @@
+import gc
+import json
+import os
+from decimal import Decimal
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+import tarn
+
+
+@pytest.fixture
+def events(catalog, tmp_path):
+    lines = [json.dumps({"id": n, "payload": {"user": {"id": n * 10}, "price": 0.1}}) for n in range(40)]
+    (tmp_path / "events.jsonl").write_text("\n".join(lines))
+    table = catalog.create_table("shop.events", "id BIGINT, payload VARIANT")
+    commit = table.load(tmp_path / "events.jsonl", rows_per_file=10)
+    assert (commit.snapshot_id, commit.rows, commit.files) == (1, 40, 4)
+    return table
+
+
+def test_a_plan_skips_files(events):
+    plan = events.plan("payload.user.id = 120")
+    assert (plan.snapshot, plan.files_total, [file.rows for file in plan.files]) == (1, 4, [10])
+    assert plan.splits[0].raw_readable
+    assert pyarrow.table(plan)["path"].to_pylist() == [plan.files[0].path]
+    assert tarn.scan_task(plan.tasks()[0], "id", "payload.user.id = 120").rows() == [{"id": 12}]
+    assert len(tarn.scan_file(plan.files[0].path).rows()) == 10
+
+
+def test_a_scan_is_an_arrow_stream_that_can_be_read_twice(events):
+    scan = events.scan("id, payload.user.id::bigint AS user", "payload.user.id < 20")
+    assert pyarrow.schema(scan).field("user").type == pyarrow.int64()
+    for _ in range(2):
+        assert pyarrow.table(scan).to_pydict() == {"id": [0, 1], "user": [0, 10]}
+    assert events.scan("payload.price AS p", limit=1).rows() == [{"p": Decimal("0.1")}]
+
+
+def test_variants_go_out_and_come_back(catalog, events):
+    data = pyarrow.table(events.scan())
+    assert data.schema.field("payload").metadata[b"ARROW:extension:name"] == b"arrow.parquet.variant"
+    copy = catalog.create_table("shop.copy", data.schema)
+    assert copy.schema["fields"][1]["type"] == "VARIANT"
+    copy.append(data)
+    assert copy.scan().rows() == events.scan().rows()
+
+
+def test_a_stream_outlives_its_catalog(events, tmp_path):
+    catalog = tarn.Catalog(tmp_path / "catalog.db", tmp_path / "warehouse")
+    reader = pyarrow.RecordBatchReader.from_stream(catalog.table("shop.events").scan(threads=1))
+    del catalog
+    gc.collect()
+    assert reader.read_all().num_rows == 40
+    events.scan().__arrow_c_stream__()  # one that nobody takes is released with its capsule
+
+
+def test_a_failed_append_commits_nothing(catalog):
+    table = catalog.create_table("shop.t", "n TINYINT")
+    with pytest.raises(tarn.TypeMismatchError, match="300"):
+        table.append(pyarrow.table({"n": [1, 300]}))
+    assert table.plan().snapshot == 0
+
+
+def test_progress_can_cancel(events, tmp_path):
+    def give_up(stage, done, total):
+        raise KeyboardInterrupt(stage)
+
+    with pytest.raises(KeyboardInterrupt):
+        events.load(tmp_path / "events.jsonl", progress=give_up)
+    assert events.plan().snapshot == 1
+
+
+def test_adding_and_indexing_files(catalog, tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"id": [1, 2]}), tmp_path / "a.parquet")
+    table = catalog.create_table("shop.t", "id BIGINT, payload VARIANT")
+    assert table.add_files(tmp_path / "a.parquet").rows == 2
+    assert table.index(deep=True, rebuild=True).files_indexed == 1
+    assert table.scan("id").rows() == [{"id": 1}, {"id": 2}]
+
+
+def test_what_an_engine_needs_of_a_java_table(java_lake):
+    catalog = tarn.Catalog(java_lake.uri, java_lake.warehouse)
+    assert not all(split.raw_readable for split in catalog.table("shop.profiles").plan().splits)
+    assert any(file.deletion_vector for file in catalog.table("shop.profiles_dv").plan().files)
+    assert any(None in file.partition for file in catalog.table("shop.sales").plan().files)
+    events = catalog.table("shop.events")
+    events.index()
+    shredding = [file.shredding["payload"] for file in events.plan(tag="first-four").files]
+    assert len(shredding) == 4 and shredding[0]["type"] == "ROW"
+
+
+def test_s3_credentials_from_a_callback(tmp_path, s3_options, s3_directory):
+    def fetch():
+        return tarn.Credentials(os.environ["TARN_TEST_S3_ACCESS_KEY"], s3_options["s3.secret-key"])
+
+    def sealed():
+        raise OSError("the vault is sealed")
+
+    where = tmp_path / "catalog.db", s3_directory
+    options = {"s3.endpoint": s3_options["s3.endpoint"]}
+    catalog = tarn.Catalog(*where, options=options, credentials=fetch)
+    catalog.create_database("a")
+    catalog.create_table("a.t", "n INT").append(pyarrow.table({"n": [7]}))
+    assert catalog.table("a.t").scan().rows() == [{"n": 7}]
+    with pytest.raises(tarn.AccessError, match="sealed"):
+        tarn.Catalog(*where, options=options, credentials=sealed).table("a.t")
