@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -I$(
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wpedantic -Wshadow \
 	-Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wpointer-arith \
 	-Wno-format-nonliteral -Wno-overlength-strings -Wno-missing-field-initializers \
-	-Wno-format-truncation
+	$(GCC_WARNINGS)
 if WERROR
 AM_CFLAGS += -Werror
 endif

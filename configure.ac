@@ -42,6 +42,10 @@ DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g')
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+# Messages are cut to their buffers on purpose. Only gcc has this warning.
+AS_IF([$CC -Werror -Wformat-truncation -fsyntax-only -x c /dev/null 2>/dev/null],
+  [AC_SUBST([GCC_WARNINGS], [-Wno-format-truncation])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
