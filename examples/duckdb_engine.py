@@ -41,11 +41,15 @@ def select_columns(wanted: list[Any], file: tarn.File) -> str:
         found = stored.get(field["id"])
         if found and isinstance(field["type"], dict) and found["type"] != field["type"]:
             raise tarn.UnsupportedError(f"the nested column {field['name']} has changed")
-        columns.append(f"{quote_name(found['name']) if found else 'NULL'} AS {quote_name(field['name'])}")
+        columns.append(
+            f"{quote_name(found['name']) if found else 'NULL'} AS {quote_name(field['name'])}"
+        )
     return ", ".join(columns)
 
 
-def attach_table(connection: duckdb.DuckDBPyConnection, table: tarn.Table, where: str | None = None) -> tarn.Plan:
+def attach_table(
+    connection: duckdb.DuckDBPyConnection, table: tarn.Table, where: str | None = None
+) -> tarn.Plan:
     """Make the table's name mean the files that can match `where`. The query still filters rows."""
     plan = table.plan(where)
     check_readable(plan)
@@ -66,7 +70,9 @@ def attach_table(connection: duckdb.DuckDBPyConnection, table: tarn.Table, where
     return plan
 
 
-def attach_view(connection: duckdb.DuckDBPyConnection, catalog: tarn.Catalog, database: str, name: str) -> None:
+def attach_view(
+    connection: duckdb.DuckDBPyConnection, catalog: tarn.Catalog, database: str, name: str
+) -> None:
     """Define a view by its `duckdb` dialect, or else its default query. Attach its tables first."""
     query = catalog.view((database, name)).query("duckdb")
     connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(database)}")

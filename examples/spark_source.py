@@ -144,7 +144,9 @@ class TarnReader(DataSourceReader):  # type: ignore[misc]
     def read(self, partition: Task) -> Iterator[Any]:
         if partition.description is None:
             return
-        scan = tarn.scan_task(partition.description, self.select, self.where, threads=1, options=self.options)
+        scan = tarn.scan_task(
+            partition.description, self.select, self.where, threads=1, options=self.options
+        )
         for batch in pyarrow.RecordBatchReader.from_stream(scan):
             columns = [
                 as_spark_variant(column) if is_variant(field) else column

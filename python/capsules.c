@@ -82,7 +82,8 @@ PyMODINIT_FUNC PyInit__libtarn(void)
         {"address", address, METH_VARARGS, "The pointer in a capsule that has this name."},
         {0},
     };
-    static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "tarn._libtarn", .m_methods = methods};
+    static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "tarn._libtarn",
+                                 .m_methods = methods};
 
     return PyModuleDef_Init(&module);
 }

@@ -28,14 +28,28 @@ def test_databases(database, tmp_path):
 
 
 def test_tables(catalog):
-    table = catalog.create_table("shop.t", "id INT, day DATE, gone INT, payload VARIANT",
-        partition_by=["day"], options={"a": "1"}, comment="first", shred="payload.n BIGINT")
+    table = catalog.create_table(
+        "shop.t",
+        "id INT, day DATE, gone INT, payload VARIANT",
+        partition_by=["day"],
+        options={"a": "1"},
+        comment="first",
+        shred="payload.n BIGINT",
+    )
     assert table.schema["partitionKeys"] == ["day"]
     assert table.schema["options"].keys() == {"a", "variant.shreddingSchema"}
 
-    table = catalog.alter_table("shop.t", drop_columns=["gone"], rename_columns={"id": "key"},
-        add_columns="city STRING", column_types={"key": "BIGINT"}, unset=["a"], set={"b": "2"},
-        shred="", comment="second")
+    table = catalog.alter_table(
+        "shop.t",
+        drop_columns=["gone"],
+        rename_columns={"id": "key"},
+        add_columns="city STRING",
+        column_types={"key": "BIGINT"},
+        unset=["a"],
+        set={"b": "2"},
+        shred="",
+        comment="second",
+    )
     assert pyarrow.schema(table).names == ["key", "day", "payload", "city"]
     assert pyarrow.schema(table).field("key").type == pyarrow.int64()
     assert (table.schema["options"], table.schema["comment"]) == ({"b": "2"}, "second")
@@ -50,13 +64,23 @@ def test_tables(catalog):
 def test_views(catalog):
     columns = pyarrow.schema([("n", pyarrow.int64())])
     catalog.create_view("shop.v", columns, "SELECT 1", dialects={"spark": "s", "flink": "f"})
-    catalog.alter_view("shop.v", drop_dialects=["flink"], add_dialects={"duckdb": "d"},
-        update_dialects={"spark": "s2"}, set={"k": "v"}, comment="c")
+    catalog.alter_view(
+        "shop.v",
+        drop_dialects=["flink"],
+        add_dialects={"duckdb": "d"},
+        update_dialects={"spark": "s2"},
+        set={"k": "v"},
+        comment="c",
+    )
     catalog.create_view("shop.v", columns, "SELECT 2", or_replace=True, keep_dialects=True)
     catalog.rename_view("shop.v", "shop.w")
     view = catalog.view("shop.w")
     assert view.dialects == {"spark": "s2", "duckdb": "d"}
-    assert (view.query("duckdb"), view.query("trino"), view.schema["query"]) == ("d", "SELECT 2", "SELECT 2")
+    assert (view.query("duckdb"), view.query("trino"), view.schema["query"]) == (
+        "d",
+        "SELECT 2",
+        "SELECT 2",
+    )
     assert pyarrow.schema(view).equals(columns)
     catalog.drop_view("shop.w")
     assert catalog.views("shop") == []

@@ -12,7 +12,9 @@ import tarn
 
 @pytest.fixture
 def events(catalog, tmp_path):
-    lines = [json.dumps({"id": n, "payload": {"user": {"id": n * 10}, "price": 0.1}}) for n in range(40)]
+    lines = [
+        json.dumps({"id": n, "payload": {"user": {"id": n * 10}, "price": 0.1}}) for n in range(40)
+    ]
     (tmp_path / "events.jsonl").write_text("\n".join(lines))
     table = catalog.create_table("shop.events", "id BIGINT, payload VARIANT")
     commit = table.load(tmp_path / "events.jsonl", rows_per_file=10)
@@ -39,7 +41,9 @@ def test_a_scan_is_an_arrow_stream_that_can_be_read_twice(events):
 
 def test_variants_go_out_and_come_back(catalog, events):
     data = pyarrow.table(events.scan())
-    assert data.schema.field("payload").metadata[b"ARROW:extension:name"] == b"arrow.parquet.variant"
+    assert (
+        data.schema.field("payload").metadata[b"ARROW:extension:name"] == b"arrow.parquet.variant"
+    )
     copy = catalog.create_table("shop.copy", data.schema)
     assert copy.schema["fields"][1]["type"] == "VARIANT"
     copy.append(data)
