@@ -5,40 +5,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-/* Jansson hides most failed allocations behind a syntax error, or behind no message at all. */
-static bool ran_out_of_memory(const json_error_t *error)
-{
-    return errno == ENOMEM || !error->text[0] || json_error_code(error) == json_error_out_of_memory;
-}
-
-tarn_status tarn__json_parse(const char *text, size_t size, tarn_status invalid, json_t **out,
-                             tarn_error *err)
-{
-    json_error_t error = {0};
-
-    errno = 0;
-    *out = json_loadb(size ? text : "", size, JSON_DECODE_ANY, &error);
-    if (*out && errno == ENOMEM) {
-        /* Jansson drops a character that it has no room for, and goes on. */
-        json_decref(*out);
-        *out = NULL;
-    }
-    if (*out)
-        return TARN_OK;
-    if (ran_out_of_memory(&error))
-        return tarn__out_of_memory(err);
-    if (size == 0)
-        return tarn__fail(err, invalid, "it is empty, and should be JSON");
-    tarn_error_set(err, invalid, "bad JSON at line %d, column %d: %s", error.line, error.column,
-                   error.text);
-    if (err) {
-        err->offset = error.position;
-        err->line = error.line;
-        err->column = error.column;
-    }
-    return invalid;
-}
-
 /* ---- Writing. A `depth` of COMPACT means no blanks; Jansson's parser bounds the recursion. ----
  */
 
