@@ -87,7 +87,7 @@ static bool read_escape(json_parser *parser)
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
     const char *letter =
-        parser->end - parser->at > 1 ? memchr(letters, parser->at[1], strlen(letters)) : NULL;
+        parser->end - parser->at > 1 ? memchr(letters, parser->at[1], sizeof letters - 1) : NULL;
     uint32_t code = 0;
     uint32_t low = 0;
     uint8_t bytes[4];
@@ -186,7 +186,7 @@ static json_t *read_number(json_parser *parser)
 
 static bool read_member(json_parser *parser, json_t *object, int depth)
 {
-    json_piece key;
+    json_piece key = {0};
 
     if (!take_mark(parser, '"'))
         return fail(parser, "expected a key in double quotes");
@@ -218,7 +218,7 @@ static bool fill(json_parser *parser, json_t *container, char close, int depth)
 static json_t *read_value(json_parser *parser, int depth)
 {
     char first = peek(parser);
-    json_piece piece;
+    json_piece piece = {0};
 
     if (first == '{' || first == '[') {
         json_t *container = first == '{' ? json_object() : json_array();

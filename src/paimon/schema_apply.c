@@ -96,21 +96,23 @@ static tarn_status move_column(editor *edit, const schema_change *change)
 {
     const char *name = change->subject;
     size_t gap = 0;
-    place at;
-    tarn_status st = find_place(edit, name, (name_list){&name, 1}, &at);
+    tarn_type *row = tarn__draft_own(edit->draft->row);
+    ptrdiff_t index = tarn__type_index_of_name(row, name);
 
-    if (st == TARN_OK)
-        st = find_gap(edit, at.row, change, &gap);
+    if (index < 0)
+        return tarn__no_such_column(row, name, name, TARN_ERR_NOT_FOUND, edit->err);
+    tarn_status st = find_gap(edit, row, change, &gap);
+
     if (st != TARN_OK)
         return st;
-    size_t from = (size_t)(at.field - at.row->fields);
+    size_t from = (size_t)index;
     size_t to = gap > from ? gap - 1 : gap;
 
     if (change->anchor && strcmp(change->anchor, name) == 0)
         return refuse(edit, "column '%s' cannot be moved next to itself", name);
     if (!change->anchor && from == to)
         return refuse(edit, "column '%s' is already there", name);
-    shift_field(at.row, from, to);
+    shift_field(row, from, to);
     return TARN_OK;
 }
 
@@ -328,11 +330,13 @@ static tarn_status change_column(editor *edit, const schema_change *change)
 
     if (st != TARN_OK)
         return st;
+    if (!at.field)
+        return refuse(edit, "a change names no column");
     if (change->kind == CHANGE_COLUMN_TYPE)
         return set_type(edit, change, &at);
     if (change->kind == CHANGE_COLUMN_NULLABLE)
         return set_nullable(edit, change, &at);
-    if (!at.field || at.type != &at.field->type)
+    if (at.type != &at.field->type)
         return refuse(edit, "'%s' is not a column: only its type and nullability can change",
                       change->subject);
     switch (change->kind) {

@@ -20,9 +20,46 @@ static bool is_boolean(tarn_str text)
     return false;
 }
 
-static bool is_scalar(tarn_str text, const tarn_type *type)
+static bool is_floating(tarn_str text)
+{
+    double real = 0;
+
+    return tarn__parse_double(text, &real) || str_equal(text, str_of("NaN")) ||
+           str_equal(text, str_of("Infinity")) || str_equal(text, str_of("-Infinity"));
+}
+
+/* Whether the text is at least `least` bytes of `shape`, in which a 9 stands for any digit. */
+static bool has_shape(tarn_str text, const char *shape, size_t least)
+{
+    if (text.size < least || text.size > strlen(shape))
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if (shape[i] == '9' ? !ascii_is_digit(text.data[i]) : text.data[i] != shape[i])
+            return false;
+    return true;
+}
+
+/* Paimon reads fewer spellings than tarn does: no zone, no year 0, and in 2.0.0 no T. */
+static bool is_temporal(tarn_str text, const tarn_type *type)
 {
     tarn_value value;
+
+    if (type->kind == TARN_TYPE_TIME)
+        return has_shape(text, "99:99:99.999999999", strlen("99:99")) &&
+               tarn__value_parse(text, TARN_VALUE_TIME, &value);
+    if (type->kind == TARN_TYPE_DATE)
+        return has_shape(text, "9999-99-99", strlen("9999-99-99")) &&
+               memcmp(text.data, "0000", 4) != 0 &&
+               tarn__value_parse(text, TARN_VALUE_DATE, &value);
+    if (text.size <= strlen("9999-99-99"))
+        return is_temporal(text, tarn__type_of(TARN_TYPE_DATE, true));
+    return has_shape(text, "9999-99-99 99:99:99.999999999", strlen("9999-99-99 99:99:99")) &&
+           memcmp(text.data, "0000", 4) != 0 &&
+           tarn__value_parse(text, TARN_VALUE_LOCAL_TIMESTAMP, &value);
+}
+
+static bool is_scalar(tarn_str text, const tarn_type *type)
+{
     int128 unscaled = 0;
     int scale = 0;
 
@@ -42,27 +79,23 @@ static bool is_scalar(tarn_str text, const tarn_type *type)
         return tarn__parse_decimal(text, &unscaled, &scale) &&
                tarn__rescale_rounding(unscaled, scale, type->scale, &unscaled) &&
                tarn__count_digits(unscaled) <= type->precision;
-    if (type->kind > TARN_TYPE_TIMESTAMP_LTZ || tarn__trim(text).size != text.size)
-        return false;
-    /* Paimon reads no zone, even for an instant. */
-    if (type->kind == TARN_TYPE_TIMESTAMP_LTZ)
-        type = tarn__type_of(TARN_TYPE_TIMESTAMP, true);
-    return tarn__value_parse(text, tarn__value_kind_of_type(type), &value);
+    return tarn__type_is_number(type) ? is_floating(text) : is_temporal(text, type);
 }
 
 static bool is_member(tarn_str text, const tarn_type *type)
 {
     text = tarn__trim(text);
-    return str_equal(text, str_of("null")) || is_value(text, type);
+    return text.size > 0 && (str_equal(text, str_of("null")) || is_value(text, type));
 }
 
-/* Strip `open` and `close` from around the text, if they are there. */
+/* Strip `open` and `close` from around one line of text, if they are there. */
 static bool unwrap(tarn_str *text, const char *open, char close)
 {
     size_t size = strlen(open);
 
     if (text->size <= size || memcmp(text->data, open, size) != 0 ||
-        text->data[text->size - 1] != close)
+        text->data[text->size - 1] != close || memchr(text->data, '\n', text->size) ||
+        memchr(text->data, '\r', text->size))
         return false;
     *text = tarn__trim((tarn_str){text->data + size, text->size - size - 1});
     return true;

@@ -5,8 +5,10 @@
 TEST(metadata_json_is_read_as_jansson_reads_it_whichever_allocation_fails)
 {
     static const char *const texts[] = {
-        " {\"a\" :[1,-0,-9223372036854775808,1.5,2E+3,1e-2,true,false,null],\r\n\t\"\":{},\"b\":[]}",
-        "{\"k\\n\":{\"\\u00e9\":\"\\ud83d\\ude00 and \\\"\\\\\\/\\b\\f\\r\\t\",\"é\":\"\"},\"k\\n2\":1}",
+        " {\"a\" "
+        ":[1,-0,-9223372036854775808,1.5,2E+3,1e-2,true,false,null],\r\n\t\"\":{},\"b\":[]}",
+        "{\"k\\n\":{\"\\u00e9\":\"\\ud83d\\ude00 and "
+        "\\\"\\\\\\/\\b\\f\\r\\t\",\"é\":\"\"},\"k\\n2\":1}",
         "{\"twice\":1,\"twice\":2}",
         "\"fourteen bytes\"",
     };
@@ -17,7 +19,8 @@ TEST(metadata_json_is_read_as_jansson_reads_it_whichever_allocation_fails)
 
         for (size_t n = 0; !json; n++) {
             fail_allocation(n);
-            tarn_status st = tarn__json_parse(texts[i], strlen(texts[i]), TARN_ERR_CORRUPT, &json, NULL);
+            tarn_status st =
+                tarn__json_parse(texts[i], strlen(texts[i]), TARN_ERR_CORRUPT, &json, NULL);
 
             assert_int_equal(st, stop_failing_allocations() ? TARN_ERR_NOMEM : TARN_OK);
         }
@@ -50,9 +53,9 @@ TEST(bad_metadata_json_says_where_and_why)
     json_t *json = NULL;
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_fails(
-            tarn__json_parse(cases[i][0], strlen(cases[i][0]), TARN_ERR_CORRUPT, &json, &test_error),
-            TARN_ERR_CORRUPT, cases[i][1]);
+        assert_fails(tarn__json_parse(cases[i][0], strlen(cases[i][0]), TARN_ERR_CORRUPT, &json,
+                                      &test_error),
+                     TARN_ERR_CORRUPT, cases[i][1]);
     memset(deep, '[', sizeof deep);
     assert_fails(tarn__json_parse(deep, sizeof deep, TARN_ERR_INVALID, &json, &test_error),
                  TARN_ERR_INVALID, "too deeply");

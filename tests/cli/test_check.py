@@ -63,10 +63,8 @@ def test_c12_a_damaged_table_is_listed_reported_and_dropped(java_lake):
 def test_a_lock_that_java_holds_is_listed_blocks_and_can_be_released(java_lake):
     lock = "jdbc.shop.events"
     assert java_lake.json("lock", "list") == []
-    execute(
-        java_lake,
-        f"INSERT INTO paimon_distributed_locks (lock_id, expire_time_seconds) VALUES ('{lock}', 480)",
-    )
+    row = f"('{lock}', CURRENT_TIMESTAMP, 480)"
+    execute(java_lake, f"INSERT INTO paimon_distributed_locks VALUES {row}")
     [listed] = java_lake.json("lock", "list")
     assert (listed["id"], listed["lease_seconds"], listed["expired"]) == (lock, 480, False)
     assert java_lake("lock", "list").out.endswith("480 s  held\n")

@@ -264,6 +264,45 @@ def test_the_same_type_changes_are_allowed(java, share):
     assert differences == []
 
 
+def test_java_can_cast_every_default_that_tarn_accepts(java, share):
+    tarn, _ = share()
+    defaults = {
+        "INT": ["+1", " 1", "1e2"],
+        "DOUBLE": [".5", "NaN", "nan", "-Infinity", "inf", "infinity"],
+        "DECIMAL(5, 2)": ["1e2", ".5", "5."],
+        "DATE": [
+            "2025-1-2",
+            "2025/01/02",
+            "0001-01-01",
+            "0000-01-01",
+            "-0001-01-01",
+            "+10000-01-01",
+        ],
+        "TIME(3)": ["01:02", "1:2:3", "01:02:03.5", "01:02:03,5", "01:02:03.", "24:00:00"],
+        "TIMESTAMP(6)": [
+            *("2025-01-02", "2025-01-02 03:04", "2025-01-02T03:04", "2025-01-02T03:04:05"),
+            *("2025-01-02 03:04:05.123456789", "2025-1-2 3:4:5", "+10000-01-01 00:00:00"),
+            *("0000-01-01 00:00:00", "2025-01-02 03:04:05.1234567891"),
+        ],
+        "MAP<STRING, INT>": ["{a -> 1}", "MAP(a, 1)", "{ -> 1}", "{a -> null}", "{a -> 1,}"],
+        "ROW<a INT, b STRING>": ["{1, x}", "{}", "{1, }", '{null, "x,y"}'],
+        "ARRAY<STRING>": ["[a, , b]", "[a,\nb]", "ARRAY()"],
+    }
+    columns = ", ".join(f"c{number} {type_}" for number, type_ in enumerate(defaults))
+    tarn("table", "create", "shop.t", "--columns", columns)
+    accepted, unreadable = 0, []
+    for number, (type_, values) in enumerate(defaults.items()):
+        for value in values:
+            flag = f"--column-default=c{number}={value}"
+            if tarn("table", "alter", "shop.t", flag, code=None).code == 0:
+                accepted += 1
+                if not java.accepts("getTable", "shop.t"):
+                    unreadable.append((type_, value))
+        tarn("table", "alter", "shop.t", f"--drop-default=c{number}")
+    assert not unreadable, str(unreadable)
+    assert accepted >= 20
+
+
 def test_racing_java_leaves_one_owner_for_each_name_and_loses_no_change(java, share):
     tarn, _ = share("postgresql")
     table = {"fields": [{"name": "a", "type": "INT"}]}
