@@ -1,0 +1,172 @@
+"""Other engines read what tarn writes, and append beside it."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pytest
+from pypaimon import CatalogFactory
+from pypaimon.data.generic_variant import GenericVariant
+
+from devkit.command import Tarn
+from devkit.databases import Database
+from devkit.java import java_argv, run_java
+from devkit.node import run_node
+from devkit.paths import SOURCE
+
+COLUMNS = "id BIGINT, payload VARIANT"
+LAYOUTS = {
+    "plain": [],
+    "inferred": ["--option", "variant.inferShreddingSchema=true"],
+    "configured": [
+        "--shred",
+        "payload.user.id BIGINT, payload.score DECIMAL(9, 2), payload.items[].sku STRING, "
+        "payload.on BOOLEAN, payload.ratio DOUBLE, payload.any VARIANT",
+    ],
+}
+ODD_PAYLOADS = [None, {}, [1, "a"], 7, {"user": {"id": "guest"}, "items": [None, 2, {}]}, {"on": None}]
+ROWS = [
+    {
+        "id": n,
+        "payload": {
+            "user": {"id": n * 1000, "name": f"Å{n % 7} 😀"},
+            "score": n + 0.25,
+            "ratio": 1e100 * (n + 1),
+            "items": [{"sku": f"A-{i}", "qty": i} for i in range(n % 3 + 1)],
+            "on": n % 2 == 0,
+            "any": [n, "x"],
+        },
+    }
+    for n in range(300)
+]
+ROWS += [{"id": 300 + n, "payload": payload} for n, payload in enumerate(ODD_PAYLOADS)]
+ROWS += [{"id": 400}]
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def by_id(rows):
+    return sorted(rows, key=lambda row: row["id"])
+
+
+def paimon_options(tarn):
+    return Database("sqlite", tarn.uri).paimon_options(tarn.warehouse)
+
+
+def read_with_java(options, *tables):
+    out = run_java("TableData", json.dumps(options), "read", *tables)
+    return [by_id(json.loads(line)) for line in out.split("\n") if line]
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("written")
+    tarn = Tarn(folder, str(folder / "catalog.db"), folder / "warehouse")
+    tarn("db", "create", "db")
+    for name, flags in LAYOUTS.items():
+        flags = [*flags, "--option", "variant.shredding.maxInferBufferRow=300"]
+        tarn("table", "create", f"db.{name}", "--columns", COLUMNS, *flags)
+        tarn("load", f"db.{name}", "-", stdin=lines(ROWS))
+        (file,) = tarn.json("files", "list", f"db.{name}")
+        assert (file["shredding"]["payload"] is None) == (name == "plain")
+    return tarn
+
+
+def data_file(lake, layout):
+    return lake.json("files", "list", f"db.{layout}")[0]["path"]
+
+
+def without_sql_nulls(rows):
+    """For the readers that do not tell a SQL NULL from a Variant null."""
+    return [{"id": row["id"], "payload": row.get("payload")} for row in rows]
+
+
+def test_java_reads_every_layout(lake):
+    tables = [f"db.{layout}" for layout in LAYOUTS]
+    assert read_with_java(paimon_options(lake), *tables) == [ROWS] * len(tables)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_pypaimon_reads(lake, layout):
+    builder = CatalogFactory.create(paimon_options(lake)).get_table(f"db.{layout}").new_read_builder()
+    rows = builder.new_read().to_arrow(builder.new_scan().plan().splits()).to_pylist()
+    for row in rows:
+        if stored := row.pop("payload"):
+            value = GenericVariant(stored["value"], stored["metadata"]).to_python()
+            row["payload"] = json.loads(json.dumps(value, default=float))
+    assert by_id(rows) == ROWS
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_duckdb_reads(lake, layout):
+    query = "SELECT id, payload::JSON, typeof(payload) FROM read_parquet(?) ORDER BY id"
+    found = duckdb.execute(query, [data_file(lake, layout)]).fetchall()
+    assert {kind for _, _, kind in found} == {"VARIANT"}
+    rows = [{"id": n, "payload": json.loads(text or "null")} for n, text, _ in found]
+    assert rows == without_sql_nulls(ROWS)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_hyparquet_reads(lake, layout):
+    out = run_node(SOURCE / "tests/interop/node/read_rows.mjs", data_file(lake, layout))
+    assert without_sql_nulls(json.loads(out)) == without_sql_nulls(ROWS)
+
+
+def test_java_reads_the_files_of_spark_after_they_are_added(tarn, shared):
+    paths = sorted((shared / "fixtures/spark").glob("*.parquet"))
+    tables = {f"db.t{n}": [path] for n, path in enumerate(paths)}
+    tables["db.external"] = [shared / "fixtures/spark/plain.parquet", "--in-place"]
+    tarn("db", "create", "db")
+    for table, arguments in tables.items():
+        tarn("table", "create", table, "--columns", COLUMNS)
+        assert tarn("files", "add", table, *arguments).err == ""
+    for rows, (path, *_) in zip(read_with_java(paimon_options(tarn), *tables), tables.values(), strict=True):
+        assert rows == by_id(map(json.loads, path.with_suffix(".jsonl").read_bytes().splitlines()))
+
+
+def test_java_reads_every_type_as_it_wrote_it_and_the_statistics_lose_no_row(java_lake):
+    """The rows that Java wrote are loaded again, a file each, into partitions of every type."""
+    expected = SOURCE / "tests/data/paimon-java/expected/shop.all_types.jsonl"
+    fields = java_lake.json("table", "show", "shop.all_types")["fields"]
+    scalars = [f for f in fields if isinstance(f["type"], str) and f["type"] != "VARIANT"]
+    columns = ", ".join(f"{field['name']} {field['type']}" for field in scalars)
+    keys = ",".join(f["name"] for f in scalars[1:] if f["name"] not in ("c_binary", "c_bytes"))
+    flat = java_lake("scan", "shop.all_types", "--json", "--select", ",".join(f["name"] for f in scalars))
+    for legacy in ("true", "false"):
+        flags = ["--partition-by", keys, "--option", f"partition.legacy-name={legacy}"]
+        java_lake("table", "create", f"shop.legacy_{legacy}", "--columns", columns, *flags)
+        java_lake("load", f"shop.legacy_{legacy}", "-", stdin=flat.out)
+    java_lake("load", "shop.all_types", expected, "--rows-per-file", 1)
+
+    options = paimon_options(java_lake)
+    both, *others = read_with_java(options, "shop.all_types", "shop.legacy_true", "shop.legacy_false")
+    assert len(both) == 10
+    assert both[0::2] == both[1::2]
+    names = {field["name"] for field in scalars}
+    assert others == [[{k: v for k, v in row.items() if k in names} for row in both[0::2]]] * 2
+    assert int(run_java("TableData", json.dumps(options), "find", "shop.all_types")) > 100
+
+
+@pytest.mark.parametrize("backend", ["sqlite", "postgresql"])
+def test_java_and_tarn_append_at_once_with_locking_on(tmp_path, new_database, backend):
+    database = new_database(backend)
+    tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse", {"lock.enabled": "true"})
+    options = database.paimon_options(tarn.warehouse) | tarn.options
+    flags = ["--option", "manifest.merge-min-count=4", "--option", "commit.max-retries=100"]
+    flags += ["--option", "commit.max-retry-wait=100ms"]
+    tarn("db", "create", "db")
+    tarn("table", "create", "db.t", "--columns", COLUMNS, *flags)
+
+    command = java_argv("TableData", json.dumps(options), "append", "db.t", 1000, 20)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as java, ThreadPoolExecutor(2) as pool:
+        assert java.stdout.readline()
+        list(pool.map(lambda n: tarn("load", "db.t", "-", stdin=lines([{"id": n}])), range(20)))
+        assert java.wait() == 0
+
+    expected = [{"id": n} for n in range(20)]
+    expected += [{"id": n, "payload": {"by": "java"}} for n in range(1000, 1020)]
+    assert by_id(tarn.rows("db.t")) == expected
+    assert read_with_java(options, "db.t") == [expected]
