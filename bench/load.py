@@ -27,7 +27,9 @@ def _load(lake: Path, source: Path, threads: int, repeats: int) -> Series:
         lake.mkdir()
         run_process([*tarn, "db", "create", "db"])
         run_process([*tarn, "table", "create", "db.t", *table])
-        runs.append(run_process([*tarn, "load", "db.t", source, "--into", "v", "--threads", threads]))
+        runs.append(
+            run_process([*tarn, "load", "db.t", source, "--into", "v", "--threads", threads])
+        )
     return Series(
         f"tarn, {threads} thread{'s' if threads > 1 else ''}",
         [run.seconds for run in runs],

@@ -94,8 +94,8 @@ static tarn_status skip_bad_record(json_piece *piece, const char *start, tarn_er
     tarn_error syntax;
     tarn_variant variant;
     json_stop stop;
-    tarn_status st =
-        tarn__json_parse(parser->builder, start, record.size, false, &variant, &stop, &syntax);
+    tarn_status st = tarn__variant_parse_json(parser->builder, start, record.size, false, &variant,
+                                              &stop, &syntax);
     const char *after = start + stop.offset;
 
     if (st == TARN_ERR_NOMEM)

@@ -34,8 +34,8 @@ static tarn_status expect(row_parser *parser, char c, tarn_error *err)
 static tarn_status parse_variant(row_parser *parser, tarn_variant *out, tarn_error *err)
 {
     json_stop stop;
-    tarn_status st = tarn__json_parse(parser->builder, parser->at,
-                                      (size_t)(parser->end - parser->at), false, out, &stop, err);
+    tarn_status st = tarn__variant_parse_json(
+        parser->builder, parser->at, (size_t)(parser->end - parser->at), false, out, &stop, err);
 
     parser->at += stop.offset;
     return st;

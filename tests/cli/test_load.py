@@ -13,7 +13,11 @@ import pytest
 
 from devkit.paths import SOURCE
 
-ROWS = [{"id": 1, "payload": {"city": "Tromsø", "n": [1, 2]}}, {"id": 2, "payload": None}, {"id": 3}]
+ROWS = [
+    {"id": 1, "payload": {"city": "Tromsø", "n": [1, 2]}},
+    {"id": 2, "payload": None},
+    {"id": 3},
+]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
 
 

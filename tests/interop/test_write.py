@@ -25,7 +25,14 @@ LAYOUTS = {
         "payload.on BOOLEAN, payload.ratio DOUBLE, payload.any VARIANT",
     ],
 }
-ODD_PAYLOADS = [None, {}, [1, "a"], 7, {"user": {"id": "guest"}, "items": [None, 2, {}]}, {"on": None}]
+ODD_PAYLOADS = [
+    None,
+    {},
+    [1, "a"],
+    7,
+    {"user": {"id": "guest"}, "items": [None, 2, {}]},
+    {"on": None},
+]
 ROWS = [
     {
         "id": n,
@@ -91,7 +98,9 @@ def test_java_reads_every_layout(lake):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pypaimon_reads(lake, layout):
-    builder = CatalogFactory.create(paimon_options(lake)).get_table(f"db.{layout}").new_read_builder()
+    builder = (
+        CatalogFactory.create(paimon_options(lake)).get_table(f"db.{layout}").new_read_builder()
+    )
     rows = builder.new_read().to_arrow(builder.new_scan().plan().splits()).to_pylist()
     for row in rows:
         if stored := row.pop("payload"):
@@ -123,7 +132,9 @@ def test_java_reads_the_files_of_spark_after_they_are_added(tarn, shared):
     for table, arguments in tables.items():
         tarn("table", "create", table, "--columns", COLUMNS)
         assert tarn("files", "add", table, *arguments).err == ""
-    for rows, (path, *_) in zip(read_with_java(paimon_options(tarn), *tables), tables.values(), strict=True):
+    for rows, (path, *_) in zip(
+        read_with_java(paimon_options(tarn), *tables), tables.values(), strict=True
+    ):
         assert rows == by_id(map(json.loads, path.with_suffix(".jsonl").read_bytes().splitlines()))
 
 
@@ -134,7 +145,9 @@ def test_java_reads_every_type_as_it_wrote_it_and_the_statistics_lose_no_row(jav
     scalars = [f for f in fields if isinstance(f["type"], str) and f["type"] != "VARIANT"]
     columns = ", ".join(f"{field['name']} {field['type']}" for field in scalars)
     keys = ",".join(f["name"] for f in scalars[1:] if f["name"] not in ("c_binary", "c_bytes"))
-    flat = java_lake("scan", "shop.all_types", "--json", "--select", ",".join(f["name"] for f in scalars))
+    flat = java_lake(
+        "scan", "shop.all_types", "--json", "--select", ",".join(f["name"] for f in scalars)
+    )
     for legacy in ("true", "false"):
         flags = ["--partition-by", keys, "--option", f"partition.legacy-name={legacy}"]
         java_lake("table", "create", f"shop.legacy_{legacy}", "--columns", columns, *flags)
@@ -142,7 +155,9 @@ def test_java_reads_every_type_as_it_wrote_it_and_the_statistics_lose_no_row(jav
     java_lake("load", "shop.all_types", expected, "--rows-per-file", 1)
 
     options = paimon_options(java_lake)
-    both, *others = read_with_java(options, "shop.all_types", "shop.legacy_true", "shop.legacy_false")
+    both, *others = read_with_java(
+        options, "shop.all_types", "shop.legacy_true", "shop.legacy_false"
+    )
     assert len(both) == 10
     assert both[0::2] == both[1::2]
     names = {field["name"] for field in scalars}

@@ -78,9 +78,9 @@ lake *lake_new(const char *columns, const char *options)
 {
     const char *directory = test_directory();
     faulty_io *faulty = faulty_io_new();
-    lake *l = lake_open(test_format("%s/catalog.db", directory),
-                        test_format("%s/warehouse", directory),
-                        (tarn_catalog_config){.io = faulty->io});
+    lake *l =
+        lake_open(test_format("%s/catalog.db", directory), test_format("%s/warehouse", directory),
+                  (tarn_catalog_config){.io = faulty->io});
 
     l->faulty = faulty;
     lake_create_table(l, "t", columns, options);

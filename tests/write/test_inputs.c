@@ -41,7 +41,8 @@ TEST(a_file_may_be_narrower_than_its_table)
     lake *l = lake_new("a BIGINT NOT NULL, b DOUBLE, c STRING, d DECIMAL(20, 1), e TIMESTAMP, "
                        "r ROW<x INT, y ARRAY<BIGINT>>, m MAP<STRING, VARIANT>",
                        NULL);
-    const char *row = "{'a':1,'b':0.5,'d':2.5,'e':'2025-01-02T03:04:05','r':{'y':[3]},'m':{'k':[]}}";
+    const char *row =
+        "{'a':1,'b':0.5,'d':2.5,'e':'2025-01-02T03:04:05','r':{'y':[3]},'m':{'k':[]}}";
 
     assert_ok(add(l,
                   make_file(NULL,
@@ -119,12 +120,13 @@ TEST(an_engines_own_files_are_committed_where_they_lie)
     assert_ok(add(l, inside, true, NULL));
     assert_string_equal(tarn_files_get(list_files(l), 0)->path, outside);
     assert_string_equal(tarn_files_get(list_files(l), 1)->path, inside);
-    assert_fails(add(l, test_format("file:%s", outside), true, NULL), TARN_ERR_EXISTS, "already in");
+    assert_fails(add(l, test_format("file:%s", outside), true, NULL), TARN_ERR_EXISTS,
+                 "already in");
     assert_fails(add(l, inside, true, NULL), TARN_ERR_EXISTS, "already in the table");
     assert_fails(add(l, make_file(astray, "p INT", "{'p':1}"), true, NULL), TARN_ERR_INVALID,
                  "p=1/bucket-0");
 
-    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "u", 0, &test_error));
+    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "u", 0, NULL, &test_error));
     assert_ok(tarn_table_open(l->catalog, "db", "u", &moved, &test_error));
     assert_rows_in_any_order(scan_table(moved), "{'p':1,'n':1}\n{'p':2,'n':2}");
     tarn_table_free(moved);
@@ -137,8 +139,8 @@ static void open_stream(struct ArrowArrayStream *stream)
 {
     tarn_scan *scan = NULL;
 
-    assert_ok(tarn_scan_file(NULL, make_file(NULL, ARROW_COLUMNS, ARROW_ROWS), NULL, &scan,
-                             &test_error));
+    assert_ok(
+        tarn_scan_file(NULL, make_file(NULL, ARROW_COLUMNS, ARROW_ROWS), NULL, &scan, &test_error));
     assert_ok(tarn_scan_to_arrow(scan, stream, &test_error));
 }
 

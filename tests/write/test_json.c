@@ -96,7 +96,8 @@ TEST(gzip_and_utf16_are_read_and_their_damage_is_reported)
     assert_gives(convert_bytes("v VARIANT", wide, sizeof wide - 1, into_v), "{'v':'é😀'}");
     assert_gives(convert_bytes("v VARIANT", "\0[\0\x31\0]", 6, into_v), "{'v':[1]}");
     assert_fails(convert_bytes("v VARIANT", wide, 6, into_v).status, TARN_ERR_INVALID, "cut short");
-    assert_fails(convert_bytes("v VARIANT", wide, 8, into_v).status, TARN_ERR_INVALID, "half a char");
+    assert_fails(convert_bytes("v VARIANT", wide, 8, into_v).status, TARN_ERR_INVALID,
+                 "half a char");
 
     append_gzip(packed, wide, 7);
     append_gzip(packed, wide + 7, sizeof wide - 8);
@@ -154,7 +155,8 @@ TEST(values_are_converted_exactly)
         {"TIMESTAMP", "'Jan 2, 2025, 3:04:05.5 pm'", "'2025-01-02T15:04:05.500'"},
         {"TIMESTAMP_LTZ", "'Thu, 02 Jan 2025 03:04:05 +0100'", "'2025-01-02T02:04:05Z'"},
         {"TIMESTAMP_LTZ", "'20250102T030405Z'", "'2025-01-02T03:04:05Z'"},
-        {"ARRAY<ROW<a INT, v VARIANT>>", "[{'V':null},null,{'a':'1'}]", "[{'v':null},null,{'a':1}]"},
+        {"ARRAY<ROW<a INT, v VARIANT>>", "[{'V':null},null,{'a':'1'}]",
+         "[{'v':null},null,{'a':1}]"},
         {"MAP<STRING, DATE>", "[['k', '2025-1-2'], ['n', null]]", "{'k':'2025-01-02','n':null}"},
         {"MAP<INT, INT>", "{'1': 2}", "{'1':2}"},
     };
@@ -234,8 +236,9 @@ TEST(bad_records_are_placed)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_fails(convert("id INT, `é` INT, ab INT, Ab INT, v VARIANT", cases[i][0], by_keys).status,
-                     TARN_ERR_INVALID, cases[i][1]);
+        assert_fails(
+            convert("id INT, `é` INT, ab INT, Ab INT, v VARIANT", cases[i][0], by_keys).status,
+            TARN_ERR_INVALID, cases[i][1]);
 }
 
 static tarn_status note_bad_record(void *user, const tarn_bad_record *record, tarn_error *err)
@@ -294,11 +297,11 @@ TEST(long_inputs_keep_their_order_and_their_line_numbers)
             }
             tarn__buf_append_text(json, id + 1 < count ? layouts[i].between : layouts[i].close);
         }
-        assert_true(strcmp(convert_bytes("id INT, s STRING", json->data, json->size,
-                                         (tarn_load_options){.on_bad_record = note_bad_record,
-                                                             .user = bad})
-                               .rows,
-                           tarn__buf_text(wanted)) == 0);
+        assert_true(
+            strcmp(convert_bytes("id INT, s STRING", json->data, json->size,
+                                 (tarn_load_options){.on_bad_record = note_bad_record, .user = bad})
+                       .rows,
+                   tarn__buf_text(wanted)) == 0);
         assert_int_equal(strtol(tarn__buf_text(bad), NULL, 10),
                          layouts[i].lines ? (count - 1) * layouts[i].lines : 1);
     }

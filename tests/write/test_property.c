@@ -8,9 +8,19 @@ static const char *const keys[] = {"a", "b", "id", "items", "é", "😀", "～",
 /* `habit` makes a path mostly keep to one kind, as real data does, so that it gets shredded. */
 static void write_value(test_random *random, uint64_t habit, int depth, tarn__buf *out)
 {
-    static const char *const oddities[] = {
-        "null",  "true", "false", "0.10",   "-0.5",   "1e300", "9223372036854775807",
-        "10.00", "[]",   "{}",    "\"\"", "\"\\u0000\"", "123456789012345678901234567890"};
+    static const char *const oddities[] = {"null",
+                                           "true",
+                                           "false",
+                                           "0.10",
+                                           "-0.5",
+                                           "1e300",
+                                           "9223372036854775807",
+                                           "10.00",
+                                           "[]",
+                                           "{}",
+                                           "\"\"",
+                                           "\"\\u0000\"",
+                                           "123456789012345678901234567890"};
     uint64_t kind = test_below(random, 8) ? habit % 7 : test_below(random, 7);
     bool is_first = true;
 

@@ -86,13 +86,28 @@ TEST(many_partitions_in_little_memory_still_get_one_file_each)
     assert_rows_in_any_order(scan_table(l->table), test_format("%s%s", rows, rows));
 }
 
+/* `user` is the files being written now, and the most so far. */
+static void count_open_files(void *user, const char *operation, const char *path)
+{
+    int *open = user;
+
+    (void)path;
+    open[0] += (strcmp(operation, "create") == 0) - (strcmp(operation, "finish") == 0);
+    open[1] = MAX_OF(open[0], open[1]);
+}
+
 TEST(few_files_are_open_at_once)
 {
+    static int open[2];
     lake *l = lake_new(COLUMNS, "partition=p");
     const char *rows = numbered_rows(80, 40);
 
     l->write.buffer_size = 1; /* each row is a group */
-    assert_ok(load(l, test_format("%.*s", (int)strlen(rows), rows)));
+    l->faulty->before_step = count_open_files;
+    l->faulty->user = open;
+    assert_ok(load(l, rows));
+    l->faulty->before_step = NULL;
+    assert_in_range(open[1], 2, 32);
     assert_rows_in_any_order(scan_table(l->table), rows);
 }
 
@@ -138,8 +153,8 @@ static const char *describe_stats(const lake *l)
             binary_row row;
             tarn_value value;
 
-            assert_ok(tarn__binary_row_open(is_max ? entry->value_stats.max : entry->value_stats.min,
-                                            &row, &test_error));
+            assert_ok(tarn__binary_row_open(
+                is_max ? entry->value_stats.max : entry->value_stats.min, &row, &test_error));
             assert_ok(tarn__binary_row_get(&row, i, type, &value, &test_error));
             tarn__buf_append_byte(text, ' ');
             tarn__value_write_text(&value, text);
@@ -158,8 +173,9 @@ TEST(v5_v7_manifest_bounds_hold_in_paimons_order)
                        "metadata.stats-mode=truncate(2);fields.c.stats-mode=counts;"
                        "fields.x.stats-mode=none");
 
-    assert_ok(load(l, "{'i':5,'n':1,'z':0,'s':'éab','t':'a\xF4\x8F\xBF\xBFz','b':'Af//','c':1}\n"
-                      "{'i':-2,'n':'NaN','s':'é\xED\x9F\xBFz','u':'\xF4\x8F\xBF\xBF\xF4\x8F\xBF\xBF!'}"));
+    assert_ok(
+        load(l, "{'i':5,'n':1,'z':0,'s':'éab','t':'a\xF4\x8F\xBF\xBFz','b':'Af//','c':1}\n"
+                "{'i':-2,'n':'NaN','s':'é\xED\x9F\xBFz','u':'\xF4\x8F\xBF\xBF\xF4\x8F\xBF\xBF!'}"));
     assert_string_equal(describe_stats(l), "i -2 5 0;n NULL NULL 0;z -0.0 0.0 1;"
                                            "s éa é\xEE\x80\x80 0;t a\xF4\x8F\xBF\xBF b 1;"
                                            "u NULL NULL 1;b Af8= Ag== 1;c NULL NULL 1;"
@@ -210,7 +226,7 @@ TEST(a_commit_never_lands_in_a_table_that_was_renamed_dropped_or_replaced)
     const char *path = test_format("%s", l->table->path);
     tarn_writer *writer = start_append(l);
 
-    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "moved", 0, &test_error));
+    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "moved", 0, NULL, &test_error));
     assert_fails(finish_append(writer), TARN_ERR_NOT_FOUND, "renamed or dropped");
     assert_false(test_file_exists(path));
 
@@ -281,7 +297,8 @@ TEST_BACKENDS(threads_append_at_once_and_lose_nothing)
 TEST(threads_append_at_once_on_s3)
 {
     tarn_catalog_config config = {.options = test_s3_options()};
-    lake *l = lake_open(test_format("%s/catalog.db", test_directory()), test_s3_directory(), config);
+    lake *l =
+        lake_open(test_format("%s/catalog.db", test_directory()), test_s3_directory(), config);
     const char *rows = numbered_rows(300, 12);
 
     race_appends(l);
