@@ -232,7 +232,7 @@ static tarn_status recover_locked(sql_txn *txn, void *context, tarn_error *err)
 tarn_status tarn__recover(tarn_catalog *catalog, const intent *marker, recover_mode mode,
                           recover_outcome *outcome, tarn_error *err)
 {
-    catalog_write write = {.names = {marker->names[0], marker->names[1]}};
+    catalog_write write = {.names = {marker->names[0], marker->names[1]}, .needs = SQL_TABLES};
     recovery work = {.catalog = catalog,
                      .marker = marker,
                      .mode = mode,

@@ -1,0 +1,179 @@
+#include "migrate/check.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include <tarn/index.h>
+
+#include "base/progress.h"
+#include "base/sized.h"
+#include "catalog/table_write.h"
+#include "index/upkeep.h"
+
+bool tarn__is_in_scope(const checker *check, object_name name)
+{
+    const tarn_check_options *options = &check->options;
+
+    if (options->database && (!name.database || strcmp(options->database, name.database) != 0))
+        return false;
+    return !options->name || !name.name || strcmp(options->name, name.name) == 0;
+}
+
+static tarn_status verify_warehouse(sql_txn *txn, void *catalog, tarn_error *err)
+{
+    return tarn__check_warehouse(txn, catalog, err);
+}
+
+static tarn_status check_warehouse(checker *check, bool *is_wrong, tarn_error *err)
+{
+    tarn_error cause;
+    tarn_status st = TARN_OK;
+
+    if (!check->options.force)
+        st = tarn__sql_read(check->catalog->sql, SQL_MISSING_IS_EMPTY, verify_warehouse,
+                            check->catalog, &cause);
+    *is_wrong = st == TARN_ERR_INVALID;
+    if (*is_wrong)
+        return tarn__report_problem(check, TARN_PROBLEM_WRONG_WAREHOUSE, CATALOG_ITSELF,
+                                    "give the right warehouse, or --force to look at this one", err,
+                                    "%s", cause.message);
+    if (st != TARN_OK && err)
+        *err = cause;
+    return st;
+}
+
+static int compare_tables(const void *a, const void *b)
+{
+    const object_name *x = a;
+    const object_name *y = b;
+    int order = strcmp(x->database, y->database);
+
+    return order != 0 ? order : strcmp(x->name, y->name);
+}
+
+static tarn_status check_tables(checker *check, tarn_error *err)
+{
+    size_t count = check->tables.count;
+    object_name *names = tarn__arena_calloc(&check->arena, count, sizeof *names);
+    progress_meter meter;
+    tarn_status st = TARN_OK;
+
+    if (!names)
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        const char *key = tarn__map_key(&check->tables, i).data;
+
+        names[i] = (object_name){key, key + strlen(key) + 1};
+    }
+    qsort(names, count, sizeof *names, compare_tables);
+    tarn__progress_start(&meter, check->options.progress, "checking", "tables", count);
+    for (size_t i = 0; st == TARN_OK && i < count; i++) {
+        st = tarn__check_table(check, names[i], err);
+        check->report->table_count++;
+        if (st == TARN_OK)
+            st = tarn__progress_add(&meter, 1, err);
+    }
+    return st;
+}
+
+static tarn_status prune_indexes(tarn_catalog *catalog, const void *subject, tarn_error *err)
+{
+    (void)subject;
+    return tarn_index_prune(catalog, NULL, err);
+}
+
+static tarn_status check_orphaned_indexes(checker *check, tarn_error *err)
+{
+    int64_t count = 0;
+    tarn_status st = tarn__index_orphans(check->catalog, &count, err);
+
+    if (st != TARN_OK || count == 0)
+        return st == TARN_ERR_NOT_FOUND ? TARN_OK : st;
+    st = tarn__report_problem(check, TARN_PROBLEM_STALE_INDEX, CATALOG_ITSELF,
+                              "`tarn repair` deletes the index", err,
+                              "%" PRId64 " table%s no longer in the catalog still %s an index",
+                              count, count == 1 ? " that is" : "s that are",
+                              count == 1 ? "has" : "have");
+    return st == TARN_OK ? tarn__offer_repair(check, prune_indexes, NULL, err) : st;
+}
+
+static tarn_status no_subject(const tarn_check_options *options, tarn_error *err)
+{
+    if (!options->name)
+        return tarn__no_database(options->database, err);
+    return tarn__fail(err, TARN_ERR_NOT_FOUND,
+                      "%s.%s does not exist, in the catalog or in the warehouse.",
+                      options->database, options->name);
+}
+
+/* Locks come first, since a dead one would hold up the other repairs. */
+static tarn_status run_pass(checker *check, tarn_error *err)
+{
+    bool is_wrong = false;
+    tarn_status st = tarn__check_locks(check, err);
+
+    if (st == TARN_OK)
+        st = tarn__check_rows(check, err);
+    if (st == TARN_OK)
+        st = check_warehouse(check, &is_wrong, err);
+    if (st != TARN_OK || is_wrong)
+        return st;
+    st = tarn__check_directories(check, err);
+    if (st == TARN_OK && check->options.database && !check->has_found_subject)
+        return no_subject(&check->options, err);
+    if (st == TARN_OK)
+        st = check_tables(check, err);
+    if (st == TARN_OK && !check->options.database)
+        st = check_orphaned_indexes(check, err);
+    return st;
+}
+
+static tarn_status read_options(checker *check, const tarn_check_options *given, tarn_error *err)
+{
+    tarn_check_options *options = &check->options;
+    tarn_status st = tarn__copy_sized(options, sizeof *options, given, err);
+
+    if (st == TARN_OK && (options->database || options->name))
+        st = tarn__check_name(KIND_DATABASE, options->database, err);
+    if (st == TARN_OK && options->name)
+        st = tarn__check_name(KIND_VIEW, options->name, err);
+    check->mends = check->is_repair && !options->dry_run;
+    return st == TARN_OK ? tarn__need_warehouse(check->catalog, err) : st;
+}
+
+static tarn_status check_or_repair(tarn_catalog *catalog, const tarn_check_options *options,
+                                   bool is_repair, tarn_report **out, tarn_error *err)
+{
+    checker check = {.catalog = catalog, .is_repair = is_repair};
+    tarn_status st;
+
+    if (out)
+        *out = NULL;
+    if (!catalog || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "check: catalog or out is NULL");
+    st = read_options(&check, options, err);
+    if (st != TARN_OK)
+        return st;
+    check.report = calloc(1, sizeof *check.report);
+    st = check.report ? run_pass(&check, err) : tarn__out_of_memory(err);
+    if (st == TARN_OK)
+        *out = check.report;
+    else
+        tarn_report_free(check.report);
+    tarn__map_free(&check.databases);
+    tarn__map_free(&check.tables);
+    tarn__arena_free(&check.arena);
+    return st;
+}
+
+tarn_status tarn_check(tarn_catalog *catalog, const tarn_check_options *options, tarn_report **out,
+                       tarn_error *err)
+{
+    return check_or_repair(catalog, options, false, out, err);
+}
+
+tarn_status tarn_repair(tarn_catalog *catalog, const tarn_check_options *options, tarn_report **out,
+                        tarn_error *err)
+{
+    return check_or_repair(catalog, options, true, out, err);
+}
