@@ -113,7 +113,7 @@ TARN_API void tarn_catalog_close(tarn_catalog *catalog);
 /** The value of `catalog-key`. */
 TARN_API const char *tarn_catalog_key(const tarn_catalog *catalog);
 
-/** The warehouse, or NULL if there is none. */
+/** The warehouse, made absolute if it is a local path; NULL if there is none. */
 TARN_API const char *tarn_catalog_warehouse(const tarn_catalog *catalog);
 
 /* ---- Names and listings ---- */

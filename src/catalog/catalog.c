@@ -8,25 +8,22 @@
 #include "base/text.h"
 #include "catalog/view.h"
 #include "io/io.h"
+#include "io/path.h"
 
 #define DEFAULT_MAX_SLEEP_MS 8000
 
 static tarn_status set_warehouse(tarn_catalog *catalog, const char *warehouse, tarn_error *err)
 {
-    size_t size;
+    tarn_status st;
 
     if (!warehouse)
         return TARN_OK;
-    size = strlen(warehouse);
-    if (size == 0)
+    if (!*warehouse)
         return tarn__fail(err, TARN_ERR_INVALID, "the warehouse's path is empty");
-    while (size > 1 && warehouse[size - 1] == '/')
-        size--;
-    catalog->warehouse = tarn__strndup(warehouse, size);
-    if (!catalog->warehouse)
-        return tarn__out_of_memory(err);
-    catalog->is_object_store = tarn__io_is_object_store(catalog->io, catalog->warehouse);
-    return TARN_OK;
+    st = tarn__path_absolute(warehouse, &catalog->warehouse, err);
+    if (st == TARN_OK)
+        catalog->is_object_store = tarn__io_is_object_store(catalog->io, catalog->warehouse);
+    return st;
 }
 
 static tarn_status read_lock_options(tarn_catalog *catalog, tarn_error *err)

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "paimon/schema.h"
 
 const char *tarn__schema_file(const char *table_path, int64_t id, tarn__arena *arena)
@@ -125,15 +126,10 @@ bool tarn__is_fixed_name(const char *relative)
 
 /* ---- Moving and removing ---- */
 
-static char *parent_of(const char *path)
-{
-    return tarn__strndup(path, (size_t)(strrchr(path, '/') - path));
-}
-
 tarn_status tarn__directory_move(tarn_io *io, const char *from, const char *to, tarn_error *err)
 {
-    char *from_parent = parent_of(from);
-    char *to_parent = parent_of(to);
+    char *from_parent = tarn__path_parent(from);
+    char *to_parent = tarn__path_parent(to);
     bool is_across = from_parent && to_parent && strcmp(from_parent, to_parent) != 0;
     tarn_status st = from_parent && to_parent ? TARN_OK : tarn__out_of_memory(err);
 
