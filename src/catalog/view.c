@@ -136,7 +136,7 @@ tarn_status tarn_view_get(tarn_catalog *catalog, const char *database, const cha
 
 /* ---- Create ---- */
 
-/* The usual create, in one round trip. If it inserts nothing, create_view() finds out why. */
+/* The usual create, in one statement. If it inserts nothing, create_view() finds out why. */
 static tarn_status insert_if_free(sql_txn *txn, void *context, tarn_error *err)
 {
     static const sql_query insert = {

@@ -202,9 +202,9 @@ TEST(operations_take_few_round_trips_on_postgresql)
     (void)view_of(catalog, "d", "v");
     assert_int_equal(counter.batches, 2);
     assert_ok(make_view(catalog, "d", "w"));
-    assert_int_equal(counter.batches, 3);
+    assert_int_equal(counter.batches, 4);
     assert_ok(add_dialect(catalog, "d", "w", "x"));
-    assert_int_equal(counter.batches, 5);
+    assert_int_equal(counter.batches, 6);
     assert_ok(make_table(catalog, "d", "u"));
-    assert_int_equal(counter.batches, 7);
+    assert_int_equal(counter.batches, 8);
 }

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/faults.h"
+
 static void free_options(void *options)
 {
     tarn_options_free(options);
