@@ -51,6 +51,13 @@ static int compare_tables(const void *a, const void *b)
     return order != 0 ? order : strcmp(x->name, y->name);
 }
 
+static object_name table_at(const checker *check, size_t number)
+{
+    const char *key = tarn__map_key(&check->tables, number).data;
+
+    return (object_name){key, key + strlen(key) + 1};
+}
+
 static tarn_status check_tables(checker *check, tarn_error *err)
 {
     size_t count = check->tables.count;
@@ -60,11 +67,8 @@ static tarn_status check_tables(checker *check, tarn_error *err)
 
     if (!names)
         return tarn__out_of_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        const char *key = tarn__map_key(&check->tables, i).data;
-
-        names[i] = (object_name){key, key + strlen(key) + 1};
-    }
+    for (size_t i = 0; i < count; i++)
+        names[i] = table_at(check, i);
     qsort(names, count, sizeof *names, compare_tables);
     tarn__progress_start(&meter, check->options.progress, "checking", "tables", count);
     for (size_t i = 0; st == TARN_OK && i < count; i++) {
@@ -76,9 +80,19 @@ static tarn_status check_tables(checker *check, tarn_error *err)
     return st;
 }
 
+/* An index that lost its table to another engine's rename is given back rather than deleted. */
 static tarn_status prune_indexes(tarn_catalog *catalog, const void *subject, tarn_error *err)
 {
-    (void)subject;
+    const checker *check = subject;
+
+    for (size_t i = 0; i < check->tables.count; i++) {
+        object_name name = table_at(check, i);
+        tarn_table *table = NULL;
+
+        if (tarn_table_open(catalog, name.database, name.name, &table, NULL) == TARN_OK)
+            (void)tarn__index_adopt(table, NULL);
+        tarn_table_free(table);
+    }
     return tarn_index_prune(catalog, NULL, err);
 }
 
@@ -90,11 +104,11 @@ static tarn_status check_orphaned_indexes(checker *check, tarn_error *err)
     if (st != TARN_OK || count == 0)
         return st == TARN_ERR_NOT_FOUND ? TARN_OK : st;
     st = tarn__report_problem(check, TARN_PROBLEM_STALE_INDEX, CATALOG_ITSELF,
-                              "`tarn repair` deletes the index", err,
+                              "`tarn repair` deletes it, or gives it to the table under its new name", err,
                               "%" PRId64 " table%s no longer in the catalog still %s an index",
                               count, count == 1 ? " that is" : "s that are",
                               count == 1 ? "has" : "have");
-    return st == TARN_OK ? tarn__offer_repair(check, prune_indexes, NULL, err) : st;
+    return st == TARN_OK ? tarn__offer_repair(check, prune_indexes, check, err) : st;
 }
 
 static tarn_status no_subject(const tarn_check_options *options, tarn_error *err)

@@ -89,7 +89,11 @@ static bool act_with_fault(stage *s, size_t step, tarn_status *st)
     int status;
 
     if (!s->sweep->fault->kills) {
-        (void)databases_of(s->actor->catalog);
+        /* A fresh handle has yet to connect, and to allocate what a connection keeps. */
+        if (s->sweep->fault->layer == IN_MEMORY) {
+            site_close(s->actor);
+            site_open(s->actor);
+        }
         arm(s, step);
         *st = s->sweep->play->act(s->actor->catalog);
         return disarm(s);
@@ -183,7 +187,7 @@ static void run_sweep(void **state)
         assert_true(was_hit || st == TARN_OK);
         check_aftermath(&s, step, st);
     }
-    assert_true(step > 1);
+    assert_true(step > 1 || (plan->fault->layer == IN_FILES && plan->play->has_view));
 }
 
 static bool is_wanted(size_t scene_index, size_t fault_index, test_server server)

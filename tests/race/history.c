@@ -19,7 +19,7 @@ bool is_expected_status(tarn_status status)
     return status == TARN_OK || status == TARN_ERR_EXISTS || status == TARN_ERR_NOT_FOUND;
 }
 
-static tarn_status apply_to_owner(const call *c, slot *at, slot *to)
+static tarn_status apply_to_owner(const race_call *c, slot *at, slot *to)
 {
     uint16_t bit = (uint16_t)(1U << c->feature);
 
@@ -39,7 +39,7 @@ static tarn_status apply_to_owner(const call *c, slot *at, slot *to)
 }
 
 /* What the call does when it is alone. */
-static tarn_status apply(const call *c, world *w)
+static tarn_status apply(const race_call *c, world *w)
 {
     slot *at = &w->slots[c->name];
 
@@ -58,10 +58,10 @@ static bool is_done(const situation *s, size_t process)
 }
 
 /* A refusal changes nothing, so it may as well be placed at the first moment that explains it. */
-static void add_situation(tarn__map *set, situation s, const call *const *in_flight)
+static void add_situation(tarn__map *set, situation s, const race_call *const *in_flight)
 {
     for (size_t p = 0; p < PROCESS_COUNT; p++) {
-        const call *c = in_flight[p];
+        const race_call *c = in_flight[p];
         world scratch = s.world;
 
         if (c && c->status != TARN_OK &&
@@ -79,7 +79,7 @@ static situation situation_at(const tarn__map *set, size_t index)
     return s;
 }
 
-static void finish_call(tarn__map *possible, const call *const *in_flight, size_t process)
+static void finish_call(tarn__map *possible, const race_call *const *in_flight, size_t process)
 {
     tarn__map reached = {0};
 
@@ -105,10 +105,10 @@ static void finish_call(tarn__map *possible, const call *const *in_flight, size_
     tarn__map_free(&reached);
 }
 
-bool is_explicable(const call *calls, size_t count, const world *final)
+bool is_explicable(const race_call *calls, size_t count, const world *final)
 {
     size_t *by_tick = test_allocate(2 * count * sizeof *by_tick);
-    const call *in_flight[PROCESS_COUNT] = {0};
+    const race_call *in_flight[PROCESS_COUNT] = {0};
     situation last = {*final, 0};
     tarn__map possible = {0};
     bool is_found;
@@ -117,7 +117,7 @@ bool is_explicable(const call *calls, size_t count, const world *final)
         by_tick[calls[i].began] = by_tick[calls[i].ended] = i;
     add_situation(&possible, (situation){0}, in_flight);
     for (size_t tick = 0; tick < 2 * count; tick++) {
-        const call *c = &calls[by_tick[tick]];
+        const race_call *c = &calls[by_tick[tick]];
 
         if (c->ended == tick)
             finish_call(&possible, in_flight, c->process);

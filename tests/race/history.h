@@ -38,7 +38,7 @@ typedef enum verb {
     VERB_COUNT
 } verb;
 
-typedef struct call {
+typedef struct race_call {
     verb verb;
     owner kind;
     unsigned name;
@@ -50,12 +50,12 @@ typedef struct call {
     tarn_status status;
     size_t began; /* ticks of one counter, from 0, that all processes share */
     size_t ended;
-} call;
+} race_call;
 
 /* Whether a status is one that a call can have when nothing is broken. */
 bool is_expected_status(tarn_status status);
 
 /* Calls with other statuses are taken to have done nothing. */
-bool is_explicable(const call *calls, size_t count, const world *final);
+bool is_explicable(const race_call *calls, size_t count, const world *final);
 
 #endif

@@ -16,10 +16,10 @@ typedef struct record {
     atomic_size_t clock;
     size_t count;
     bool is_quiet;
-    call calls[];
+    race_call calls[];
 } record;
 
-static tarn_status create(tarn_catalog *catalog, const call *c)
+static tarn_status create(tarn_catalog *catalog, const race_call *c)
 {
     tarn_table_def table = TARN_INIT(tarn_table_def);
     tarn_view_def view = TARN_INIT(tarn_view_def);
@@ -33,7 +33,7 @@ static tarn_status create(tarn_catalog *catalog, const call *c)
                             c->verb == VERB_REPLACE ? TARN_OR_REPLACE : 0, E);
 }
 
-static tarn_status drop_feature(tarn_catalog *catalog, const call *c)
+static tarn_status drop_feature(tarn_catalog *catalog, const race_call *c)
 {
     tarn_changes *table = NULL;
     tarn_view_changes *view = NULL;
@@ -51,7 +51,7 @@ static tarn_status drop_feature(tarn_catalog *catalog, const call *c)
     return st;
 }
 
-static tarn_status perform(tarn_catalog *catalog, const call *c)
+static tarn_status perform(tarn_catalog *catalog, const race_call *c)
 {
     const char *database = databases[c->name];
     const char *name = names[c->name];
@@ -83,7 +83,7 @@ static tarn_status work(tarn_catalog *catalog, size_t process, void *context)
 
     (void)databases_of(catalog);
     for (size_t i = log->next++; i < log->count; i = log->next++) {
-        call *c = &log->calls[i];
+        race_call *c = &log->calls[i];
 
         c->process = process;
         c->began = log->clock++;
@@ -95,12 +95,12 @@ static tarn_status work(tarn_catalog *catalog, size_t process, void *context)
     return TARN_OK;
 }
 
-static call random_call(test_random *random, size_t index)
+static race_call random_call(test_random *random, size_t index)
 {
     static const verb verbs[] = {VERB_CREATE,      VERB_CREATE,       VERB_REPLACE, VERB_RENAME,
                                  VERB_RENAME,      VERB_ADD_FEATURE,  VERB_DROP,    VERB_DROP,
                                  VERB_ADD_FEATURE, VERB_DROP_FEATURE, VERB_DROP};
-    call c = {.token = (uint32_t)index + 1};
+    race_call c = {.token = (uint32_t)index + 1};
 
     c.verb = verbs[test_below(random, sizeof verbs / sizeof *verbs)];
     c.kind = c.verb == VERB_REPLACE || test_below(random, 5) < 2 ? OWNER_VIEW : OWNER_TABLE;
@@ -112,7 +112,7 @@ static call random_call(test_random *random, size_t index)
 
 static record *run_processes(test_site *site, size_t count, uint64_t seed, bool is_quiet)
 {
-    record *log = shared_memory(sizeof *log + count * sizeof(call));
+    record *log = shared_memory(sizeof *log + count * sizeof(race_call));
     test_random random = {seed};
     pid_t pids[PROCESS_COUNT];
     size_t failures = 0;
@@ -219,17 +219,17 @@ TEST_DIALECTS(random_changes_fail_the_judge_with_the_locking_taken_out)
 
 TEST(the_judge_tells_good_histories_from_bad)
 {
-    call table = {VERB_CREATE, OWNER_TABLE, .token = 1, .process = 0, .began = 0, .ended = 2};
-    call view = {VERB_CREATE, OWNER_VIEW, .token = 2, .process = 1, .began = 1, .ended = 3};
-    call alter = {VERB_ADD_FEATURE, OWNER_VIEW, .process = 0, .began = 4, .ended = 5};
+    race_call table = {VERB_CREATE, OWNER_TABLE, .token = 1, .process = 0, .began = 0, .ended = 2};
+    race_call view = {VERB_CREATE, OWNER_VIEW, .token = 2, .process = 1, .began = 1, .ended = 3};
+    race_call alter = {VERB_ADD_FEATURE, OWNER_VIEW, .process = 0, .began = 4, .ended = 5};
     world altered = {{{2, OWNER_VIEW, 1}}};
     world unaltered = {{{2, OWNER_VIEW, 0}}};
 
-    assert_false(is_explicable((call[]){table, view, alter}, 3, &altered)); /* two winners */
+    assert_false(is_explicable((race_call[]){table, view, alter}, 3, &altered)); /* two winners */
     table.status = TARN_ERR_EXISTS;
-    assert_true(is_explicable((call[]){table, view, alter}, 3, &altered));
-    assert_false(is_explicable((call[]){table, view, alter}, 3, &unaltered)); /* a lost change */
+    assert_true(is_explicable((race_call[]){table, view, alter}, 3, &altered));
+    assert_false(is_explicable((race_call[]){table, view, alter}, 3, &unaltered)); /* a lost change */
     table.ended = 1;
     view.began = 2;
-    assert_false(is_explicable((call[]){table, view, alter}, 3, &altered)); /* refused too soon */
+    assert_false(is_explicable((race_call[]){table, view, alter}, 3, &altered)); /* refused too soon */
 }
