@@ -9,6 +9,7 @@
 #include "catalog/view.h"
 #include "io/io.h"
 #include "io/path.h"
+#include "paimon/schema.h"
 
 #define DEFAULT_MAX_SLEEP_MS 8000
 
@@ -89,6 +90,8 @@ static tarn_status configure(tarn_catalog *catalog, const tarn_catalog_config *c
     if (st == TARN_OK)
         st = read_options(catalog, err);
     if (st == TARN_OK)
+        st = tarn__schema_cache_new(&catalog->schemas, err);
+    if (st == TARN_OK)
         st = tarn__view_cache_new(&catalog->views, err);
     if (st == TARN_OK)
         st = tarn__sql_open(uri, catalog->options, config->backend, &catalog->sql, err);
@@ -128,7 +131,8 @@ void tarn_catalog_close(tarn_catalog *catalog)
         return;
     if (catalog->sql)
         tarn__sql_close(catalog->sql);
-    tarn__view_cache_free(catalog->views);
+    tarn__json_cache_free(catalog->schemas);
+    tarn__json_cache_free(catalog->views);
     tarn_io_free(catalog->own_io);
     tarn_options_free(catalog->options);
     free(catalog->warehouse);

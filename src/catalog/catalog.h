@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "catalog/name.h"
+#include "paimon/json_cache.h"
 #include "sql/sql.h"
 
 #define DATABASE_SUFFIX ".db"
@@ -19,7 +20,7 @@ typedef enum lock_row_mode {
     LOCK_ROW_ALWAYS
 } lock_row_mode;
 
-/* Only `is_warehouse_verified` and what `views` points to change after opening. */
+/* Only `is_warehouse_verified` and the contents of the caches change after opening. */
 struct tarn_catalog {
     sql_db *sql;
     tarn_io *io;
@@ -33,7 +34,8 @@ struct tarn_catalog {
     tarn_warning_fn on_warning;
     void *warning_user;
     tarn_io *own_io; /* `io` again, unless that is the caller's */
-    struct view_cache *views;
+    json_cache *schemas;
+    json_cache *views;
     atomic_bool is_warehouse_verified;
 };
 

@@ -12,9 +12,10 @@
 
 static tarn_status read_schema(tarn_table *table, object_name name, tarn_error *err)
 {
+    json_cache *cache = table->catalog->schemas;
     const char *moved = NULL;
     tarn_error cause;
-    tarn_status st = tarn__schema_read_latest(table->io, table->path, &table->schema, err);
+    tarn_status st = tarn__schema_read_cached(table->io, table->path, cache, &table->schema, err);
 
     if (st != TARN_ERR_NOT_FOUND)
         return st;
@@ -24,7 +25,7 @@ static tarn_status read_schema(tarn_table *table, object_name name, tarn_error *
     if (st != TARN_OK || !moved)
         return st == TARN_OK ? TARN_ERR_NOT_FOUND : st;
     table->path = moved;
-    return tarn__schema_read_latest(table->io, table->path, &table->schema, err);
+    return tarn__schema_read_cached(table->io, table->path, cache, &table->schema, err);
 }
 
 tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table **out,

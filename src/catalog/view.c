@@ -97,7 +97,8 @@ static tarn_status take_view(void *context, const tarn_sql_value *row, size_t co
 
     (void)columns;
     tarn_view_free(call->view);
-    st = tarn__view_cache_parse(call->catalog->views, row[0].data, row[0].size, &call->view, err);
+    st = tarn__view_parse_cached(call->catalog->views, (tarn_str){row[0].data, row[0].size},
+                                 &call->view, err);
     return name_failure(call, st, err);
 }
 

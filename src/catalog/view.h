@@ -9,18 +9,16 @@
 #ifndef TARN_CATALOG_VIEW_H
 #define TARN_CATALOG_VIEW_H
 
-#include <stdatomic.h>
-
 #include <tarn/view.h>
 
 #include "base/json.h"
+#include "paimon/json_cache.h"
 #include "types/type.h"
 
 /* Never changes, but for the count of those who share it. */
 struct tarn_view {
-    atomic_size_t references;
+    shared_json shared;
     const char *json;
-    size_t json_size;
     const tarn_type *row;
     const char *query;
     const char *comment;
@@ -31,6 +29,11 @@ struct tarn_view {
 
 /* TARN_ERR_CORRUPT if `text` is not a view. */
 tarn_status tarn__view_parse(const char *text, size_t size, tarn_view **out, tarn_error *err);
+
+/* The same through a cache, so the result may be shared. */
+tarn_status tarn__view_cache_new(json_cache **out, tarn_error *err);
+tarn_status tarn__view_parse_cached(json_cache *cache, tarn_str text, tarn_view **out,
+                                    tarn_error *err);
 
 /* ---- Making the JSON ---- */
 
@@ -48,16 +51,5 @@ tarn_status tarn__view_apply(json_t *document, const tarn_view_changes *changes,
 /* TARN_ERR_INVALID, saying `what` it is, unless `text` is UTF-8 and `may_be_blank` or not blank. */
 tarn_status tarn__check_view_text(const char *what, const char *text, bool may_be_blank,
                                   tarn_error *err);
-
-/* ---- Parsed views, found by their whole text, so that none is ever stale ---- */
-
-typedef struct view_cache view_cache;
-
-tarn_status tarn__view_cache_new(view_cache **out, tarn_error *err);
-void tarn__view_cache_free(view_cache *cache);
-
-/* As tarn__view_parse(), but the result may be shared. Any thread may call it. */
-tarn_status tarn__view_cache_parse(view_cache *cache, const char *text, size_t size,
-                                   tarn_view **out, tarn_error *err);
 
 #endif

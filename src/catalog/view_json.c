@@ -89,14 +89,12 @@ tarn_status tarn__view_parse(const char *text, size_t size, tarn_view **out, tar
     *out = NULL;
     if (!view)
         return tarn__out_of_memory(err);
-    atomic_init(&view->references, 1);
     st = tarn__view_document_parse(text, size, &document, err);
     if (st == TARN_OK)
         st = read_members(view, document, err);
     json_decref(document);
     if (st == TARN_OK) {
         view->json = tarn__arena_strndup(&view->arena, text, size);
-        view->json_size = size;
         st = view->json ? TARN_OK : tarn__out_of_memory(err);
     }
     if (st == TARN_OK)
@@ -106,9 +104,33 @@ tarn_status tarn__view_parse(const char *text, size_t size, tarn_view **out, tar
     return st;
 }
 
+static void release(void *view)
+{
+    tarn_view_free(view);
+}
+
+tarn_status tarn__view_cache_new(json_cache **out, tarn_error *err)
+{
+    return tarn__json_cache_new(release, out, err);
+}
+
+tarn_status tarn__view_parse_cached(json_cache *cache, tarn_str text, tarn_view **out,
+                                    tarn_error *err)
+{
+    tarn_status st;
+
+    *out = tarn__json_cache_find(cache, text);
+    if (*out)
+        return TARN_OK;
+    st = tarn__view_parse(text.data, text.size, out, err);
+    if (st == TARN_OK)
+        tarn__json_cache_keep(cache, (tarn_str){(*out)->json, text.size}, &(*out)->shared);
+    return st;
+}
+
 void tarn_view_free(tarn_view *view)
 {
-    if (!view || atomic_fetch_sub(&view->references, 1) > 1)
+    if (!view || !shared_json_release(&view->shared))
         return;
     tarn_options_free(view->dialects);
     tarn_options_free(view->options);

@@ -103,11 +103,11 @@ static tarn_status check_orphaned_indexes(checker *check, tarn_error *err)
 
     if (st != TARN_OK || count == 0)
         return st == TARN_ERR_NOT_FOUND ? TARN_OK : st;
-    st = tarn__report_problem(check, TARN_PROBLEM_STALE_INDEX, CATALOG_ITSELF,
-                              "`tarn repair` deletes it, or gives it to the table under its new name", err,
-                              "%" PRId64 " table%s no longer in the catalog still %s an index",
-                              count, count == 1 ? " that is" : "s that are",
-                              count == 1 ? "has" : "have");
+    st = tarn__report_problem(
+        check, TARN_PROBLEM_STALE_INDEX, CATALOG_ITSELF,
+        "`tarn repair` deletes it, or gives it to the table under its new name", err,
+        "%" PRId64 " table%s no longer in the catalog still %s an index", count,
+        count == 1 ? " that is" : "s that are", count == 1 ? "has" : "have");
     return st == TARN_OK ? tarn__offer_repair(check, prune_indexes, check, err) : st;
 }
 

@@ -134,7 +134,7 @@ tarn_status tarn__offer_repair(checker *check, mend_fn mend, const void *subject
         return tarn__fail(err, TARN_ERR_PERMISSION, "%s", cause.message);
     if (ends_the_pass(&cause, err))
         return cause.status;
-    problem->remedy = tarn__arena_printf(
-        &report->arena, "remove the cause, then repair again: %s", cause.message);
+    problem->remedy = tarn__arena_printf(&report->arena, "remove the cause, then repair again: %s",
+                                         cause.message);
     return problem->remedy ? TARN_OK : tarn__out_of_memory(err);
 }

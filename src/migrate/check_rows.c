@@ -99,9 +99,9 @@ static tarn_status take_view(void *context, const tarn_sql_value *row, size_t co
                                   "%s.%s is both a table and a view", name.database, name.name);
     if (st == TARN_OK && tarn__view_parse(row[2].data, row[2].size, &view, &cause) != TARN_OK) {
         tarn__error_prefix(&cause, "view %s.%s is damaged", name.database, name.name);
-        st = tarn__report_failure(check, TARN_PROBLEM_DAMAGED_VIEW, name,
-                                  "define it again with `tarn view create --or-replace`, or drop it",
-                                  &cause, err);
+        st = tarn__report_failure(
+            check, TARN_PROBLEM_DAMAGED_VIEW, name,
+            "define it again with `tarn view create --or-replace`, or drop it", &cause, err);
     }
     tarn_view_free(view);
     return st;

@@ -51,9 +51,9 @@ typedef struct stored_copy {
 
 static tarn_status read_copy(sql_txn *txn, void *context, tarn_error *err)
 {
-    static const sql_query select =
-        EXACT_QUERY(SQL_TABLE_PROPERTIES,
-                    "SELECT property_key, property_value FROM paimon_table_properties", OF_TABLE, "");
+    static const sql_query select = EXACT_QUERY(
+        SQL_TABLE_PROPERTIES, "SELECT property_key, property_value FROM paimon_table_properties",
+        OF_TABLE, "");
     stored_copy *copy = context;
     object_name name = {copy->table->database, copy->table->name};
     tarn_status st;
@@ -209,10 +209,9 @@ tarn_status tarn__check_table(checker *check, object_name name, tarn_error *err)
     tarn_status st;
 
     if (tarn__check_object(KIND_TABLE, name, &objection) != TARN_OK)
-        return tarn__report_problem(check, TARN_PROBLEM_INVALID_NAME, name,
-                                    "change or delete its row in paimon_tables", err,
-                                    "the catalog has a table that tarn will not touch: %s",
-                                    objection.message);
+        return tarn__report_problem(
+            check, TARN_PROBLEM_INVALID_NAME, name, "change or delete its row in paimon_tables",
+            err, "the catalog has a table that tarn will not touch: %s", objection.message);
     st = open_table(check, name, &table, err);
     if (st != TARN_OK || !table)
         return st;

@@ -163,8 +163,8 @@ static tarn_status check_table_directory(checker *check, object_name name, tarn_
     if (st == TARN_OK)
         st = holds_settled_table(check, name, &is_table, &cause);
     if (st != TARN_OK)
-        return tarn__report_failure(check, TARN_PROBLEM_UNREADABLE, name,
-                                    REMEDY_UNREADABLE, &cause, err);
+        return tarn__report_failure(check, TARN_PROBLEM_UNREADABLE, name, REMEDY_UNREADABLE, &cause,
+                                    err);
     return is_table ? report_table(check, &look.probe, err) : TARN_OK;
 }
 
@@ -212,8 +212,8 @@ static tarn_status check_database_directory(checker *check, const char *database
         return st;
     if (tarn__io_list_sorted(check->catalog->io, path, &check->arena, &entries, &count, &cause) !=
         TARN_OK)
-        return tarn__report_failure(check, TARN_PROBLEM_UNREADABLE, name,
-                                    REMEDY_UNREADABLE, &cause, err);
+        return tarn__report_failure(check, TARN_PROBLEM_UNREADABLE, name, REMEDY_UNREADABLE, &cause,
+                                    err);
     for (size_t i = 0; st == TARN_OK && i < count; i++) {
         name.name = entries[i].name;
         if (may_be_directory(&entries[i]) && tarn__is_in_scope(check, name) &&

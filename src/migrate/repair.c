@@ -40,7 +40,8 @@ static tarn_status repair_table(tarn_catalog *catalog, const object_name *name, 
                                 sql_body body, tarn_error *err)
 {
     table_repair repair = {
-        .write = {.catalog = catalog, .flags = TARN_FORCE, .needs = needs, .table.probe.name = *name}};
+        .write = {
+            .catalog = catalog, .flags = TARN_FORCE, .needs = needs, .table.probe.name = *name}};
     tarn_status st = tarn__table_write(&repair.write, body, &repair, err);
 
     if (st == TARN_OK)

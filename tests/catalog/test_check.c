@@ -76,8 +76,8 @@ TEST(both_fixtures_are_sound)
     assert_int_equal(tarn_report_view_count(report), 2);
     tarn_report_free(report);
     assert_int_equal(test_hash_tree(folder), before);
-    assert_string_equal(run(tarn_check, open_copy(test_shared_path("fixtures/pypaimon"), &db), NULL),
-                        "");
+    assert_string_equal(
+        run(tarn_check, open_copy(test_shared_path("fixtures/pypaimon"), &db), NULL), "");
 }
 
 TEST_BACKENDS(each_problem_is_found_and_the_safe_ones_are_mended)
@@ -141,7 +141,8 @@ TEST_DIALECTS(repair_registers_a_whole_warehouse_in_an_empty_catalog)
                        "FROM paimon_table_properties ORDER BY table_name, property_key";
     tarn_check_options dry = TARN_INIT(tarn_check_options);
     test_db java;
-    test_site *site = site_of((test_site){.uri = db->uri, .warehouse = open_java(&java)->warehouse});
+    test_site *site =
+        site_of((test_site){.uri = db->uri, .warehouse = open_java(&java)->warehouse});
     const char *expected = test_format("%s", test_db_text(&java, copy));
     uint64_t before = test_hash_tree(site->warehouse);
 
@@ -175,7 +176,8 @@ TEST(missing_and_damaged_files_are_named)
         {"shop.db/events/bucket-0/*", NULL, "missing-data-file shop.events\n"},
         {"shop.db/events/bucket-0/*", "cut", "damaged-data-file shop.events\n"},
         {"shop.db/sales/region=a%2Fb/*/*/*", NULL, "missing-data-file shop.sales\n"},
-        {"shop.db/all_types/manifest/manifest-????????-*", NULL, "missing-manifest shop.all_types\n"},
+        {"shop.db/all_types/manifest/manifest-[0-9a-f]*", NULL,
+         "missing-manifest shop.all_types\n"},
         {"shop.db/all_types/manifest/manifest-list-*", NULL, "missing-manifest shop.all_types\n"},
         {"shop.db/all_types/manifest/manifest-list-*", "cut", "damaged-manifest shop.all_types\n"},
         {"shop.db/profiles_dv/index/*", NULL, "missing-data-file shop.profiles_dv\n"},
@@ -206,7 +208,7 @@ TEST(a_manifest_of_the_right_size_is_read_all_the_same)
     tarn_check_options options = TARN_INIT(tarn_check_options);
     test_db db;
     test_site *site = open_java(&db);
-    const char *path = first_match(site, "shop.db/all_types/manifest/manifest-????????-*");
+    const char *path = first_match(site, "shop.db/all_types/manifest/manifest-[0-9a-f]*");
     size_t size;
     char *bytes = test_read_file(path, &size);
 
@@ -250,7 +252,8 @@ TEST(a_wrong_warehouse_is_one_problem)
 {
     tarn_check_options options = TARN_INIT(tarn_check_options);
     test_db db;
-    test_site *site = site_of((test_site){.uri = open_java(&db)->uri, .warehouse = test_directory()});
+    test_site *site =
+        site_of((test_site){.uri = open_java(&db)->uri, .warehouse = test_directory()});
 
     site_write(site, "theirs.db/t/schema/schema-0", "{}");
     assert_string_equal(run(tarn_repair, site, NULL), "wrong-warehouse .\n");
@@ -264,7 +267,8 @@ TEST(a_wrong_warehouse_is_one_problem)
 static test_site *index_events(const test_db *db)
 {
     test_db java;
-    test_site *site = site_of((test_site){.uri = db->uri, .warehouse = open_java(&java)->warehouse});
+    test_site *site =
+        site_of((test_site){.uri = db->uri, .warehouse = open_java(&java)->warehouse});
 
     (void)run(tarn_repair, site, NULL);
     assert_ok(tarn_index_update(table_of(site->catalog, "shop", "events"), NULL, NULL, E));
@@ -273,9 +277,9 @@ static test_site *index_events(const test_db *db)
 
 static int64_t index_rows(const test_db *db)
 {
-    static const char *const tables[] = {"indexes",      "index_columns",     "files",
-                                         "file_columns", "shredding_schemas", "shredded_paths",
-                                         "blocks",       "blooms"};
+    static const char *const tables[] = {
+        "indexes",           "index_columns",  "files",  "file_columns",
+        "shredding_schemas", "shredded_paths", "blocks", "blooms"};
     const char *sql = "SELECT 0";
 
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)

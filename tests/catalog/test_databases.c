@@ -20,7 +20,8 @@ TEST_BACKENDS(databases_are_created_altered_and_dropped)
     const char *unset[] = {"owner", "absent", "location"};
     tarn_options *none = NULL;
 
-    assert_ok(tarn_database_create(catalog, "shop", options_of("owner=me;comment=it's 100%"), 0, E));
+    assert_ok(
+        tarn_database_create(catalog, "shop", options_of("owner=me;comment=it's 100%"), 0, E));
     assert_fails(tarn_database_create(catalog, "shop", NULL, 0, E), TARN_ERR_EXISTS, "shop");
     assert_ok(tarn_database_create(catalog, "shop", options_of("a=b"), TARN_IF_NOT_EXISTS, E));
     assert_string_equal(
@@ -109,7 +110,8 @@ TEST_DIALECTS(properties_hold_their_limit_and_no_more)
 
     for (int i = 0; i < TARN_MAX_PROPERTY_LENGTH / 4; i++)
         value = test_format("%sé😀a%%", value);
-    assert_ok(tarn_database_alter(catalog, "d", options_of(test_format("k=%s", value)), NULL, 0, 0, E));
+    assert_ok(
+        tarn_database_alter(catalog, "d", options_of(test_format("k=%s", value)), NULL, 0, 0, E));
     assert_contains(properties_of(catalog, "d"), value);
     assert_fails(
         tarn_database_alter(catalog, "d", options_of(test_format("k=%s ", value)), NULL, 0, 0, E),

@@ -59,7 +59,8 @@ TEST_BACKENDS(a_held_row_blocks_every_change_to_its_name)
 
 TEST_BACKENDS(c8_a_live_lock_from_another_time_zone_is_not_broken)
 {
-    static const int ages[] = {17 * HOUR + 5, -17 * HOUR + 5, 5 * HOUR + 2700, 26 * HOUR, -26 * HOUR};
+    static const int ages[] = {17 * HOUR + 5, -17 * HOUR + 5, 5 * HOUR + 2700, 26 * HOUR,
+                               -26 * HOUR};
     test_site *site = site_new(db, NULL);
     tarn_catalog *catalog = impatient(site);
 

@@ -18,11 +18,11 @@ static const char *parsed(const char *text)
 TEST(names_split_at_the_first_dot_outside_backticks)
 {
     static const char *const cases[][2] = {
-        {"d.t", "d|t"},         {"d.t.u", "d|t.u"},    {"`a.b`.`c.d`", "a.b|c.d"},
-        {"`a``b`.c", "a`b|c"},  {"a`b.c", "a`b|c"},    {"d", "refused"},
-        {"d.", "refused"},      {".t", "refused"},     {"`d.t", "refused"},
-        {"`d`x.t", "refused"},  {"d.`t`x", "refused"}, {"``.t", "refused"},
-        {"d.`t``", "refused"},  {"", "refused"},
+        {"d.t", "d|t"},        {"d.t.u", "d|t.u"},    {"`a.b`.`c.d`", "a.b|c.d"},
+        {"`a``b`.c", "a`b|c"}, {"a`b.c", "a`b|c"},    {"d", "refused"},
+        {"d.", "refused"},     {".t", "refused"},     {"`d.t", "refused"},
+        {"`d`x.t", "refused"}, {"d.`t`x", "refused"}, {"``.t", "refused"},
+        {"d.`t``", "refused"}, {"", "refused"},
     };
     char *database = NULL;
 
@@ -36,8 +36,10 @@ TEST(names_split_at_the_first_dot_outside_backticks)
 TEST_BACKENDS(awkward_names_stay_as_they_are)
 {
     static const char *const names[] = {
-        "it's", "\"q\"", "100%", "a_b", "=1+1", "a b", " lead", "trail ", "a.b", "`t`",
-        "?1",   "--",    "é😀",  "%2F", "x';DROP TABLE paimon_tables;--", ".tarn", "NULL"};
+        "it's",  "\"q\"", "100%",   "a_b", "=1+1",
+        "a b",   " lead", "trail ", "a.b", "`t`",
+        "?1",    "--",    "é😀",     "%2F", "x';DROP TABLE paimon_tables;--",
+        ".tarn", "NULL"};
     test_site *site = site_new(db, "lock.enabled=true");
     tarn_catalog *catalog = site->catalog;
 
@@ -59,8 +61,8 @@ TEST_BACKENDS(awkward_names_stay_as_they_are)
 
 TEST_DIALECTS(unsafe_names_are_refused)
 {
-    static const char *const never[] = {"", ".", "..", "../x", "a/b", "/", "a\nb", "\x1b[0m",
-                                        "\xff", "  ", NULL};
+    static const char *const never[] = {"",     ".",       "..",   "../x", "a/b", "/",
+                                        "a\nb", "\x1b[0m", "\xff", "  ",   NULL};
     test_site *site = site_new(db, "lock.enabled=false");
     tarn_catalog *catalog = site->catalog;
     const char *longest = test_format("%0255d", 1);
@@ -122,9 +124,10 @@ static void create_paimons_tables(const test_db *db)
     test_db_exec(db, "CREATE TABLE paimon_views" KEYS "view_name VARCHAR(255) NOT NULL, "
                      "view_schema TEXT NOT NULL, "
                      "PRIMARY KEY (catalog_key, database_name, view_name)" COLLATION);
-    test_db_exec(db, "CREATE TABLE paimon_distributed_locks (lock_id VARCHAR(255) NOT NULL, "
-                     "acquired_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL, expire_time_seconds "
-                     "BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (lock_id)" COLLATION);
+    test_db_exec(db,
+                 "CREATE TABLE paimon_distributed_locks (lock_id VARCHAR(255) NOT NULL, "
+                 "acquired_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL, expire_time_seconds "
+                 "BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (lock_id)" COLLATION);
 }
 
 TEST(c6_in_paimons_mysql_tables_a_lookalike_is_refused_and_never_touched)
@@ -153,8 +156,8 @@ TEST(c6_in_paimons_mysql_tables_a_lookalike_is_refused_and_never_touched)
     assert_fails(tarn_database_drop(catalog, "D", TARN_CASCADE, E), TARN_ERR_NOT_FOUND, "D");
     def.columns = "a INT";
     def.query = test_format("SELECT %100000s", "1");
-    assert_fails(tarn_view_create(catalog, "d", "report", &def, TARN_OR_REPLACE, E), TARN_ERR_EXISTS,
-                 "collation");
+    assert_fails(tarn_view_create(catalog, "d", "report", &def, TARN_OR_REPLACE, E),
+                 TARN_ERR_EXISTS, "collation");
     assert_fails(tarn_view_create(catalog, "d", "large", &def, 0, E), TARN_ERR_LIMIT, "LONGTEXT");
 
     assert_ok(tarn_table_rename(catalog, "d", "Sales", "d", "SALES", 0, NULL, E));
@@ -176,7 +179,8 @@ static const char *pages_of(tarn_catalog *catalog, bool of_tables, const char *l
         tarn_names *names = NULL;
         const char *token;
 
-        assert_ok((of_tables ? tarn_table_list : tarn_view_list)(catalog, "d", &options, &names, E));
+        assert_ok(
+            (of_tables ? tarn_table_list : tarn_view_list)(catalog, "d", &options, &names, E));
         text = test_format("%s%s|", text, text_of_names(names));
         token = tarn_names_next_token(names);
         options.page_token = token ? test_format("%s", token) : NULL;
@@ -188,8 +192,9 @@ static const char *pages_of(tarn_catalog *catalog, bool of_tables, const char *l
 TEST_BACKENDS(listings_are_sorted_by_bytes_matched_and_paged)
 {
     static const char *const cases[][2] = {
-        {"a%", "a%b,a_b|ab|"}, {"a_b", "a%b,a_b|"}, {"a\\_b", "a_b|"}, {"_", "B,z|é|"},
-        {"b", "|"},            {"%b", "a%b,a_b|ab|"}, {"", "B,a%b|a_b,ab|z,é|"}};
+        {"a%", "a%b,a_b|ab|"},    {"a_b", "a%b,a_b|"}, {"a\\_b", "a_b|"},
+        {"_", "B,z|é|"},          {"b", "|"},          {"%b", "a%b,a_b|ab|"},
+        {"", "B,a%b|a_b,ab|z,é|"}};
     tarn_catalog *catalog = site_new(db, NULL)->catalog;
     tarn_list_options options = TARN_INIT(tarn_list_options);
     tarn_names *names = NULL;
@@ -224,5 +229,6 @@ TEST_DIALECTS(a_page_is_found_beyond_many_names_that_do_not_match)
     for (int i = 0; i < 1000; i++)
         sql = test_format("%s,('jdbc','d','%03d')", sql, i);
     test_db_exec(db, sql);
-    assert_string_equal(pages_of(catalog, true, "_99", 4), "099,199,299,399|499,599,699,799|899,999|");
+    assert_string_equal(pages_of(catalog, true, "_99", 4),
+                        "099,199,299,399|499,599,699,799|899,999|");
 }

@@ -14,8 +14,8 @@ static size_t count_objects(const test_site *site, const char *relative)
     tarn__buf files = {0};
     size_t count;
 
-    assert_ok(tarn__directory_files(site->catalog->io, test_format("%s%s", site->warehouse, relative),
-                                    &arena, &files, E));
+    assert_ok(tarn__directory_files(
+        site->catalog->io, test_format("%s%s", site->warehouse, relative), &arena, &files, E));
     count = BUF_COUNT(&files, const char *);
     tarn__buf_free(&files);
     tarn__arena_free(&arena);

@@ -63,7 +63,8 @@ TEST_BACKENDS(a_table_and_its_properties_go_through_life_together)
     site_write(site, "d.db/t/bucket-0/data", "rows");
     assert_fails(tarn_table_rename(catalog, "d", "t", "X", "u", 0, NULL, E), TARN_ERR_NOT_FOUND,
                  "Database X does not exist.");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "t", 0, NULL, E), TARN_ERR_EXISTS, "d.t");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "t", 0, NULL, E), TARN_ERR_EXISTS,
+                 "d.t");
     assert_ok(tarn_table_rename(catalog, "d", "t", "e", "Mixed", 0, NULL, E));
     assert_ok(tarn_table_rename(catalog, "d", "t", "e", "u", TARN_IF_EXISTS, NULL, E));
     assert_string_equal(test_db_text(db, COPY_IN_SQL), "e|Mixed|a|set\ne|Mixed|b|given\n");
@@ -104,7 +105,8 @@ TEST_BACKENDS(c15_tables_and_views_share_one_namespace)
     assert_fails(make_table(catalog, "d", "v"), TARN_ERR_EXISTS, "a view already exists");
     assert_fails(make_view(catalog, "d", "t"), TARN_ERR_EXISTS, "a table already exists");
     assert_ok(make_table_with(catalog, "v", NULL, TARN_IF_NOT_EXISTS));
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "v", 0, NULL, E), TARN_ERR_EXISTS, "view");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "v", 0, NULL, E), TARN_ERR_EXISTS,
+                 "view");
     assert_fails(tarn_view_rename(catalog, "d", "v", "d", "t", 0, E), TARN_ERR_EXISTS, "table");
     for (uint32_t flags = 0; flags <= TARN_IF_EXISTS; flags += TARN_IF_EXISTS) {
         assert_fails(tarn_table_drop(catalog, "d", "v", flags, E), TARN_ERR_NOT_FOUND, "is a view");
@@ -129,7 +131,8 @@ TEST_DIALECTS(c12_a_damaged_table_is_listed_explained_and_dropped)
         assert_ok(make_table(catalog, "d", names[i]));
     site_write(site, "d.db/cut/schema/schema-1", "{\"version\" : 3, \"id\"");
     site_write(site, "d.db/empty/schema/schema-0", "");
-    assert_int_equal(rename(site_path(site, "d.db/gone"), test_format("%s/x", test_directory())), 0);
+    assert_int_equal(rename(site_path(site, "d.db/gone"), test_format("%s/x", test_directory())),
+                     0);
 
     assert_string_equal(tables_of(catalog, "d"), "cut,empty,gone");
     assert_fails(tarn_table_open(catalog, "d", "cut", &table, E), TARN_ERR_CORRUPT,

@@ -81,7 +81,8 @@ TEST_BACKENDS(a_replace_keeps_old_dialects_only_if_asked)
                         "spark=new;flink=SELECT `f`");
     assert_null(tarn_view_comment(view_of(catalog, "d", "v")));
     assert_ok(tarn_view_create(catalog, "d", "v", &def, TARN_OR_REPLACE, E));
-    assert_string_equal(text_of_options(tarn_view_dialects(view_of(catalog, "d", "v"))), "spark=new");
+    assert_string_equal(text_of_options(tarn_view_dialects(view_of(catalog, "d", "v"))),
+                        "spark=new");
 
     assert_ok(make_table(catalog, "d", "t"));
     assert_fails(tarn_view_create(catalog, "d", "t", &def, TARN_OR_REPLACE, E), TARN_ERR_EXISTS,
@@ -198,7 +199,8 @@ TEST(a_bad_view_is_refused)
     def.query = test_format("%*s", TARN_MAX_VIEW_SIZE, "1");
     assert_fails(tarn_view_create(catalog, "d", "v", &def, 0, E), TARN_ERR_LIMIT, "view d.v");
     def.query = " \n";
-    assert_fails(tarn_view_create(catalog, "d", "v", &def, 0, E), TARN_ERR_INVALID, "query is empty");
+    assert_fails(tarn_view_create(catalog, "d", "v", &def, 0, E), TARN_ERR_INVALID,
+                 "query is empty");
     def.query = "\xC3";
     assert_fails(tarn_view_create(catalog, "d", "v", &def, 0, E), TARN_ERR_INVALID, "not UTF-8");
     def = full_view();
@@ -207,6 +209,8 @@ TEST(a_bad_view_is_refused)
     def = full_view();
     def.columns = "a INT, a INT";
     assert_fails(tarn_view_create(catalog, "d", "v", &def, 0, E), TARN_ERR_INVALID, "view d.v");
-    assert_fails(tarn_view_changes_add_dialect(new_changes(), "", "q", E), TARN_ERR_INVALID, "name");
-    assert_fails(tarn_view_changes_set_option(new_changes(), "k", NULL, E), TARN_ERR_INVALID, "value");
+    assert_fails(tarn_view_changes_add_dialect(new_changes(), "", "q", E), TARN_ERR_INVALID,
+                 "name");
+    assert_fails(tarn_view_changes_set_option(new_changes(), "k", NULL, E), TARN_ERR_INVALID,
+                 "value");
 }

@@ -182,7 +182,8 @@ static const char *describe_database(tarn_catalog *catalog, const char *database
     assert_ok(tarn_view_list(catalog, database, NULL, &views, E));
     text = test_format("database %s (%s)", database, text_of_options(properties));
     for (size_t i = 0; i < tarn_names_count(tables); i++)
-        text = test_format("%s%s", text, describe_table(catalog, database, tarn_names_get(tables, i)));
+        text =
+            test_format("%s%s", text, describe_table(catalog, database, tarn_names_get(tables, i)));
     for (size_t i = 0; i < tarn_names_count(views); i++) {
         const char *name = tarn_names_get(views, i);
 
@@ -202,7 +203,8 @@ const char *describe_catalog(const test_site *site)
 
     assert_ok(tarn_database_list(site->catalog, NULL, &names, E));
     for (size_t i = 0; i < tarn_names_count(names); i++)
-        text = test_format("%s%s\n", text, describe_database(site->catalog, tarn_names_get(names, i)));
+        text =
+            test_format("%s%s\n", text, describe_database(site->catalog, tarn_names_get(names, i)));
     tarn_names_free(names);
     return text;
 }

@@ -10,7 +10,8 @@
 
 #define E (&test_error)
 #define ANOTHER_SCHEMA                                                                             \
-    "{\"version\": 3, \"id\": 0, \"fields\": [{\"id\": 0, \"name\": \"java\", \"type\": \"INT\"}], " \
+    "{\"version\": 3, \"id\": 0, \"fields\": [{\"id\": 0, \"name\": \"java\", \"type\": "          \
+    "\"INT\"}], "                                                                                  \
     "\"highestFieldId\": 0, \"partitionKeys\": [], \"primaryKeys\": [], \"options\": {}}"
 
 typedef struct kill_point {
@@ -74,8 +75,9 @@ static const char *repair(const test_site *site)
 
     assert_ok(tarn_repair(site->catalog, NULL, &report, E));
     for (size_t i = 0; i < tarn_report_count(report); i++)
-        text = test_format("%s%s%s ", text, tarn_problem_kind_name(tarn_report_get(report, i)->kind),
-                           tarn_report_get(report, i)->repaired ? "+" : "");
+        text =
+            test_format("%s%s%s ", text, tarn_problem_kind_name(tarn_report_get(report, i)->kind),
+                        tarn_report_get(report, i)->repaired ? "+" : "");
     tarn_report_free(report);
     return text;
 }
@@ -174,7 +176,8 @@ TEST(markers_of_another_catalog_delete_nothing)
 
     for (size_t i = 0; i < 2; i++) {
         test_db db;
-        test_site *old = kill_at(&db, (kill_point){scene_named(plays[i][0]), NULL, plays[i][1], ""});
+        test_site *old =
+            kill_at(&db, (kill_point){scene_named(plays[i][0]), NULL, plays[i][1], ""});
         test_site *site;
 
         test_db_create(&db, TEST_SQLITE);

@@ -32,7 +32,8 @@ static tarn_status read_objects(tarn_catalog *catalog)
         st = tarn_table_history(table, &history, E);
     if (st == TARN_OK)
         st = tarn_lock_list(catalog, NULL, &locks, E);
-    assert_true(st != TARN_OK || (tarn_names_count(databases) == 2 && tarn_locks_count(locks) == 1));
+    assert_true(st != TARN_OK ||
+                (tarn_names_count(databases) == 2 && tarn_locks_count(locks) == 1));
     tarn_names_free(databases);
     tarn_names_free(tables);
     tarn_options_free(properties);

@@ -1,6 +1,7 @@
 /*
  * Every change, with a fault at each of its steps in turn. Whatever happens, readers see the state
- * before or the state after, the status does not lie, and the next change works and leaves no trace.
+ * before or the state after, the status does not lie, and the next change works and leaves no
+ * trace.
  *
  * By default each scene meets the SQL faults on one backend, and they take turns. With
  * TARN_TEST_SCALE above 1, each meets every fault on every backend.
@@ -14,7 +15,11 @@
 
 #define E (&test_error)
 
-typedef enum fault_layer { IN_SQL, IN_FILES, IN_MEMORY } fault_layer;
+typedef enum fault_layer {
+    IN_SQL,
+    IN_FILES,
+    IN_MEMORY
+} fault_layer;
 
 typedef struct fault {
     const char *name;
@@ -133,8 +138,8 @@ static void check_aftermath(const stage *s, size_t step, tarn_status st)
     size_t files = files_in(s->observer);
     const char *seen = describe_catalog(s->observer);
     bool is_done = strcmp(seen, s->after) == 0;
-    bool is_undone = strcmp(seen, s->before) == 0 || (play->is_two_changes && !is_done &&
-                                                      !strstr(seen, " table "));
+    bool is_undone = strcmp(seen, s->before) == 0 ||
+                     (play->is_two_changes && !is_done && !strstr(seen, " table "));
 
     assert_int_equal(files_in(s->observer), files);
     if (st == TARN_OK ? !is_done : !(is_undone || (is_done && st == TARN_ERR_COMMIT_UNKNOWN)))
@@ -213,7 +218,8 @@ __attribute__((constructor)) static void register_sweeps(void)
             for (int server = TEST_SQLITE; server <= TEST_MYSQL; server++) {
                 if (!is_wanted(i, j, (test_server)server))
                     continue;
-                *next = (sweep){.play = &scenes[i], .fault = &faults[j], .server = (test_server)server};
+                *next =
+                    (sweep){.play = &scenes[i], .fault = &faults[j], .server = (test_server)server};
                 (void)snprintf(next->name, sizeof next->name, "%s_%s_%s", faults[j].name,
                                scenes[i].name, servers[server]);
                 test_register(next->name, run_sweep, next);

@@ -15,7 +15,11 @@
 #define FEATURE_COUNT 2
 #define PROCESS_COUNT 8
 
-typedef enum owner { OWNER_NONE, OWNER_TABLE, OWNER_VIEW } owner;
+typedef enum owner {
+    OWNER_NONE,
+    OWNER_TABLE,
+    OWNER_VIEW
+} owner;
 
 /* A feature is a table's column or a view's dialect. */
 typedef struct slot {

@@ -65,9 +65,9 @@ static tarn_status perform(tarn_catalog *catalog, const race_call *c)
                    ? tarn_table_rename(catalog, database, name, new_database, new_name, 0, NULL, E)
                    : tarn_view_rename(catalog, database, name, new_database, new_name, 0, E);
     case VERB_ADD_FEATURE:
-        return is_table
-                   ? add_column(catalog, database, name, test_format("%s INT", features[c->feature]))
-                   : add_dialect(catalog, database, name, features[c->feature]);
+        return is_table ? add_column(catalog, database, name,
+                                     test_format("%s INT", features[c->feature]))
+                        : add_dialect(catalog, database, name, features[c->feature]);
     case VERB_DROP_FEATURE:
         return drop_feature(catalog, c);
     case VERB_DROP:
@@ -228,8 +228,10 @@ TEST(the_judge_tells_good_histories_from_bad)
     assert_false(is_explicable((race_call[]){table, view, alter}, 3, &altered)); /* two winners */
     table.status = TARN_ERR_EXISTS;
     assert_true(is_explicable((race_call[]){table, view, alter}, 3, &altered));
-    assert_false(is_explicable((race_call[]){table, view, alter}, 3, &unaltered)); /* a lost change */
+    assert_false(
+        is_explicable((race_call[]){table, view, alter}, 3, &unaltered)); /* a lost change */
     table.ended = 1;
     view.began = 2;
-    assert_false(is_explicable((race_call[]){table, view, alter}, 3, &altered)); /* refused too soon */
+    assert_false(
+        is_explicable((race_call[]){table, view, alter}, 3, &altered)); /* refused too soon */
 }

@@ -66,7 +66,9 @@ static void race_for_names(const test_db *db, test_site *first, test_site *secon
 {
     static const move_fn moves[] = {create_table, create_view, rename_table,
                                     rename_view,  create_view, create_table};
-    enum { COUNT = sizeof moves / sizeof *moves };
+    enum {
+        COUNT = sizeof moves / sizeof *moves
+    };
 
     for (size_t round = 0; round < ROUNDS; round++) {
         racer racers[COUNT];
