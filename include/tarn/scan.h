@@ -58,8 +58,8 @@ typedef struct tarn_scan_options {
 
 /*
  * Each way to start a scan takes `options`, which may be NULL, and gives a scan to free with
- * tarn_scan_free(). The scan depends on nothing that it was given but the file system: keep `io`,
- * or the table's catalog, until then. Where `io` is NULL, the built-in one is used.
+ * tarn_scan_free(). The scan depends on no handle that it was given, not even the table's
+ * catalog or `io`. Where `io` is NULL, the built-in file system is used.
  *
  * Errors: TARN_ERR_INVALID or TARN_ERR_TYPE if the select list or the filter does not fit the
  *   columns; TARN_ERR_NOT_FOUND for a missing snapshot, tag or bare file; TARN_ERR_UNSUPPORTED,

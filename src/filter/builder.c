@@ -205,10 +205,13 @@ static tarn_expr *cast_to_text_type(tarn_filter_builder *builder, tarn_expr *of,
 {
     const char *copy = keep_text(builder, text, "type");
     const tarn_type *type;
+    size_t used;
 
-    if (!copy ||
-        tarn__type_parse(&builder->arena, copy, strlen(copy), &type, &builder->error) != TARN_OK)
+    if (!copy || tarn__type_parse_prefix(&builder->arena, copy, strlen(copy), &used, &type,
+                                         &builder->error) != TARN_OK)
         return NULL;
+    if (tarn__trim(str_of(copy + used)).size)
+        return tarn__expr_fail(builder, TARN_ERR_INVALID, "'%.100s' is not a type", copy);
     return tarn__expr_cast(builder, of, type, is_try);
 }
 

@@ -2,18 +2,21 @@
 #include "filter/operand.h"
 
 #include "variant/cast.h"
+#include "variant/shredding.h"
 
-bool tarn__operand_variant(const operand *values, size_t row, tarn_variant *out)
+/* The Variant at the end of the steps. False if the row has none, or the path is missing. */
+static bool follow_steps(const operand *values, size_t row, tarn_variant *out)
 {
-    const tarn_column *parts = values->variants->children;
-    tarn_bytes metadata = tarn__column_bytes(&parts[VARIANT_METADATA_CHILD], row);
-    tarn_bytes value = tarn__column_bytes(&parts[VARIANT_VALUE_CHILD], row);
-    variant_dictionary dictionary = tarn__variant_dictionary(metadata.data);
-    const uint8_t *found =
-        tarn__variant_follow(&dictionary, value.data, values->steps, values->step_count, 0);
+    tarn_variant whole = tarn__column_variant(values->variants, row);
+    variant_dictionary dictionary;
+    const uint8_t *found;
 
+    if (!whole.value)
+        return false;
+    dictionary = tarn__variant_dictionary(whole.metadata);
+    found = tarn__variant_follow(&dictionary, whole.value, values->steps, values->step_count, 0);
     if (found)
-        *out = (tarn_variant){metadata.data, metadata.size, found, tarn__variant_size(found), 0};
+        *out = tarn__variant_part(&whole, found);
     return found != NULL;
 }
 
@@ -28,7 +31,7 @@ stats_class tarn__operand_value(const operand *values, size_t row, tarn_value *o
         if (values->typed->child_count || values->typed->type->kind == TARN_TYPE_ROW)
             return STATS_NESTED;
         *out = tarn__column_value(values->typed, row);
-    } else if (operand_has_variant(values, row) && tarn__operand_variant(values, row, &variant)) {
+    } else if (values->variants && follow_steps(values, row, &variant)) {
         if (tarn__variant_is_container(variant.value))
             return STATS_NESTED;
         tarn__variant_scalar(variant.value, out);
@@ -96,7 +99,7 @@ static tarn_status cast_row(const operand *values, size_t row, uint32_t flags, t
     tarn_status status;
 
     if (operand_has_variant(values, row)) {
-        if (!tarn__operand_variant(values, row, &variant))
+        if (!follow_steps(values, row, &variant))
             return tarn__column_append_nulls(out, 1, err);
         if (out->type->kind == TARN_TYPE_VARIANT)
             return append_variant(&variant, out, err);

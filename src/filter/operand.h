@@ -24,9 +24,6 @@ static inline bool operand_has_variant(const operand *values, size_t row)
     return values->variants && !tarn__column_is_null(values->variants, row);
 }
 
-/* The Variant at the end of the steps in a row that has one. False if the path is missing. */
-bool tarn__operand_variant(const operand *values, size_t row, tarn_variant *out);
-
 /* A row's class. `*out` is its value if that is a scalar, and otherwise NULL. */
 stats_class tarn__operand_value(const operand *values, size_t row, tarn_value *out);
 

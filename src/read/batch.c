@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "read/text.h"
-#include "read/variants.h"
+#include "variant/shredding.h"
 #include "types/value.h"
 
 batch_type *tarn__batch_type_new(const tarn_type *row)
@@ -149,7 +149,8 @@ tarn_status tarn_column_variant(const tarn_column *column, size_t row, tarn_vari
         return wrong_type(column, "VARIANT", err);
     if (tarn__column_is_null(column, row))
         return tarn__fail(err, TARN_ERR_NOT_FOUND, "row %zu is SQL NULL", row);
-    *out = variant_at(column, row);
+    *out = tarn__column_variant(column, row);
+    out->value_size = tarn__variant_size(out->value); /* a file may store bytes after it */
     return TARN_OK;
 }
 

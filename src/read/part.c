@@ -5,7 +5,7 @@
 #include "filter/eval.h"
 #include "read/collection.h"
 #include "read/text.h"
-#include "read/variants.h"
+#include "read/canonical.h"
 
 /* Wide rows come in smaller batches, of about this size. A first short read finds how wide. */
 #define BATCH_BYTES ((size_t)8 << 20)

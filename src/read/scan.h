@@ -12,7 +12,6 @@ struct tarn_scan {
     tarn_scan_stats stats;
     tarn_text_options text;
     const char *warning;
-    tarn_io *own_io;
     tarn__arena arena;
 };
 

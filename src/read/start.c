@@ -27,15 +27,13 @@ static tarn_status read_options(const tarn_scan_options *given, bool is_of_table
 
 static tarn_status new_scan(tarn_io *io, tarn_scan **out, tarn_error *err)
 {
-    tarn_status status = TARN_OK;
-
     *out = calloc(1, sizeof **out);
     if (!*out)
         return tarn__out_of_memory(err);
     if (!io)
-        status = tarn_io_builtin(NULL, NULL, &(*out)->own_io, err);
-    (*out)->query.io = io ? io : (*out)->own_io;
-    return status;
+        return tarn_io_builtin(NULL, NULL, &(*out)->query.io, err);
+    (*out)->query.io = tarn__io_retain(io);
+    return TARN_OK;
 }
 
 /* Set up the query, given its source. */

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "read/variants.h"
+#include "variant/shredding.h"
 #include "types/value.h"
 #include "variant/json.h"
 
@@ -30,13 +30,13 @@ static tarn_status finish(text_writer *w)
 
 static void write_variant(text_writer *w, const tarn_column *column, size_t row)
 {
-    tarn_variant variant = variant_at(column, row);
+    tarn_variant variant = tarn__column_variant(column, row);
 
     if (w->options.variant_bytes) {
         tarn__buf_append_text(w->out, "{\"metadata\":\"");
         tarn__write_hex(w->out, variant.metadata, variant.metadata_size);
         tarn__buf_append_text(w->out, "\",\"value\":\"");
-        tarn__write_hex(w->out, variant.value, variant.value_size);
+        tarn__write_hex(w->out, variant.value, tarn__variant_size(variant.value));
         tarn__buf_append_text(w->out, "\"}");
     } else if (w->status == TARN_OK) {
         w->status = tarn__variant_write_json(&variant, 0, w->out, w->err);
@@ -215,8 +215,8 @@ static void write_csv_field(text_writer *w, const tarn_column *column, size_t ro
     size_t start = w->out->size;
 
     if (column->type->kind == TARN_TYPE_VARIANT && !w->options.variant_bytes &&
-        !tarn__variant_is_container(variant_at(column, row).value))
-        tarn__variant_scalar(variant_at(column, row).value, &value);
+        !tarn__variant_is_container(tarn__column_variant(column, row).value))
+        tarn__variant_scalar(tarn__column_variant(column, row).value, &value);
     if (value.kind == TARN_VALUE_STRING) {
         write_csv_text(w, value.as.string);
         return;

@@ -177,7 +177,7 @@ def test_type_changes_are_filtered_by_their_new_values(tarn):
     tarn("table", "create", "d.t", "--columns", "id INT, n INT, s STRING")
     assert tarn.rows("d.t") == []
     tarn("load", "d.t", "-", stdin='{"id":1,"n":300,"s":"10"}\n{"id":2,"n":301,"s":"9"}\n')
-    tarn("table", "alter", "d.t", "--alter-column", "n TINYINT", "--alter-column", "s INT")
+    tarn("table", "alter", "d.t", "--column-type", "n=TINYINT", "--column-type", "s=INT")
     assert tarn.rows("d.t", "--where", "n = 44 AND s > 9") == [{"id": 1, "n": 44, "s": 10}]
 
 
