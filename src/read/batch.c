@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "read/text.h"
-#include "variant/shredding.h"
 #include "types/value.h"
+#include "variant/shredding.h"
 
 batch_type *tarn__batch_type_new(const tarn_type *row)
 {

@@ -189,7 +189,7 @@ static tarn_status find_ref(ref_finder *finder, const filter_ref *ref, file_ref 
         }
     }
     status = find_stored(finder, ref, out, err);
-    return tarn__context(err, status, "%s: column '%s'", finder->entry->path, ref->fields[0]->name);
+    return tarn__context(err, status, "%s: column %s", finder->entry->path, ref->fields[0]->name);
 }
 
 tarn_status tarn__file_prepare(const scan_query *query, const scan_file *entry, open_file *file,

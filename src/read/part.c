@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "filter/eval.h"
+#include "read/canonical.h"
 #include "read/collection.h"
 #include "read/text.h"
-#include "read/canonical.h"
 
 /* Wide rows come in smaller batches, of about this size. A first short read finds how wide. */
 #define BATCH_BYTES ((size_t)8 << 20)
@@ -85,7 +85,7 @@ static tarn_status read_input(part_cursor *c, size_t number, tarn_error *err)
     c->read_bytes += (state->values.column ? tarn__column_size(state->values.column) : 0) +
                      (state->values.typed ? tarn__column_size(state->values.typed) : 0);
     status = convert_input(&BUF_ITEMS(&c->file->inputs, file_input)[number], state, err);
-    return tarn__context(err, status, "%s: column '%s'", c->file->io.path,
+    return tarn__context(err, status, "%s: column %s", c->file->io.path,
                          tarn__parquet_label(node).text);
 }
 

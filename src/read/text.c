@@ -4,9 +4,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "variant/shredding.h"
 #include "types/value.h"
 #include "variant/json.h"
+#include "variant/shredding.h"
 
 typedef struct text_writer {
     tarn_text_options options;

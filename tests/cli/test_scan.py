@@ -9,6 +9,7 @@ import math
 import random
 import struct
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -156,7 +157,9 @@ def test_refusals_say_why(java_lake):
     assert "nowhere.parquet" in java_lake("scan", "nowhere.parquet", code=3).err
     assert "'payload'?" in java_lake("scan", "shop.events", "--select", "paylod", code=2).err
     assert "column 6" in java_lake("scan", "shop.events", "--where", "id = = 1", code=2).err
-    assert "guest" in java_lake("scan", "shop.events", "--select", "payload.user.id::int", code=2).err
+    assert (
+        "guest" in java_lake("scan", "shop.events", "--select", "payload.user.id::int", code=2).err
+    )
     java_lake("scan", "shop.events", "--format", "xml", code=2)
     java_lake("scan", "shop.events", "--format", "csv", "--json", code=2)
     java_lake("scan", "shop.events", "--limit", "-1", code=2)
@@ -169,7 +172,7 @@ def test_a_damaged_file_is_named(java_lake):
         file.write(b"\xff" * 40)
     message = java_lake("scan", "shop.events", "--json", code=1).err
     assert path in message
-    assert "column 'id'" in message
+    assert "column id" in message
 
 
 def test_type_changes_are_filtered_by_their_new_values(tarn):
@@ -188,16 +191,20 @@ def test_what_scan_prints_loads_back_the_same(java_lake):
     assert exact_rows(java_lake("scan", "shop.copy", "--json").out) == exact_rows(printed)
 
 
+def footer_size(data):
+    return struct.unpack("<I", data[-8:-4])[0]
+
+
 def test_one_path_of_a_hundred_reads_under_five_percent(tarn):
     rng = random.Random(1)
     keys = [f"k{i}" for i in range(100)]
-    lines = [json.dumps({key: rng.getrandbits(60) for key in keys}) for _ in range(5000)]
+    lines = [json.dumps({key: rng.getrandbits(60) for key in keys}) for _ in range(3000)]
     shred = ", ".join(f"v.{key} BIGINT" for key in keys)
     tarn("db", "create", "d")
     tarn("table", "create", "d.t", "--columns", "v VARIANT", "--shred", shred)
     tarn("load", "d.t", "-", "--into", "v", stdin="\n".join(lines))
     (file,) = tarn.json("files", "list", "d.t")
-    data_bytes = file["bytes"] - pq.read_metadata(file["path"]).serialized_size
+    data_bytes = file["bytes"] - footer_size(Path(file["path"]).read_bytes())
     assert tarn.rows("d.t", "--select", "v.k42 AS x")[-1]["x"] == json.loads(lines[-1])["k42"]
     assert stats(tarn, "d.t", "--select", "v.k42")["bytes_read"] < 0.05 * data_bytes
     assert stats(tarn, "d.t")["bytes_read"] > 0.95 * data_bytes
@@ -228,7 +235,7 @@ def arrow_file(tmp_path, values, **options):
 def replace_statistics(path, low, high, new):
     """Swap the Thrift of a chunk's null count of 0, maximum and minimum for other fields."""
     data = path.read_bytes()
-    start = len(data) - 8 - struct.unpack("<I", data[-8:-4])[0]
+    start = len(data) - 8 - footer_size(data)
     old = b"\x36\x00" + thrift_field(2, high) + thrift_field(1, low)
     assert old in data[start:]
     footer = data[start:-8].replace(old, new)
@@ -244,21 +251,23 @@ def test_v5_a_cut_maximum_is_only_a_bound(tarn, tmp_path, last):
     value = "a" * 15 + last + "tail"
     path = arrow_file(tmp_path, ["a", value])
     bound = "a" * 14 + "b" if last == "\U0010ffff" else "a" * 15 + "\ue000"
-    replace_statistics(path, "a", value, b"\x36\x00" + thrift_field(2, bound) + thrift_field(1, "a"))
+    replace_statistics(
+        path, "a", value, b"\x36\x00" + thrift_field(2, bound) + thrift_field(1, "a")
+    )
     assert tarn.rows(path, "--where", f"x >= '{value}'") == [{"id": 1, "x": value}]
     assert ids(tarn, path, f"x = '{bound}'") == []
     assert stats(tarn, path, "--where", f"x > '{bound}'")["row_groups_read"] == 0
 
 
-def test_v6_strings_go_by_unsigned_bytes(tarn, tmp_path):
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_v6_strings_go_by_unsigned_bytes(tarn, tmp_path, is_signed):
     path = arrow_file(tmp_path, ["z", "\u00e9", "\uff5e", "\U0001f600"])
-    for _ in range(2):
-        assert ids(tarn, path, "x > 'z'") == [1, 2, 3]
-        assert ids(tarn, path, "x > '\uff5e'") == [3]
-        assert ids(tarn, path, "x < '\u00e9'") == [0]
-        if _ == 0:
-            signed = thrift_field(1, "z") + thrift_field(1, "\u00e9") + b"\x16\x00"
-            replace_statistics(path, "z", "\U0001f600", signed)
+    if is_signed:
+        signed = thrift_field(1, "z") + thrift_field(1, "\u00e9") + b"\x16\x00"
+        replace_statistics(path, "z", "\U0001f600", signed)
+    assert ids(tarn, path, "x > 'z'") == [1, 2, 3]
+    assert ids(tarn, path, "x > '\uff5e'") == [3]
+    assert ids(tarn, path, "x < '\u00e9'") == [0]
 
 
 def test_v7_nan_lies_outside_the_bounds(tarn, tmp_path):

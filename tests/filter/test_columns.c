@@ -55,14 +55,47 @@ static void check_column(const tarn_column *column, const char *text)
 
 TEST(every_layout_agrees_with_the_test_of_one_value)
 {
-    static const char *const texts[] = {
-        "-9223372036854775808", "-128", "-1.25", "-0.0", "0", "1", "1.25", "127", "32767",
-        "9007199254740993", "9223372036854775807", "NaN", "Infinity", "-Infinity", "é", "",
-        "1969-12-31", "1970-01-01T00:00:00.001", "00:00:00", "23:59:59.999", "true", "false"};
-    static const char *const literals[] = {
-        "0", "1", "1.25", "1.251", "-128", "128", "9007199254740992e0", "9223372036854775807",
-        "-99999999999999999999", "-0e0", "DOUBLE 'NaN'", "DOUBLE '-Infinity'", "'é'", "''", "NULL",
-        "TRUE", "DATE '1969-12-31'", "TIMESTAMP '1970-01-01 00:00:00.0005'", "TIME '23:59:59.999'"};
+    static const char *const texts[] = {"-9223372036854775808",
+                                        "-128",
+                                        "-1.25",
+                                        "-0.0",
+                                        "0",
+                                        "1",
+                                        "1.25",
+                                        "127",
+                                        "32767",
+                                        "9007199254740993",
+                                        "9223372036854775807",
+                                        "NaN",
+                                        "Infinity",
+                                        "-Infinity",
+                                        "é",
+                                        "",
+                                        "1969-12-31",
+                                        "1970-01-01T00:00:00.001",
+                                        "00:00:00",
+                                        "23:59:59.999",
+                                        "true",
+                                        "false"};
+    static const char *const literals[] = {"0",
+                                           "1",
+                                           "1.25",
+                                           "1.251",
+                                           "-128",
+                                           "128",
+                                           "9007199254740992e0",
+                                           "9223372036854775807",
+                                           "-99999999999999999999",
+                                           "-0e0",
+                                           "DOUBLE 'NaN'",
+                                           "DOUBLE '-Infinity'",
+                                           "'é'",
+                                           "''",
+                                           "NULL",
+                                           "TRUE",
+                                           "DATE '1969-12-31'",
+                                           "TIMESTAMP '1970-01-01 00:00:00.0005'",
+                                           "TIME '23:59:59.999'"};
     static const char *const operators[] = {"=", "<>", "<", "<=", ">", ">=", "<=>"};
     const tarn_type *types = columns_of(
         "a TINYINT, b SMALLINT, c INT, d BIGINT, e DECIMAL(4, 2), f DECIMAL(38, 2), g FLOAT, "

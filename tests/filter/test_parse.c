@@ -129,7 +129,8 @@ TEST(a_short_text_cannot_make_a_huge_tree)
 
 static tarn_expr *build_example(tarn_filter_builder *b)
 {
-    const tarn_value values[] = {value_of_integer(42), value_of_string("a\0b", 3),
+    const tarn_value values[] = {value_of_integer(42),
+                                 value_of_string("a\0b", 3),
                                  {.kind = TARN_VALUE_FLOAT, .as.real = 0.5}};
     tarn_expr *id = tarn_expr_path(b, tarn_expr_column(b, "v"), "$.user.id");
     tarn_expr *sku = tarn_expr_key(b, tarn_expr_index(b, tarn_expr_column(b, "v"), 3), "a.b");
@@ -147,8 +148,9 @@ static tarn_expr *build_example(tarn_filter_builder *b)
 
 TEST(the_builder_makes_what_text_does)
 {
-    const char *text = "(v.user.id::BIGINT > 42 OR v[3]['a.b'] IN (42, X'610062'::STRING, 0.5E0) OR "
-                       "TRY_CAST(n AS STRING) LIKE '4_') AND NOT UNKNOWN() AND s IS NOT NULL";
+    const char *text =
+        "(v.user.id::BIGINT > 42 OR v[3]['a.b'] IN (42, X'610062'::STRING, 0.5E0) OR "
+        "TRY_CAST(n AS STRING) LIKE '4_') AND NOT UNKNOWN() AND s IS NOT NULL";
     tarn_filter_builder *builder;
     tarn_filter *filter;
 

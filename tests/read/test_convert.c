@@ -19,8 +19,8 @@ static const char *convert(const char *value, const char *from, const char *to)
     const char *result;
 
     for (size_t i = 0; i < 2; i++) {
-        assert_ok(tarn__type_parse(&arena, i ? to : from, strlen(i ? to : from), &types[i],
-                                   &test_error));
+        assert_ok(
+            tarn__type_parse(&arena, i ? to : from, strlen(i ? to : from), &types[i], &test_error));
         assert_ok(tarn__column_init(&columns[i], types[i], &test_error));
     }
     assert_ok(tarn_variant_builder_new(0, &builder, &test_error));
@@ -33,7 +33,8 @@ static const char *convert(const char *value, const char *from, const char *to)
                       : tarn__column_append_range(&columns[1], &columns[0], 0, 1, &test_error);
     if (status == TARN_OK)
         status = tarn__write_cell(&columns[1], 0, &text, &test_error);
-    result = test_format("%s", status == TARN_OK ? tarn__buf_text(&text) : tarn_status_name(status));
+    result =
+        test_format("%s", status == TARN_OK ? tarn__buf_text(&text) : tarn_status_name(status));
     tarn_variant_builder_free(builder);
     tarn__column_free(&columns[0]);
     tarn__column_free(&columns[1]);

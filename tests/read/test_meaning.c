@@ -11,8 +11,9 @@ static const file_shape shapes[] = {
     {"BIGINT", 4, 0},
 };
 
-static const char mixed[] = "{\"a\":42}\n{\"a\":\"42\"}\n{\"a\":null}\n{}\n\nnull\n{\"a\":42.5}\n"
-                            "{\"a\":4.2e1}\n{\"a\":true}\n{\"a\":{\"k\":1},\"b\":[5,{\"c\":6}]}\n7\n";
+static const char mixed[] =
+    "{\"a\":42}\n{\"a\":\"42\"}\n{\"a\":null}\n{}\n\nnull\n{\"a\":42.5}\n"
+    "{\"a\":4.2e1}\n{\"a\":true}\n{\"a\":{\"k\":1},\"b\":[5,{\"c\":6}]}\n7\n";
 
 TEST(filters_follow_the_table_of_kinds)
 {
@@ -77,7 +78,8 @@ TEST(select_lists_give_paths_casts_and_conditions)
 TEST(a_failed_cast_is_an_error_only_where_it_matters)
 {
     for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
-        const char *path = write_documents("{\"a\":1}\n{\"a\":\"guest\"}\n{\"a\":3}", shapes[shape]);
+        const char *path =
+            write_documents("{\"a\":1}\n{\"a\":\"guest\"}\n{\"a\":3}", shapes[shape]);
         tarn_scan_options first = {.select = "v.a::int AS x", .has_limit = true, .limit = 1};
 
         assert_fails(query(path, "id", "v.a::int > 100").status, TARN_ERR_TYPE, "guest");
@@ -125,10 +127,23 @@ TEST(v2_numbers_are_equal_in_every_layout)
 
 static const char *random_documents(test_random *random)
 {
-    static const char *const values[] = {
-        "1",     "2",        "300",          "-5",  "2.5",       "1e0",   "\"1\"",
-        "\"x\"", "\"NaN\"",  "true",         "null", "[]",       "[1,2]", "[{\"c\":2},null,3]",
-        "{}",    "{\"k\":2}", "{\"k\":true,\"z\":\"xy\"}"};
+    static const char *const values[] = {"1",
+                                         "2",
+                                         "300",
+                                         "-5",
+                                         "2.5",
+                                         "1e0",
+                                         "\"1\"",
+                                         "\"x\"",
+                                         "\"NaN\"",
+                                         "true",
+                                         "null",
+                                         "[]",
+                                         "[1,2]",
+                                         "[{\"c\":2},null,3]",
+                                         "{}",
+                                         "{\"k\":2}",
+                                         "{\"k\":true,\"z\":\"xy\"}"};
     const char *lines = "";
 
     for (int row = 0; row < 24; row++) {
@@ -152,9 +167,9 @@ static const char *random_filter(test_random *random, int depth)
     static const char *const paths[] = {"v",      "v.a",      "v.a",   "v.a.k", "v.b",   "v.b[0]",
                                         "v.b[1]", "v.b[0].c", "v.o.k", "v.o.z", "v.none"};
     static const char *const tests[] = {
-        "= 2",      "<> 1",       "< 2.5",      ">= 1e1",         "IN (1, 2, 300)",
-        "<=> 2",    "IS NULL",    "IS NOT NULL", "NOT IN (2, NULL)", "BETWEEN 3 AND 12",
-        "> 'w'",    "LIKE 'x%'",  "= TRUE",     "IN ('x', 1)"};
+        "= 2",   "<> 1",      "< 2.5",       ">= 1e1",           "IN (1, 2, 300)",
+        "<=> 2", "IS NULL",   "IS NOT NULL", "NOT IN (2, NULL)", "BETWEEN 3 AND 12",
+        "> 'w'", "LIKE 'x%'", "= TRUE",      "IN ('x', 1)"};
     static const char *const types[] = {"tinyint", "bigint", "double", "decimal(3, 1)"};
     const char *path = PICK(random, paths);
 

@@ -63,8 +63,8 @@ TEST(threads_keep_the_order_and_the_limit)
 
 TEST(threads_report_the_first_error_after_the_rows_before_it)
 {
-    const char *path = write_documents("1\n2\n\"first\"\n4\n\"second\"\n\"third\"",
-                                       (file_shape){.group_rows = 1});
+    const char *path =
+        write_documents("1\n2\n\"first\"\n4\n\"second\"\n\"third\"", (file_shape){.group_rows = 1});
 
     for (int round = 0; round < 20; round++) {
         outcome result =
@@ -167,10 +167,9 @@ TEST(bad_arguments_are_refused)
 static void check_case_row(int number, const tarn_column *column, size_t row,
                            tarn_variant_builder *builder)
 {
-    const char *path = test_format("%s/case-%03d%s_row-%zu.variant.bin",
-                                   test_shared_path("parquet-testing/shredded_variant"), number,
-                                   number == 43 || number == 84 || number == 125 ? "-INVALID" : "",
-                                   row);
+    const char *path = test_format(
+        "%s/case-%03d%s_row-%zu.variant.bin", test_shared_path("parquet-testing/shredded_variant"),
+        number, number == 43 || number == 84 || number == 125 ? "-INVALID" : "", row);
     tarn_variant expected;
     tarn_variant got;
     const char *bytes;
@@ -199,9 +198,9 @@ TEST(every_shredding_case_scans_to_its_canonical_bytes)
     for (int n = 1; n <= 138; n++) {
         bool may_fail = n == 43 || n == 84 || n == 125;
         bool must_fail = n == 40 || n == 42 || n == 87 || n == 127 || n == 128 || n == 137;
-        const char *path =
-            test_format("%s/case-%03d%s.parquet", test_shared_path("parquet-testing/shredded_variant"),
-                        n, may_fail ? "-INVALID" : "");
+        const char *path = test_format("%s/case-%03d%s.parquet",
+                                       test_shared_path("parquet-testing/shredded_variant"), n,
+                                       may_fail ? "-INVALID" : "");
         tarn_batch *batch = NULL;
         tarn_scan *scan;
         tarn_status status;

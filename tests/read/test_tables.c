@@ -44,7 +44,8 @@ TEST(splits_and_tasks_add_up_to_the_table)
     assert_contains(by_task, "\"day\":\"2025-01-01\"");
     assert_string_equal(by_task, scan_table(table, NULL, NULL).text);
     assert_string_equal(by_split, by_task);
-    assert_fails(tarn_scan_split(table, plan, 99, NULL, &scan, &test_error), TARN_ERR_INVALID, "99");
+    assert_fails(tarn_scan_split(table, plan, 99, NULL, &scan, &test_error), TARN_ERR_INVALID,
+                 "99");
     assert_fails(tarn_scan_task_create(plan, 1, SIZE_MAX, &task, &test_error), TARN_ERR_INVALID,
                  "has only");
     tarn_plan_free(plan);
@@ -52,11 +53,11 @@ TEST(splits_and_tasks_add_up_to_the_table)
 
 static outcome scan_task(const char *keys, const char *path, const char *rest)
 {
-    const char *task = test_format(
-        "{\"version\":1,\"schemas\":[[{\"id\":0,\"name\":\"id\",\"type\":\"BIGINT\"},"
-        "{\"id\":1,\"name\":\"v\",\"type\":\"STRING\"}]],\"partition_columns\":[%s],"
-        "\"files\":[{\"path\":\"%s\",\"bytes\":-1,%s}]}",
-        keys, path, rest);
+    const char *task =
+        test_format("{\"version\":1,\"schemas\":[[{\"id\":0,\"name\":\"id\",\"type\":\"BIGINT\"},"
+                    "{\"id\":1,\"name\":\"v\",\"type\":\"STRING\"}]],\"partition_columns\":[%s],"
+                    "\"files\":[{\"path\":\"%s\",\"bytes\":-1,%s}]}",
+                    keys, path, rest);
     tarn_scan *scan;
     tarn_status status = tarn_scan_task(NULL, task, NULL, &scan, &test_error);
 
@@ -68,10 +69,11 @@ TEST(a_task_is_checked_against_itself_and_its_file)
     const char *path = write_documents("1", (file_shape){0});
     tarn_scan *scan;
 
-    assert_string_equal(scan_task("1", path, "\"rows\":1,\"schema\":0,\"partition\":[\"6575\"]").text,
-                        "{\"id\":0,\"v\":\"eu\"}\n");
+    assert_string_equal(
+        scan_task("1", path, "\"rows\":1,\"schema\":0,\"partition\":[\"6575\"]").text,
+        "{\"id\":0,\"v\":\"eu\"}\n");
     assert_fails(scan_task("", path, "\"rows\":1,\"schema\":0").status, TARN_ERR_CORRUPT,
-                 "column 'v': the file holds VARIANT where its schema has STRING");
+                 "column v: the file holds VARIANT where its schema has STRING");
     assert_fails(scan_task("", path, "\"rows\":2,\"schema\":0").status, TARN_ERR_CORRUPT,
                  "its manifest says 2");
     assert_fails(scan_task("", test_format("%s.gone", path), "\"rows\":2,\"schema\":0").status,
