@@ -1,6 +1,7 @@
 /* tarn check, and tarn repair. */
 #include <tarn/check.h>
 
+#include "cli/data_files.h"
 #include "cli/objects.h"
 
 typedef enum check_mode {
@@ -43,11 +44,6 @@ static size_t count_mended(const tarn_report *report, check_mode mode)
     return count;
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_report(const tarn_report *report, check_mode mode)
 {
     const char *mended = mode == DRY_RUN ? "would be repaired" : "repaired";
@@ -64,9 +60,9 @@ static void print_report(const tarn_report *report, check_mode mode)
         cli_say("    %s", is_mended(problem, mode) ? mended : problem->remedy);
     }
     cli_progress_clear();
-    printf("Checked %s table%s and %s view%s: %s problem%s", cli_count(tables).text, plural(tables),
-           cli_count(views).text, plural(views), count ? cli_count(count).text : "no",
-           plural(count));
+    printf("Checked %s table%s and %s view%s: %s problem%s", cli_count(tables).text,
+           cli_plural((int64_t)tables), cli_count(views).text, cli_plural((int64_t)views),
+           count ? cli_count(count).text : "no", cli_plural((int64_t)count));
     if (mode != CHECK && count > 0)
         printf(", %s %s", cli_count(count_mended(report, mode)).text, mended);
     puts(".");

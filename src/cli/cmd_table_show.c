@@ -127,6 +127,20 @@ static bool differ(const char *a, const char *b)
     return a && b ? strcmp(a, b) != 0 : a != b;
 }
 
+/* Unlike tarn_type_equal(), this sees the comments and defaults of nested fields. */
+static bool types_differ(const tarn_type *a, const tarn_type *b)
+{
+    char *first = NULL;
+    char *second = NULL;
+    bool result = !tarn_type_equal(a, b) ||
+                  (tarn_type_to_json(a, &first, NULL) == TARN_OK &&
+                   tarn_type_to_json(b, &second, NULL) == TARN_OK && differ(first, second));
+
+    tarn_free(second);
+    tarn_free(first);
+    return result;
+}
+
 static void describe_columns(FILE *out, const tarn_type *before, const tarn_type *after)
 {
     size_t hint = 0;
@@ -146,7 +160,7 @@ static void describe_columns(FILE *out, const tarn_type *before, const tarn_type
             (void)fprintf(out, ", add %s", tarn_field_name(now));
         if (was && differ(tarn_field_name(was), tarn_field_name(now)))
             (void)fprintf(out, ", rename %s to %s", tarn_field_name(was), tarn_field_name(now));
-        if (was && (!tarn_type_equal(tarn_field_type(was), tarn_field_type(now)) ||
+        if (was && (types_differ(tarn_field_type(was), tarn_field_type(now)) ||
                     differ(tarn_field_comment(was), tarn_field_comment(now)) ||
                     differ(tarn_field_default_value(was), tarn_field_default_value(now))))
             (void)fprintf(out, ", change %s", tarn_field_name(now));
