@@ -1,12 +1,10 @@
 /*
- * Upgrading, copying and backing up the SQL side of a catalog. Nothing here
- * touches the warehouse.
+ * Upgrading, copying and backing up the SQL side of a catalog. Nothing here touches the warehouse.
  *
- * Threads: a catalog may be shared with other threads during any of these
- * calls. Callbacks run on the calling thread and must not use the catalogs
- * involved. Errors: besides those listed, any call may fail with
- * TARN_ERR_UNAVAILABLE, _LOCK_TIMEOUT, _PERMISSION, _VERSION, _BACKEND or
- * _NOMEM.
+ * Threads: a catalog may be shared with other threads during any of these calls. Callbacks run on
+ * the calling thread and must not use the catalogs involved.
+ * Errors: besides those listed, any call may fail with TARN_ERR_UNAVAILABLE, _LOCK_TIMEOUT,
+ * _PERMISSION, _VERSION, _BACKEND or _NOMEM.
  */
 #ifndef TARN_MIGRATE_H
 #define TARN_MIGRATE_H
@@ -35,8 +33,7 @@ typedef struct tarn_migration {
     tarn_migration_state state;
     const char *name;
     const char *checksum; /* as recorded or, if pending, as it will be */
-    bool blocks_writes;   /* a newer migration that this library cannot write beside
-                           */
+    bool blocks_writes;   /* a newer migration that this library cannot write beside */
 } tarn_migration;
 
 /** A list of migrations, by rising version. */
@@ -58,24 +55,24 @@ TARN_API tarn_status tarn_migrate_status(tarn_catalog *catalog, tarn_migrations 
                                          tarn_error *err);
 
 /**
- * Apply the pending migrations, keeping whatever tables and rows Paimon made.
- * Runners take turns, and one that was killed can be run again.
+ * Apply the pending migrations, keeping whatever tables and rows Paimon made. Runners take turns,
+ * and one that was killed can be run again.
  *
- * Ownership: `applied` may be NULL. Otherwise it receives the migrations that
- * this call applied; free it with tarn_migrations_free(). Errors:
- * TARN_ERR_CORRUPT if a migration is TARN_MIGRATION_CHANGED. Since: 0.1
+ * Ownership: `applied` may be NULL. Otherwise it receives the migrations that this call applied;
+ *   free it with tarn_migrations_free().
+ * Errors: TARN_ERR_CORRUPT if a migration is TARN_MIGRATION_CHANGED.
+ * Since: 0.1
  */
 TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog, tarn_migrations **applied,
                                      tarn_error *err);
 
 /**
- * Write what tarn_migrate_up() would do as a script for the database's own
- * client. With a `role` (on MySQL, USER or USER@HOST), the script also grants
- * it all that tarn needs. Changes nothing.
+ * Write what tarn_migrate_up() would do as a script for the database's own client. With a `role`
+ * (on MySQL, USER or USER@HOST), the script also grants it all that tarn needs. Changes nothing.
  *
  * Ownership: free `*script` with tarn_free().
- * Errors: TARN_ERR_INVALID for a role on SQLite; TARN_ERR_CORRUPT as
- * tarn_migrate_up(). Since: 0.1
+ * Errors: TARN_ERR_INVALID for a role on SQLite; TARN_ERR_CORRUPT as tarn_migrate_up().
+ * Since: 0.1
  */
 TARN_API tarn_status tarn_migrate_sql(tarn_catalog *catalog, const char *role, char **script,
                                       tarn_error *err);
@@ -89,14 +86,13 @@ typedef enum tarn_on_conflict {
     TARN_ON_CONFLICT_REPLACE = 2 /* but never a table by a view, or a view by a table */
 } tarn_on_conflict;
 
-/** Start from TARN_INIT(tarn_migrate_options). Passing NULL means the same
- * defaults. */
+/** Start from TARN_INIT(tarn_migrate_options). Passing NULL means the same defaults. */
 typedef struct tarn_migrate_options {
     size_t struct_size;
     /**
-     * Patterns for DATABASE or DATABASE.NAME, in which `*` and `%` match any text
-     * and `?` one character. With no `include`, everything is included; `exclude`
-     * wins.
+     * Patterns for DATABASE or DATABASE.NAME, in which `*` and `%` match any text and `?` one
+     * character. With no `include`, everything is included; `exclude` wins. An `include` that
+     * matches nothing is TARN_ERR_NOT_FOUND.
      */
     const char *const *include;
     size_t include_count;
@@ -105,10 +101,6 @@ typedef struct tarn_migrate_options {
     tarn_on_conflict on_conflict; /* copy and import */
     bool dry_run;                 /* copy and import: check and count, but write nothing */
     tarn_progress progress;
-    /** Optional. Told of whatever is left out; `message` is valid during the
-     * call. */
-    void (*warn)(void *user, const char *message);
-    void *warn_user;
 } tarn_migrate_options;
 
 /** Start from TARN_INIT(tarn_migrate_report). */
@@ -127,35 +119,31 @@ typedef struct tarn_migrate_report {
 } tarn_migrate_report;
 
 /**
- * Copy databases, tables, views, their properties and the index from one
- * consistent read of `source`, which may be in use, into `target` under its own
- * catalog key. The rows are written in one transaction, and read back before it
- * commits. `report` may be NULL. What is left out
+ * Copy databases, tables, views, their properties and the index from one consistent read of
+ * `source`, which may be in use, into `target` under its own catalog key. The rows are written in
+ * one transaction, and read back before it commits. `report` may be NULL. What is left out
  * goes to the target's warning callback.
  *
- * Errors, found before anything is written: TARN_ERR_CONFLICT for a name that
- * is taken or that the target cannot tell from another; TARN_ERR_LIMIT or
- * _INVALID for a value that it cannot hold. After any failure but
- * TARN_ERR_COMMIT_UNKNOWN the target has the rows that it had; after that one,
- * copying again is safe. Since: 0.1
+ * Errors, found before anything is written: TARN_ERR_CONFLICT for a name that is taken or that the
+ *   target cannot tell from another; TARN_ERR_LIMIT or _INVALID for a value that it cannot hold.
+ *   After any failure but TARN_ERR_COMMIT_UNKNOWN the target has the rows that it had; after that
+ *   one, copying again is safe.
+ * Since: 0.1
  */
 TARN_API tarn_status tarn_migrate_copy(tarn_catalog *source, tarn_catalog *target,
                                        const tarn_migrate_options *options,
                                        tarn_migrate_report *report, tarn_error *err);
 
-/** Takes the next piece of a dump. Any status but TARN_OK ends the export with
- * that status. */
+/** Takes the next piece of a dump. Any status but TARN_OK ends the export with that status. */
 typedef tarn_status (*tarn_dump_writer)(void *user, const void *data, size_t size, tarn_error *err);
 
-/** Gives up to `capacity` more bytes of a dump, and sets `*size` to 0 at its
- * end. */
+/** Gives up to `capacity` more bytes of a dump, and sets `*size` to 0 at its end. */
 typedef tarn_status (*tarn_dump_reader)(void *user, void *data, size_t capacity, size_t *size,
                                         tarn_error *err);
 
 /**
- * Dump what tarn_migrate_copy() would copy, less the index, as sorted JSON
- * Lines. Equal catalogs give equal bytes, on any backend and under any catalog
- * key.
+ * Dump what tarn_migrate_copy() would copy, less the index, as sorted JSON Lines. Equal catalogs
+ * give equal bytes, on any backend and under any catalog key.
  *
  * Since: 0.1
  */
@@ -165,9 +153,9 @@ TARN_API tarn_status tarn_migrate_export(tarn_catalog *catalog, const tarn_migra
 /**
  * Read a whole dump, then copy it into `catalog` as tarn_migrate_copy() would.
  *
- * Errors: those of tarn_migrate_copy(); TARN_ERR_INVALID, naming the line, for
- * a dump that is cut short or damaged; TARN_ERR_VERSION for one in a newer
- * format. Since: 0.1
+ * Errors: those of tarn_migrate_copy(); TARN_ERR_INVALID, naming the line, for a dump that is cut
+ *   short or damaged; TARN_ERR_VERSION for one in a newer format.
+ * Since: 0.1
  */
 TARN_API tarn_status tarn_migrate_import(tarn_catalog *catalog, const tarn_migrate_options *options,
                                          tarn_dump_reader read, void *user,

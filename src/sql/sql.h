@@ -1,25 +1,23 @@
 /*
  * Transactions over a pool of backend connections.
  *
- * Work is a function, the body, that tarn__sql_read() or tarn__sql_write()
- * calls with a transaction. The body queues statements and flushes when it
- * needs their answers; each flush is one round trip. BEGIN, the locks and the
- * version check travel with the first flush, and whatever is still queued when
- * the body returns travels with COMMIT:
+ * Work is a function, the body, that tarn__sql_read() or tarn__sql_write() calls with a
+ * transaction. The body queues statements and flushes when it needs their answers; each flush is
+ * one round trip. BEGIN, the locks and the version check travel with the first flush, and whatever
+ * is still queued when the body returns travels with COMMIT:
  *
- *     static const sql_query FIND = {SQL_VIEWS, "SELECT 1 FROM paimon_views
- * WHERE ... = ?1"};
+ *     static const sql_query FIND = {SQL_VIEWS, "SELECT 1 FROM paimon_views WHERE ... = ?1"};
  *
  *     tarn__sql_integer(txn, &FIND, SQL_ARGS(sql_text(name)), &found);
- *     st = tarn__sql_flush(txn, err);               (from here on the locks are
- * held) if (st == TARN_OK && !found) tarn__sql_exec(txn, &INSERT,
- * SQL_ARGS(sql_text(name), sql_text(json))); return st;
+ *     st = tarn__sql_flush(txn, err);               (from here on the locks are held)
+ *     if (st == TARN_OK && !found)
+ *         tarn__sql_exec(txn, &INSERT, SQL_ARGS(sql_text(name), sql_text(json)));
+ *     return st;
  *
- * A body is run again, a bounded number of times, after a lost connection, a
- * deadlock or a change in which SQL tables exist. So it starts by resetting its
- * outputs, and calls tarn__sql_no_retry() before doing what it cannot do twice.
- * Any failure ends the transaction: later statements are ignored and later
- * flushes repeat the error. Neither a body nor a sink may start other work on
+ * A body is run again, a bounded number of times, after a lost connection, a deadlock or a change
+ * in which SQL tables exist. So it starts by resetting its outputs, and calls tarn__sql_no_retry()
+ * before doing what it cannot do twice. Any failure ends the transaction: later statements are
+ * ignored and later flushes repeat the error. Neither a body nor a sink may start other work on
  * the same sql_db, since the pool may have no second connection.
  */
 #ifndef TARN_SQL_SQL_H
@@ -32,8 +30,7 @@
 typedef struct sql_db sql_db;   /* may be shared by threads */
 typedef struct sql_txn sql_txn; /* valid during one call of a body */
 
-/* Sets of SQL tables. Bit N - 1 stands for the tables that schema script N
- * creates. */
+/* Sets of SQL tables. Bit N - 1 stands for the tables that schema script N creates. */
 enum {
     SQL_MIGRATIONS = 1 << 0,       /* tarn_migrations */
     SQL_TABLES = 1 << 1,           /* paimon_tables and paimon_database_properties */
@@ -55,9 +52,8 @@ typedef struct sql_settings {
 } sql_settings;
 
 /*
- * Checks the URI and options, which it copies, and connects to nothing yet.
- * `options` may be NULL, and `backend` is NULL for the built-in one that the
- * URI names.
+ * Checks the URI and options, which it copies, and connects to nothing yet. `options` may be NULL,
+ * and `backend` is NULL for the built-in one that the URI names.
  */
 tarn_status tarn__sql_open(const char *uri, const tarn_options *options,
                            const tarn_backend *backend, sql_db **out, tarn_error *err);
@@ -69,10 +65,9 @@ const sql_settings *tarn__sql_settings(const sql_db *db);
 typedef tarn_status (*sql_body)(sql_txn *txn, void *context, tarn_error *err);
 
 /*
- * A lock on a name, on a database (`name` is NULL) or on the catalog (both are
- * NULL). Whatever holds it is locked shared as well, and locks are sorted, so
- * callers list them in any order. SQLite and MySQL have one lock for all
- * writers.
+ * A lock on a name, on a database (`name` is NULL) or on the catalog (both are NULL). Whatever
+ * holds it is locked shared as well, and locks are sorted, so callers list them in any order.
+ * SQLite and MySQL have one lock for all writers.
  */
 typedef struct sql_lock {
     const char *database;
@@ -86,8 +81,7 @@ typedef struct sql_lock {
 enum {
     /* All statements see one state. Costs BEGIN, COMMIT and the version check. */
     SQL_SNAPSHOT = 1 << 0,
-    /* A SQLite file that does not exist has no tables, rather than being
-       TARN_ERR_NOT_FOUND. */
+    /* A SQLite file that does not exist has no tables, rather than being TARN_ERR_NOT_FOUND. */
     SQL_MISSING_IS_EMPTY = 1 << 1,
     /* tarn__sql_has() asks the database, even about tables that were there before. */
     SQL_LOOK_AGAIN = 1 << 2
@@ -99,8 +93,8 @@ tarn_status tarn__sql_read(sql_db *db, unsigned flags, sql_body body, void *cont
 
 typedef struct sql_write {
     /*
-     * Tables to create first if they are missing. A new catalog gets them all.
-     * With none named, a SQLite file that does not exist is TARN_ERR_NOT_FOUND.
+     * Tables to create first if they are missing. A new catalog gets them all. With none named, a
+     * SQLite file that does not exist is TARN_ERR_NOT_FOUND.
      */
     unsigned needs;
     const sql_lock *locks;
@@ -108,24 +102,21 @@ typedef struct sql_write {
     int64_t lock_timeout_ms; /* 0 for lock-acquire-timeout */
     bool changes_schema;     /* for migrations: shuts out every other writer */
 
-    /* Set on return: why the database refused, and which statement, if it was a
-     * caller's. */
+    /* Set on return: why the database refused, and which statement. */
     tarn_sql_fault fault;
     const struct sql_query *failed;
 } sql_write;
 
 /*
- * Runs `body` under READ COMMITTED and the locks, and commits if it returns
- * TARN_OK. Nothing was stored unless the result is TARN_OK or
- * TARN_ERR_COMMIT_UNKNOWN. TARN_ERR_LOCK_TIMEOUT names the lock and what is
- * known of its holder; TARN_ERR_VERSION means that a newer tarn's schema shuts
+ * Runs `body` under READ COMMITTED and the locks, and commits if it returns TARN_OK. Nothing was
+ * stored unless the result is TARN_OK or TARN_ERR_COMMIT_UNKNOWN. TARN_ERR_LOCK_TIMEOUT names the
+ * lock and what is known of its holder; TARN_ERR_VERSION means that a newer tarn's schema shuts
  * this one out.
  */
 tarn_status tarn__sql_write(sql_db *db, sql_write *write, sql_body body, void *context,
                             tarn_error *err);
 
-/* Whether all of `tables` exist. In a write, the next flush confirms the
- * answer. */
+/* Whether all of `tables` exist. In a write, the next flush confirms the answer. */
 bool tarn__sql_has(sql_txn *txn, unsigned tables);
 tarn_sql_dialect tarn__sql_dialect(const sql_txn *txn);
 /* From here on a failure is final: the body is not run again. */
@@ -136,14 +127,12 @@ tarn_sql_fault tarn__sql_fault(const sql_txn *txn);
 /* ---- Statements ---- */
 
 /*
- * Parameters are ?1, ?2, ... in every dialect, and may repeat. Each connection
- * prepares a text once, so it may be built at run time too. On PostgreSQL, cast
- * result columns that are not integers, booleans, floats, numerics, text or
- * bytea.
+ * Parameters are ?1, ?2, ... in every dialect, and may repeat. Each connection prepares a text
+ * once, so it may be built at run time too. On PostgreSQL, cast result columns that are not
+ * integers, booleans, floats, numerics, text or bytea.
  */
 typedef struct sql_query {
-    unsigned tables; /* if one is missing, the statement is skipped: no rows, no
-                        changes */
+    unsigned tables; /* if one is missing, the statement is skipped: no rows, no changes */
     const char *text;
     const char *postgresql; /* where these differ from `text` */
     const char *mysql;
@@ -192,10 +181,9 @@ static inline tarn_sql_value sql_blob(const void *data, size_t size)
 }
 
 /*
- * These queue a statement, copying its text and arguments; a failure to do so
- * is reported by the next flush. Outputs are written during that flush, so
- * those of a statement that is left for the end must outlive the body. A sink
- * may not use the transaction. If one fails, nothing is committed.
+ * These queue a statement, copying its text and arguments; a failure to do so is reported by the
+ * next flush. Outputs are written during that flush, so those of a statement that is left for the
+ * end must outlive the body. A sink may not use the transaction. If one fails, nothing is committed.
  */
 void tarn__sql_exec(sql_txn *txn, const sql_query *query, sql_args args);
 void tarn__sql_rows(sql_txn *txn, const sql_query *query, sql_args args, tarn_sql_sink sink,
@@ -208,9 +196,8 @@ void tarn__sql_integer(sql_txn *txn, const sql_query *query, sql_args args, int6
 tarn_status tarn__sql_flush(sql_txn *txn, tarn_error *err);
 
 /*
- * Inserts `row_count` rows of `columns` values each, many to a statement, and
- * flushes whenever much is queued. `insert` is "INSERT INTO t (a, b)", without
- * VALUES.
+ * Inserts `row_count` rows of `columns` values each, many to a statement, and flushes whenever
+ * much is queued. `insert` is "INSERT INTO t (a, b)", without VALUES.
  */
 tarn_status tarn__sql_insert(sql_txn *txn, const sql_query *insert, const tarn_sql_value *values,
                              size_t columns, size_t row_count, tarn_error *err);

@@ -1,0 +1,104 @@
+"""Logging in to servers: password files, TLS, and a restart."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from devkit.paths import SOURCE
+
+SERVERS = ("postgresql", "mysql")
+
+
+def without_password(uri):
+    parts = urlsplit(uri)
+    return parts._replace(netloc=f"{parts.username}@{parts.hostname}:{parts.port}").geturl()
+
+
+@pytest.mark.parametrize("backend", SERVERS)
+def test_the_client_librarys_own_password_sources(tarn, new_database, backend):
+    uri = new_database(backend).uri
+    password = urlsplit(uri).password
+    tarn = replace(tarn, uri=without_password(uri))
+    if backend == "postgresql":
+        file, text, variable = ".pgpass", f"*:*:*:*:{password}\n", "PGPASSWORD"
+    else:
+        file, text, variable = ".my.cnf", f"[client]\npassword={password}\n", "MYSQL_PWD"
+    home = {"HOME": str(tarn.cwd)}
+
+    assert "cannot connect" in tarn("db", "list", code=1, env=home).err
+    tarn("db", "list", env=home | {variable: password})
+    (tarn.cwd / file).write_text(text)
+    (tarn.cwd / file).chmod(0o600)
+    tarn("db", "list", env=home)
+
+
+@pytest.mark.parametrize(
+    ("backend", "query"), [("postgresql", "sslmode=require"), ("mysql", "ssl-mode=REQUIRED")]
+)
+def test_required_tls_is_never_done_without(tarn, new_database, backend, query):
+    replace(tarn, uri=f"{new_database(backend).uri}?{query}")("db", "list", code=5)
+
+
+def test_tls_and_a_restart_on_servers_of_its_own(tarn, new_database):
+    """One test, so that the servers are set up once however the tests are shared out."""
+    for backend in SERVERS:
+        new_database(backend)
+    folder = Path(tempfile.mkdtemp(prefix="tarn-tls-"))
+
+    def servers(action):
+        command = [SOURCE / "tools/servers.sh", action, folder]
+        environment = os.environ | {"TARN_SERVERS_TLS": "1"}
+        return subprocess.check_output(command, env=environment, text=True)
+
+    try:
+        servers("start")
+        uris = dict(line.split()[1].split("=") for line in servers("env").splitlines())
+        postgresql, mysql = uris["TARN_TEST_POSTGRESQL_URI"], uris["TARN_TEST_MYSQL_URI"]
+        check_tls(tarn, postgresql, mysql, folder / "tls/server.crt")
+        check_restart(tarn, [postgresql, mysql], lambda: servers("restart"))
+    finally:
+        servers("stop")
+        shutil.rmtree(folder)
+
+
+def check_tls(tarn, postgresql, mysql, certificate):
+    def named(uri):
+        return uri.replace("127.0.0.1", "localhost")
+
+    for code, uri in [
+        (0, f"{postgresql}?sslmode=require"),
+        (0, f"jdbc:{named(postgresql)}?ssl=true&sslrootcert={certificate}"),
+        (5, f"jdbc:{postgresql}?ssl=true&sslrootcert={certificate}"),
+        (5, f"{named(postgresql)}?sslmode=verify-full"),
+        (0, f"{mysql}?ssl-mode=REQUIRED"),
+        (0, f"jdbc:{mysql}?useSSL=false"),
+        (0, f"{named(mysql)}?ssl-ca={certificate}"),
+        (5, f"{mysql}?ssl-ca={certificate}"),
+        (5, f"jdbc:{named(mysql)}?sslMode=VERIFY_IDENTITY"),
+        (2, f"{mysql}?ssl-mode=sometimes"),
+    ]:
+        replace(tarn, uri=uri)("db", "list", code=code, env={"HOME": str(tarn.cwd)})
+
+
+def check_restart(tarn, uris, restart):
+    """Case C3. A load opens its table, waits for input, and commits through the same handle."""
+    loads = []
+    for number, uri in enumerate(uris):
+        lake = replace(tarn, uri=uri, warehouse=tarn.cwd / str(number))
+        lake("db", "create", "d")
+        lake("table", "create", "d.t", "--columns", "id INT")
+        load = lake.start("load", "d.t", "-", stdin=subprocess.PIPE)
+        load.stdin.write(b'{"id": 1}\n' * 20_000)  # more than a pipe holds, so it has connected
+        load.stdin.flush()
+        loads.append((lake, load))
+    restart()
+    for lake, load in loads:
+        errors = load.communicate(b'{"id": 2}\n')[1]
+        assert load.returncode == 0, errors
+        assert lake.rows("d.t", "--where", "id = 2") == [{"id": 2}]
