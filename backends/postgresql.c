@@ -248,6 +248,34 @@ static void send_statement(pg_exchange *x, const tarn_sql_statement *statement, 
 
 /* ---- Receiving ---- */
 
+/*
+ * As tarn__backend_wait(). The TLS library may hold input that libpq had no room for, which poll()
+ * cannot see; so there the wait is cut into slices, and libpq is asked after each.
+ */
+static int await_input(const pg_exchange *x, short events)
+{
+    PGconn *pg = x->conn->pg;
+    int64_t patience = backend_patience(x->conn->statement_timeout_ms, x->batch);
+    int64_t slice = 1;
+
+    if (PQsocket(pg) < 0)
+        return -1;
+    if (!PQsslInUse(pg) && !PQgssEncInUse(pg))
+        return tarn__backend_wait(PQsocket(pg), events, patience);
+    for (int64_t waited = 0; patience == 0 || waited < patience; slice = MIN_OF(2 * slice, 1000)) {
+        int ready = tarn__backend_wait(PQsocket(pg), events, slice);
+
+        if (ready != 0)
+            return ready;
+        if (!PQconsumeInput(pg))
+            return -1;
+        if (!PQisBusy(pg))
+            return 1;
+        waited += slice;
+    }
+    return 0;
+}
+
 /* NULL at the end of a statement's results, or once the exchange is broken. */
 static PGresult *next_result(pg_exchange *x)
 {
@@ -259,11 +287,7 @@ static PGresult *next_result(pg_exchange *x)
         /* Flushing reads too, when the socket is full. */
         if (unsent >= 0 && !PQisBusy(pg))
             break;
-        int ready =
-            unsent < 0 || PQsocket(pg) < 0
-                ? -1
-                : tarn__backend_wait(PQsocket(pg), (short)(unsent ? POLLIN | POLLOUT : POLLIN),
-                                     backend_patience(x->conn->statement_timeout_ms, x->batch));
+        int ready = unsent < 0 ? -1 : await_input(x, unsent ? POLLIN | POLLOUT : POLLIN);
         if (ready == 0)
             break_off(x, TARN_SQL_FAULT_TIMEOUT, "no answer within statement-timeout");
         else if (ready < 0 || !PQconsumeInput(pg))

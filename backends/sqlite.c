@@ -33,6 +33,7 @@ typedef struct sqlite_connection {
     tarn__map texts;
     sqlite3_stmt *prepared[MAX_PREPARED_STATEMENTS]; /* by number in `texts`; may be NULL */
     tarn__buf row;
+    tarn__arena blobs; /* of that row */
     int64_t lock_wait_ms;
     int64_t busy_since;
     char *absent_wal; /* when reading without locks: the file that a writer would create */
@@ -132,7 +133,7 @@ static int bind_value(sqlite3_stmt *stmt, int number, const tarn_sql_value *valu
     }
 }
 
-static bool read_column(sqlite3_value *column, tarn_sql_value *value)
+static bool read_column(sqlite3_value *column, tarn__arena *blobs, tarn_sql_value *value)
 {
     *value = (tarn_sql_value){.data = ""};
     switch (sqlite3_value_type(column)) {
@@ -146,17 +147,19 @@ static bool read_column(sqlite3_value *column, tarn_sql_value *value)
         return true;
     case SQLITE_TEXT:
         value->type = TARN_SQL_TEXT;
-        break;
+        value->data = (const char *)sqlite3_value_text(column);
+        value->size = (size_t)sqlite3_value_bytes(column);
+        return value->data != NULL;
     case SQLITE_BLOB:
+        /* Copied, for the NUL that a row promises. */
         value->type = TARN_SQL_BLOB;
-        break;
+        value->size = (size_t)sqlite3_value_bytes(column);
+        if (value->size > 0)
+            value->data = tarn__arena_strndup(blobs, sqlite3_value_blob(column), value->size);
+        return value->data != NULL;
     default:
         return true;
     }
-    /* In a UTF-8 database this gives a blob's own bytes too, with the NUL that a row promises. */
-    value->data = (const char *)sqlite3_value_text(column);
-    value->size = (size_t)sqlite3_value_bytes(column);
-    return value->data != NULL;
 }
 
 static tarn_status pass_row(sqlite_connection *conn, sqlite3_stmt *stmt,
@@ -165,11 +168,12 @@ static tarn_status pass_row(sqlite_connection *conn, sqlite3_stmt *stmt,
     int columns = sqlite3_column_count(stmt);
 
     tarn__buf_clear(&conn->row);
+    tarn__arena_reset(&conn->blobs);
     tarn_sql_value *row = tarn__buf_extend(&conn->row, (size_t)columns * sizeof *row);
     if (!row)
         return tarn__out_of_memory(err);
     for (int i = 0; i < columns; i++)
-        if (!read_column(sqlite3_column_value(stmt, i), &row[i]))
+        if (!read_column(sqlite3_column_value(stmt, i), &conn->blobs, &row[i]))
             return tarn__out_of_memory(err);
     return statement->sink(statement->context, row, (size_t)columns, err);
 }
@@ -258,6 +262,7 @@ static void sqlite_close(void *connection)
     sqlite3_close(conn->db);
     tarn__map_free(&conn->texts);
     tarn__buf_free(&conn->row);
+    tarn__arena_free(&conn->blobs);
     tarn__uri_free(&conn->uri);
     free(conn->absent_wal);
     free(conn);

@@ -44,7 +44,9 @@ def make_source(path: Path, objects: int) -> None:
 
 
 def copy_with_tarn(source: Path, target: Database) -> Run:
-    return run_process([program("tarn"), "--uri", source, "migrate", "copy", "--to-uri", target.uri])
+    return run_process(
+        [program("tarn"), "--uri", source, "migrate", "copy", "--to-uri", target.uri]
+    )
 
 
 def copy_with_psql(source: Path, target: Database) -> Run:

@@ -317,7 +317,7 @@ tarn_status tarn__dump_read(tarn_dump_reader read, void *user, tarn_progress pro
             st = read_lines(&parser, &in, err);
     }
     if (st == TARN_OK && !parser.has_ended)
-        st = damaged(err, "it is missing: the dump is cut short before its \"end\" line");
+        st = damaged(err, "it is missing, so the dump was cut short");
     if (err && (st == TARN_ERR_INVALID || st == TARN_ERR_LIMIT || st == TARN_ERR_VERSION)) {
         tarn__error_prefix(err, "line %lld of the dump", (long long)parser.line);
         err->line = parser.line;

@@ -10,13 +10,18 @@
 /* Well below MySQL's max_allowed_packet. Also how much is queued before a flush. */
 #define INSERT_BYTES (1 << 20)
 
-/* Only the names that an unqualified statement would find. */
+/*
+ * Only the names that an unqualified statement would find. An index that the role may not read is
+ * as good as none: another role's `tarn index` must not shut it out.
+ */
 static const sql_query LIST_TABLES = {
     .text = "SELECT lower(name) FROM sqlite_master WHERE type IN ('table', 'view')",
     .postgresql = "SELECT relname FROM pg_catalog.pg_class"
                   " WHERE (relname LIKE 'paimon%' OR relname LIKE 'tarn%')"
                   " AND relkind IN ('r', 'p', 'v', 'f') AND relnamespace IN (SELECT oid"
-                  " FROM pg_catalog.pg_namespace WHERE nspname = ANY (current_schemas(false)))",
+                  " FROM pg_catalog.pg_namespace WHERE nspname = ANY (current_schemas(false)))"
+                  " AND (relname LIKE 'paimon%' OR relname = 'tarn_migrations'"
+                  " OR has_table_privilege(oid, 'SELECT'))",
     .mysql = "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
              " AND (table_name LIKE 'paimon%' OR table_name LIKE 'tarn%')"};
 static const sql_query ONE_ROW = {.text = "SELECT 1"};

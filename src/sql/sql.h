@@ -183,7 +183,8 @@ static inline tarn_sql_value sql_blob(const void *data, size_t size)
 /*
  * These queue a statement, copying its text and arguments; a failure to do so is reported by the
  * next flush. Outputs are written during that flush, so those of a statement that is left for the
- * end must outlive the body. A sink may not use the transaction. If one fails, nothing is committed.
+ * end must outlive the body. A sink may not use the transaction. If one fails, nothing is
+ * committed.
  */
 void tarn__sql_exec(sql_txn *txn, const sql_query *query, sql_args args);
 void tarn__sql_rows(sql_txn *txn, const sql_query *query, sql_args args, tarn_sql_sink sink,

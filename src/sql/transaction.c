@@ -163,10 +163,11 @@ static void explain_missing(const sql_txn *txn, unsigned needs, tarn_error *err)
 
     while (!(table->script & needs))
         table++;
-    tarn__error_append(err,
-                       "; the SQL table %.*s is missing and this role cannot create it: have an "
-                       "owner run the script that `tarn migrate sql` prints",
-                       (int)table->name.size, table->name.data);
+    tarn__error_append(
+        err,
+        "; the SQL table %.*s is missing or not granted, and this role cannot create "
+        "it: have an owner run the script that `tarn migrate sql --role ROLE` prints",
+        (int)table->name.size, table->name.data);
 }
 
 /* Leaves `txn->tables` holding `needs`, as far as a look outside the locks can tell. */

@@ -1,5 +1,6 @@
 """Logging in to servers: password files, TLS, and a restart."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -61,6 +62,8 @@ def test_tls_and_a_restart_on_servers_of_its_own(tarn, new_database):
         uris = dict(line.split()[1].split("=") for line in servers("env").splitlines())
         postgresql, mysql = uris["TARN_TEST_POSTGRESQL_URI"], uris["TARN_TEST_MYSQL_URI"]
         check_tls(tarn, postgresql, mysql, folder / "tls/server.crt")
+        for uri in (postgresql, mysql):
+            check_large_rows(replace(tarn, uri=uri, options={"catalog-key": "large"}))
         check_restart(tarn, [postgresql, mysql], lambda: servers("restart"))
     finally:
         servers("stop")
@@ -84,6 +87,19 @@ def check_tls(tarn, postgresql, mysql, certificate):
         (2, f"{mysql}?ssl-mode=sometimes"),
     ]:
         replace(tarn, uri=uri)("db", "list", code=code, env={"HOME": str(tarn.cwd)})
+
+
+def check_large_rows(tarn):
+    """Rows of all sizes, which end anywhere within TLS records."""
+    views = [
+        {"type": "view", "database": "d", "name": f"{size:06}", "schema": "x" * size}
+        for size in range(1, 100_000, 997)
+    ]
+    lines = [{"format": "tarn-catalog", "version": 1}, *views]
+    lines.append({"type": "end", "objects": len(views)})
+    tarn("migrate", "import", "-", stdin="\n".join(map(json.dumps, lines)))
+    exported = map(json.loads, tarn("migrate", "export").out.splitlines()[1:-1])
+    assert [view["schema"] for view in exported] == [view["schema"] for view in views]
 
 
 def check_restart(tarn, uris, restart):

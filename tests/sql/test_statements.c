@@ -1,4 +1,6 @@
 /* What every backend must do with statements, values and errors. */
+#include <sqlite3.h>
+
 #include "base/buf.h"
 #include "common.h"
 
@@ -73,6 +75,22 @@ TEST_BACKENDS(values_come_back_unchanged)
         {sql_int(INT64_MAX), sql_real(0.1), sql_text("é😀 trailing  "), sql_blob("\xFF\xFE", 2)}};
 
     round_trip(db, values[0], COUNT_OF(values));
+}
+
+TEST(a_utf16_sqlite_file_keeps_text_and_blobs)
+{
+    const tarn_sql_value row[] = {sql_int(1), sql_null(), sql_text("é😀"),
+                                  sql_blob("\xFF\0\x80", 3)};
+    sqlite3 *file = NULL;
+    test_db db;
+
+    test_db_create(&db, TEST_SQLITE);
+    assert_int_equal(sqlite3_open(db.uri, &file), SQLITE_OK);
+    int code =
+        sqlite3_exec(file, "PRAGMA encoding = 'UTF-16'; CREATE TABLE t (x)", NULL, NULL, NULL);
+    sqlite3_close(file);
+    assert_int_equal(code, SQLITE_OK);
+    round_trip(&db, row, 1);
 }
 
 /* More than the sockets hold, in both directions. */

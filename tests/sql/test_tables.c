@@ -152,6 +152,29 @@ TEST_SERVERS(c13_a_role_is_told_what_it_lacks)
     assert_ok(write_one(writing, "DELETE FROM paimon_tables", SQL_NO_ARGS, NULL));
 }
 
+static tarn_status look_for_index(sql_txn *txn, void *context, tarn_error *err)
+{
+    (void)err;
+    *(bool *)context = tarn__sql_has(txn, SQL_INDEX);
+    return TARN_OK;
+}
+
+TEST_SERVERS(an_index_that_a_role_may_not_read_is_none)
+{
+    bool found = false;
+    test_db role;
+
+    assert_ok(add_and_close(db->uri, "v"));
+    test_db_role(db, NULL, &role);
+    test_db_exec(db, test_format("GRANT SELECT ON paimon_tables TO %s", role.user));
+    assert_ok(
+        tarn__sql_read(open_sql(db->uri, NULL, NULL), 0, look_for_index, &found, &test_error));
+    assert_true(found);
+    assert_ok(tarn__sql_read(open_sql(role.uri, NULL, NULL), SQL_SNAPSHOT, look_for_index, &found,
+                             &test_error));
+    assert_false(found);
+}
+
 TEST_BACKENDS(c14_a_newer_schema_shuts_out_only_if_it_says_so)
 {
     sql_db *sql = open_sql(db->uri, NULL, NULL);

@@ -13,7 +13,12 @@
 
 #include "support/test.h"
 
-typedef enum test_server { TEST_SQLITE, TEST_POSTGRESQL, TEST_MYSQL, TEST_PGBOUNCER } test_server;
+typedef enum test_server {
+    TEST_SQLITE,
+    TEST_POSTGRESQL,
+    TEST_MYSQL,
+    TEST_PGBOUNCER
+} test_server;
 
 typedef struct test_db {
     test_server server;
@@ -38,8 +43,8 @@ const char *test_db_text(const test_db *db, const char *sql);
 void test_db_disconnect(const test_db *db);
 
 /*
- * Makes a login with only `privileges` ("SELECT", say; or NULL) on the tables that exist now, and sets
- * `role` to the same database as that login sees it. Not for SQLite or PgBouncer.
+ * Makes a login with only `privileges` ("SELECT", say; or NULL) on the tables that exist now, and
+ * sets `role` to the same database as that login sees it. Not for SQLite or PgBouncer.
  */
 void test_db_role(const test_db *db, const char *privileges, test_db *role);
 
