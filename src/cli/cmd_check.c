@@ -54,9 +54,10 @@ static void print_report(const tarn_report *report, check_mode mode)
     for (size_t i = 0; i < count; i++) {
         const tarn_problem *problem = tarn_report_get(report, i);
 
-        cli_say("%s%s%s%s%s: %s", tarn_problem_kind_name(problem->kind),
-                problem->database ? " " : "", problem->database ? problem->database : "",
-                problem->name ? "." : "", problem->name ? problem->name : "", problem->message);
+        cli_say("%s%s%s: %s", problem->database ? problem->database : "the catalog",
+                problem->name ? "." : "", problem->name ? problem->name : "",
+                tarn_problem_kind_name(problem->kind));
+        cli_say("    %s", problem->message);
         cli_say("    %s", is_mended(problem, mode) ? mended : problem->remedy);
     }
     cli_progress_clear();

@@ -116,8 +116,7 @@ static tarn_status run_rename(cli_call *call, tarn_error *err)
         st = tarn_table_rename(from.catalog, from.database, from.name, to.database, to.name,
                                cli_change_flags(call), &progress, err);
     }
-    cli_object_done(&to, TARN_OK, err);
-    return cli_object_done(&from, st, err);
+    return cli_rename_done(&from, &to, st, err);
 }
 
 static tarn_status run_drop(cli_call *call, tarn_error *err)

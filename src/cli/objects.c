@@ -86,6 +86,19 @@ tarn_status cli_object_done(cli_object *object, tarn_status status, tarn_error *
     return status;
 }
 
+tarn_status cli_rename_done(cli_object *from, cli_object *to, tarn_status status, tarn_error *err)
+{
+    bool is_about_target =
+        status == TARN_ERR_NOT_FOUND && to->database && strcmp(from->database, to->database) != 0 &&
+        strstr(err->message, to->database) && !strstr(err->message, from->database);
+
+    tarn_free(to->name);
+    to->name = NULL;
+    cli_object_done(to, is_about_target ? status : TARN_OK, err);
+    cli_object_done(from, is_about_target ? TARN_OK : status, err);
+    return status;
+}
+
 tarn_status cli_open_table(cli_call *call, const char *text, tarn_table **out, tarn_error *err)
 {
     cli_object table;

@@ -30,6 +30,9 @@ tarn_status cli_table_or_view(cli_call *call, const char *text, cli_object *obje
 /* Free the names and return `status`, after adding "did you mean" if a name was not found. */
 tarn_status cli_object_done(cli_object *object, tarn_status status, tarn_error *err);
 
+/* The same for both names of a rename, of which the second is expected to be free. */
+tarn_status cli_rename_done(cli_object *from, cli_object *to, tarn_status status, tarn_error *err);
+
 /* All three steps around tarn_table_open(). */
 tarn_status cli_open_table(cli_call *call, const char *text, tarn_table **out, tarn_error *err);
 

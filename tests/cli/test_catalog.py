@@ -169,6 +169,8 @@ def test_a_mistyped_name_gets_a_suggestion(java_lake):
         (("db", "show", "shpo"), "you mean shop?"),
         (("table", "list", "Shop"), "you mean shop?"),
         (("table", "show", "shop.evnts"), "you mean shop.events?"),
+        (("table", "rename", "shop.sale", "reports.t"), "you mean shop.sales?"),
+        (("table", "rename", "shop.sales", "report.t"), "you mean reports?"),
         (("view", "drop", "shop.sales_veiw"), "you mean shop.sales_view?"),
     ]:
         assert suggestion in java_lake(*arguments, code=3).err

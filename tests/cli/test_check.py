@@ -43,7 +43,7 @@ def test_repair_on_an_empty_catalog_registers_the_warehouse(java_lake):
 
 def test_skipping_files_leaves_out_a_missing_data_file(java_lake):
     next((java_lake.warehouse / "shop.db/events/bucket-0").iterdir()).unlink()
-    assert java_lake("check", code=1).out.startswith("missing-data-file shop.events: ")
+    assert java_lake("check", code=1).out.startswith("shop.events: missing-data-file\n")
     java_lake("check", "--skip-files")
 
 
