@@ -28,7 +28,7 @@ def make_source(path: Path, objects: int) -> None:
     run_process([program("tarn"), "--uri", path, "migrate", "up"])
     names = [(f"db_{i % DATABASES}", i) for i in range(objects // 2)]
     options = (("bucket", "4"), ("primary-key", "id"))
-    rows = (
+    rows: tuple[list[tuple[str, ...]], ...] = (
         [("jdbc", f"db_{i}", "exists", "true") for i in range(DATABASES)],
         [("jdbc", db, f"table_{i}") for db, i in names],
         [("jdbc", db, f"table_{i}", *option) for db, i in names for option in options],

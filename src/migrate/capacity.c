@@ -14,12 +14,14 @@
 /* A name, the most characters and bytes, a character set and a collation. */
 static const sql_query DESCRIBE = {
     .postgresql = "SELECT attname, CASE WHEN atttypmod > 4 THEN atttypmod - 4 END, NULL::bigint,"
-                  " NULLIF(NULLIF(current_setting('server_encoding'), 'UTF8'), 'SQL_ASCII'),"
-                  " NULL::text FROM pg_catalog.pg_attribute WHERE attrelid = to_regclass(?1)",
+                  " NULL::text, NULL::text FROM pg_catalog.pg_attribute"
+                  " WHERE attrelid = to_regclass(?1)",
     .mysql = "SELECT column_name, character_maximum_length, character_octet_length,"
              " character_set_name, collation_name FROM information_schema.columns"
              " WHERE table_schema = DATABASE() AND table_name = ?1"};
 static const sql_query MAX_PACKET = {.text = "SELECT @@max_allowed_packet"};
+static const sql_query IS_NARROW = {
+    .text = "SELECT current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')"};
 static const sql_query ECHO = {.text = "SELECT octet_length(?1)"};
 
 typedef struct description {
@@ -83,10 +85,15 @@ tarn_status tarn__capacity_read(target_capacity *capacity, sql_txn *txn, tarn_er
                        describe_column, &tables[kind]);
     }
     int64_t packet = INT64_MAX;
+    int64_t is_narrow = 0;
     if (tarn__sql_dialect(txn) == TARN_SQL_MYSQL)
         tarn__sql_integer(txn, &MAX_PACKET, SQL_NO_ARGS, &packet);
+    else
+        tarn__sql_integer(txn, &IS_NARROW, SQL_NO_ARGS, &is_narrow);
     tarn_status st = tarn__sql_flush(txn, err);
 
+    for (size_t i = 0; is_narrow && i < (size_t)RECORD_KINDS * RECORD_FIELDS; i++)
+        capacity->columns[i / RECORD_FIELDS][i % RECORD_FIELDS].is_utf8 = false;
     column_capacity *view = &capacity->columns[RECORD_VIEW][FIELD_VALUE];
     view->bytes = MIN_OF(view->bytes, packet - PACKET_MARGIN);
     return st;

@@ -16,7 +16,8 @@ static bool make_key(copy_survey *survey, const catalog_record *record)
 
     tarn__buf_clear(&survey->key);
     tarn__buf_append(&survey->key, database.data, database.size + (name.data != NULL));
-    tarn__buf_append(&survey->key, name.data, name.size);
+    if (name.data)
+        tarn__buf_append(&survey->key, name.data, name.size);
     return !survey->key.failed;
 }
 

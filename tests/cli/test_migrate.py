@@ -1,6 +1,8 @@
 """The migrate command."""
 
 import json
+import resource
+import signal
 import subprocess
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -141,3 +143,39 @@ def test_a_bad_dump_imports_nothing(java_lake, tarn):
     assert not (tarn.cwd / "catalog.db").exists()
     tarn("migrate", "import", "-", "--include", "reports", stdin=dump)
     assert tarn.json("db", "list") == ["reports"]
+
+
+def big_dump(views):
+    line = {"type": "view", "database": "d", "schema": "é" * 500}
+    lines = [line | {"name": f"v{number}"} for number in range(views)]
+    lines = [{"format": "tarn-catalog", "version": 1}, *lines, {"type": "end", "objects": views}]
+    return "\n".join(map(json.dumps, lines)).encode()
+
+
+@pytest.mark.parametrize("views", [300, 4000], ids=["at the commit", "before it"])
+def test_an_import_that_runs_out_of_space_leaves_nothing(tarn, views):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    tarn("migrate", "up")
+    process = tarn.start("migrate", "import", "-", stdin=subprocess.PIPE, preexec_fn=limit_files)
+    assert b"disk" in process.communicate(big_dump(views))[1]
+    assert process.returncode == 1
+    assert tarn.json("db", "list") == []
+    tarn("migrate", "import", "-", stdin=big_dump(views))
+
+
+def test_text_that_postgresqls_encoding_lacks_is_found_by_a_dry_run(tarn, new_database):
+    server = new_database("postgresql")
+    name = f"{urlsplit(server.uri).path[1:]}_latin"
+    server.query(f"CREATE DATABASE {name} ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    try:
+        tarn = replace(tarn, uri=urlsplit(server.uri)._replace(path=f"/{name}").geturl())
+        polish = big_dump(1).replace(rb"\u00e9", rb"\u0142")
+        refusal = tarn("migrate", "import", "-", "--dry-run", stdin=polish, code=2).err
+        assert "view d.v0 does not fit" in refusal
+        tarn("migrate", "import", "-", stdin=big_dump(1))
+        assert "é" * 500 in tarn("migrate", "export").out
+    finally:
+        server.query(f"DROP DATABASE {name} WITH (FORCE)")

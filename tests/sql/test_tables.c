@@ -287,3 +287,43 @@ TEST(c13_a_read_only_file_and_folder)
         assert_int_equal(passed, 1);
     }
 }
+
+/* Root stands for the owner, since it may write whatever the modes say. */
+static bool read_around_a_writer(const test_db *db, int number)
+{
+    sql_db *sql = open_sql(db->uri, NULL, NULL);
+    int64_t before = 0;
+    int64_t after = 0;
+
+    (void)number;
+    return seteuid(NOBODY) == 0 && count_views(sql, &before, NULL) == TARN_OK && seteuid(0) == 0 &&
+           add_and_close(db->uri, "w") == TARN_OK && seteuid(NOBODY) == 0 &&
+           count_views(sql, &after, NULL) == TARN_OK && before == 1 && after == 2;
+}
+
+TEST(a_reader_without_locks_notices_a_writer)
+{
+    const char *folder = test_directory();
+    test_db db = {.dialect = TARN_SQL_SQLITE};
+
+    if (geteuid() != 0)
+        skip();
+    (void)snprintf(db.uri, sizeof db.uri, "%s/catalog.db", folder);
+    assert_ok(add_and_close(db.uri, "v"));
+    assert_int_equal(unlink(test_format("%s-wal", db.uri)) | unlink(test_format("%s-shm", db.uri)),
+                     0);
+    assert_int_equal(chmod(folder, 0755), 0);
+    assert_int_equal(run_processes(1, read_around_a_writer, &db), 1);
+}
+
+TEST(mode_ro_refuses_writes)
+{
+    test_db db;
+
+    test_db_create(&db, TEST_SQLITE);
+    sql_db *sql = open_sql(test_format("jdbc:sqlite:file:%s?mode=ro", db.uri), NULL, NULL);
+    assert_fails(add_view(sql, "w", "{}", &test_error), TARN_ERR_NOT_FOUND, NULL);
+    assert_ok(add_and_close(db.uri, "v"));
+    assert_int_equal(views_seen(sql), 1);
+    assert_fails(add_view(sql, "w", "{}", &test_error), TARN_ERR_PERMISSION, NULL);
+}

@@ -144,23 +144,44 @@ static void close_socket(void *socket)
     close(*(int *)socket);
 }
 
-TEST_SERVERS(a_refusing_or_silent_port_is_unavailable)
+/* A loopback port of this test's own, which refuses connections until `*own` listens. */
+static int bind_port(int *own)
 {
-    static int own;
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
 
-    own = socket(AF_INET, SOCK_STREAM, 0);
-    assert_true(own >= 0);
-    test_defer(close_socket, &own);
-    assert_int_equal(bind(own, (struct sockaddr *)&address, size), 0);
-    assert_int_equal(getsockname(own, (struct sockaddr *)&address, &size), 0);
-    const char *uri = test_format("%s://u:secret@127.0.0.1:%d/d",
-                                  db->dialect == TARN_SQL_MYSQL ? "mysql" : "postgresql",
-                                  ntohs(address.sin_port));
+    *own = socket(AF_INET, SOCK_STREAM, 0);
+    assert_true(*own >= 0);
+    test_defer(close_socket, own);
+    assert_int_equal(bind(*own, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(getsockname(*own, (struct sockaddr *)&address, &size), 0);
+    return ntohs(address.sin_port);
+}
+
+TEST_SERVERS(a_refusing_or_silent_port_is_unavailable)
+{
+    static int own;
+    const char *uri =
+        test_format("%s://u:secret@127.0.0.1:%d/d",
+                    db->dialect == TARN_SQL_MYSQL ? "mysql" : "postgresql", bind_port(&own));
 
     assert_fails(try_read(uri, NULL), TARN_ERR_UNAVAILABLE, "cannot connect");
     assert_int_equal(listen(own, 4), 0);
     assert_fails(try_read(uri, OPTIONS("connect-timeout", "100 ms")), TARN_ERR_UNAVAILABLE,
                  "cannot connect");
+}
+
+TEST(a_refusing_or_silent_host_gives_way_to_the_next)
+{
+    static int own;
+    test_db db;
+
+    test_db_create(&db, TEST_POSTGRESQL);
+    const char *host = strrchr(db.uri, '@') + 1;
+    const char *uri = test_format("jdbc:%.*s127.0.0.1:%d,%s?targetServerType=primary",
+                                  (int)(host - db.uri), db.uri, bind_port(&own), host);
+
+    assert_ok(try_read(uri, NULL));
+    assert_int_equal(listen(own, 4), 0);
+    assert_ok(try_read(uri, OPTIONS("connect-timeout", "100 ms")));
 }
