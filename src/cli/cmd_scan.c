@@ -9,7 +9,7 @@
 
 #include <tarn/scan.h>
 
-#include "cli/objects.h"
+#include "cli/data_files.h"
 
 /* A table is aligned a page at a time, so that its memory does not follow the rows. */
 #define ROWS_PER_PAGE 10000
@@ -53,17 +53,14 @@ static bool prints_to_file(void)
 static tarn_status read_options(const cli_call *call, tarn_scan_options *options, tarn_error *err)
 {
     int64_t limit = 0;
-    int64_t threads = 0;
-    tarn_status status = cli_exclusive(call, "snapshot", "tag", err);
+    int32_t threads = 0;
+    tarn_status status = cli_snapshot_or_tag(call, &options->snapshot, &options->tag, err);
 
-    if (status == TARN_OK)
-        status = cli_integer(call, "snapshot", 1, INT64_MAX, &options->snapshot, err);
     if (status == TARN_OK)
         status = cli_integer(call, "limit", 0, INT64_MAX, &limit, err);
     if (status == TARN_OK)
-        status = cli_integer(call, "threads", 0, 256, &threads, err);
+        status = cli_threads(call, &threads, err);
     options->select = cli_value(call, "select");
-    options->tag = cli_value(call, "tag");
     options->has_limit = cli_has(call, "limit");
     options->limit = (uint64_t)limit;
     options->threads = (uint32_t)threads;
@@ -263,13 +260,13 @@ static const cli_flag scan_flags[] = {
     {"where", "EXPR", "only the rows that match this filter", false},
     {"limit", "N", "stop after this many rows", false},
     {"format", "FORMAT", "table (the default), jsonl or csv", false},
-    {"snapshot", "N", "read this snapshot, not the newest", false},
-    {"tag", "NAME", "read the snapshot with this tag", false},
+    CLI_SNAPSHOT,
+    CLI_TAG,
     {"stats", NULL, "end with a line of JSON on standard error that says what was read", false},
     {"variant-bytes", NULL, "print each Variant's metadata and value in hexadecimal", false},
     {"canonical", NULL, "put Variants in the form in which equal values have equal bytes", false},
     {"raw-text", NULL, "in CSV, put no ' before text that looks like a formula", false},
-    {"threads", "N", "read on this many threads (default: one for each core)", false},
+    CLI_THREADS,
     {0},
 };
 
