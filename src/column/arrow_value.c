@@ -14,25 +14,14 @@ int128 tarn__arrow_integer(const arrow_field *field, const struct ArrowArray *ar
 {
     const uint8_t *slot =
         (const uint8_t *)array->buffers[buffer] + ((size_t)array->offset + row) * field->width;
-    bool is_unsigned = field->layout == ARROW_UNSIGNED;
+    int128 low = column_slot(slot, MIN_OF(field->width, sizeof low), 0);
 
-    switch (field->width) {
-    case 1:
-        return is_unsigned ? *slot : (int8_t)*slot;
-    case 2:
-        return is_unsigned ? load_u16(slot) : load_i16(slot);
-    case 4:
-        return is_unsigned ? (int128)load_u32(slot) : load_i32(slot);
-    case 8:
-        return is_unsigned ? (int128)load_u64(slot) : load_i64(slot);
-    case 16:
-        return load_i128(slot);
-    default:
-        /* 256 bits that do not fit become a number that is too long for any decimal. */
-        return load_i128(slot + 16) == load_i128(slot) >> 127
-                   ? load_i128(slot)
-                   : tarn__power_of_ten(MAX_DECIMAL_DIGITS);
-    }
+    if (field->layout == ARROW_UNSIGNED)
+        return low & (((int128)1 << 8 * field->width) - 1);
+    /* 256 bits that do not fit become a number that is too long for any decimal. */
+    if (field->width > sizeof low && load_i128(slot + sizeof low) != low >> 127)
+        return tarn__power_of_ten(MAX_DECIMAL_DIGITS);
+    return low;
 }
 
 static double half_to_double(uint16_t half)

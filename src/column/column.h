@@ -106,6 +106,23 @@ static inline tarn_bytes tarn__column_bytes(const tarn_column *column, size_t ro
                         (size_t)(offsets[row + 1] - offsets[row])};
 }
 
+/* One of the slots of a column whose slots are integers, decimals or ticks. */
+static inline int128 column_slot(const uint8_t *slots, size_t width, size_t row)
+{
+    switch (width) {
+    case 1:
+        return (int128)(slots[row] ^ 0x80) - 0x80;
+    case 2:
+        return load_i16(slots + 2 * row);
+    case 4:
+        return load_i32(slots + 4 * row);
+    case 8:
+        return load_i64(slots + 8 * row);
+    default:
+        return load_i128(slots + 16 * row);
+    }
+}
+
 /* A row of a scalar column, borrowing its bytes. */
 tarn_value tarn__column_value(const tarn_column *column, size_t row);
 

@@ -5,15 +5,6 @@
 #include "base/number.h"
 #include "types/value.h"
 
-static int64_t load_integer(const uint8_t *slot, size_t width)
-{
-    if (width == 8)
-        return load_i64(slot);
-    if (width == 4)
-        return load_i32(slot);
-    return width == 2 ? load_i16(slot) : (int64_t)(*slot ^ 0x80) - 0x80;
-}
-
 tarn_value tarn__column_value(const tarn_column *column, size_t row)
 {
     const tarn_type *type = column->type;
@@ -28,7 +19,7 @@ tarn_value tarn__column_value(const tarn_column *column, size_t row)
     case TARN_VALUE_BOOLEAN:
         return value_of_boolean(bit_get(column->values.data, row));
     case TARN_VALUE_INTEGER:
-        return value_of_integer(load_integer(slot, width));
+        return value_of_integer((int64_t)column_slot(slot, width, 0));
     case TARN_VALUE_DECIMAL:
         return value_of_decimal(load_i128(slot), type->scale);
     case TARN_VALUE_FLOAT:
@@ -75,7 +66,7 @@ static bool store_slot(const tarn_type *type, const tarn_value *value, uint8_t s
     switch (value->kind) {
     case TARN_VALUE_INTEGER:
         store_i64(slot, value->as.integer);
-        return load_integer(slot, tarn__column_width(type)) == value->as.integer;
+        return column_slot(slot, tarn__column_width(type), 0) == value->as.integer;
     case TARN_VALUE_DECIMAL:
         if (!tarn__rescale(decimal_unscaled(value->as.decimal), value->as.decimal.scale,
                            type->scale, &unscaled))

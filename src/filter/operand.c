@@ -1,6 +1,7 @@
 /* Reads an operand's rows, and casts them. */
 #include "filter/operand.h"
 
+#include "base/number.h"
 #include "variant/cast.h"
 #include "variant/shredding.h"
 
@@ -41,42 +42,66 @@ stats_class tarn__operand_value(const operand *values, size_t row, tarn_value *o
     return tarn__stats_class(out);
 }
 
-bool tarn__operand_has_type(const operand *values, const tarn_type *type)
+static bool is_same_type(const tarn_type *a, const tarn_type *b)
 {
-    const tarn_type *own = values->typed ? values->typed->type : NULL;
-
-    return own && !values->variants && own->kind == type->kind && own->scale == type->scale &&
-           own->precision == type->precision && own->length == type->length;
+    return a->kind == b->kind && a->scale == b->scale && a->precision == b->precision &&
+           a->length == b->length;
 }
 
-#define WIDEN(from_type, to_type)                                                                  \
-    for (size_t i = 0; i < rows; i++)                                                              \
-    ((to_type *)slots)[i] = (to_type)BUF_ITEMS(&from->values, const from_type)[i]
-
-#define WIDEN_INTEGERS(to_type)                                                                    \
-    do {                                                                                           \
-        if (from->type->kind == TARN_TYPE_TINYINT)                                                 \
-            WIDEN(int8_t, to_type);                                                                \
-        else if (from->type->kind == TARN_TYPE_SMALLINT)                                           \
-            WIDEN(int16_t, to_type);                                                               \
-        else if (from->type->kind == TARN_TYPE_INT)                                                \
-            WIDEN(int32_t, to_type);                                                               \
-        else                                                                                       \
-            WIDEN(int64_t, to_type);                                                               \
-    } while (0)
-
-/* Writers shred integers to whatever width they saw, and queries ask for BIGINT or DOUBLE. */
-static tarn_status widen_integers(const tarn_column *from, size_t rows, tarn_column *out,
-                                  tarn_error *err)
+bool tarn__operand_has_type(const operand *values, const tarn_type *type)
 {
-    void *slots = tarn__buf_extend(&out->values, rows * sizeof(int64_t));
+    return values->typed && !values->variants && is_same_type(values->typed->type, type);
+}
 
-    if (!slots || !tarn__column_add_validity(out, from, 0, rows))
+static void widen_integers(const tarn_column *from, size_t first, size_t count, int64_t *out)
+{
+    size_t width = tarn__column_width(from->type);
+    const uint8_t *slots = from->values.data + first * width;
+
+    if (width == sizeof(int32_t)) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = load_i32(slots + i * sizeof(int32_t));
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        out[i] = (int64_t)column_slot(slots, width, i);
+}
+
+static void exact_to_doubles(const tarn_column *from, size_t first, size_t count, double *out)
+{
+    size_t width = tarn__column_width(from->type);
+
+    for (size_t i = 0; i < count; i++) {
+        int128 slot = column_slot(from->values.data, width, first + i);
+
+        out[i] = from->type->kind == TARN_TYPE_DECIMAL
+                     ? tarn__decimal_to_double(slot, from->type->scale)
+                     : (double)(int64_t)slot;
+    }
+}
+
+/* Writers shred numbers to whatever type they saw, and queries ask for BIGINT or DOUBLE. */
+static bool casts_in_bulk(const tarn_type *from, const tarn_type *to)
+{
+    return is_same_type(from, to) ||
+           (tarn__type_is_integer(from) && to->kind == TARN_TYPE_BIGINT) ||
+           (value_kind_is_exact(tarn__value_kind_of_type(from)) && to->kind == TARN_TYPE_DOUBLE);
+}
+
+static tarn_status cast_in_bulk(const tarn_column *from, size_t first, size_t count,
+                                tarn_column *out, tarn_error *err)
+{
+    void *slots;
+
+    if (is_same_type(from->type, out->type))
+        return tarn__column_append_range(out, from, first, count, err);
+    slots = tarn__buf_extend(&out->values, count * tarn__column_width(out->type));
+    if (!slots || !tarn__column_add_validity(out, from, first, count))
         return tarn__out_of_memory(err);
     if (out->type->kind == TARN_TYPE_BIGINT)
-        WIDEN_INTEGERS(int64_t);
+        widen_integers(from, first, count, slots);
     else
-        WIDEN_INTEGERS(double);
+        exact_to_doubles(from, first, count, slots);
     return TARN_OK;
 }
 
@@ -111,48 +136,50 @@ static tarn_status cast_row(const operand *values, size_t row, uint32_t flags, t
     return status == TARN_OK ? tarn__column_append_value(out, &value, err) : status;
 }
 
-static tarn_status cast_rows(const operand *values, size_t rows, cast_failures *failures,
-                             tarn__buf *scratch, tarn_column *out, tarn_error *err)
+/* Cast a row, and deal with a failure as `failures` says. */
+static tarn_status try_row(const operand *values, size_t row, cast_failures *failures,
+                           tarn__buf *scratch, tarn_column *out, tarn_error *err)
 {
     uint32_t flags = failures->marks ? 0 : TARN_VARIANT_TRY;
-    size_t start = out->length;
+    size_t length = out->length;
+    /* Messages are slow to make, so a row that must have one is cast again. */
+    tarn_status status = cast_row(values, row, flags, scratch, out, NULL);
 
-    for (size_t row = 0; row < rows; row++) {
-        /* Messages are slow to make, so a row that must have one is cast again. */
-        tarn_status status = cast_row(values, row, flags, scratch, out, NULL);
-
-        if (status == TARN_OK)
-            continue;
-        tarn__column_truncate(out, start + row);
-        if (status == TARN_ERR_NOMEM)
-            return tarn__out_of_memory(err);
-        if (status != TARN_ERR_TYPE || (failures->marks && row == failures->blamed_row))
-            return cast_row(values, row, flags, scratch, out, err);
-        if (failures->marks) {
-            failures->marks[row] = TRUTH_ANY;
-            failures->has_marked = true;
-        }
-        status = tarn__column_append_nulls(out, 1, err);
-        if (status != TARN_OK)
-            return status;
+    if (status == TARN_OK)
+        return TARN_OK;
+    if (status == TARN_ERR_NOMEM)
+        return tarn__out_of_memory(err);
+    tarn__column_truncate(out, length);
+    if (status != TARN_ERR_TYPE || (failures->marks && row == failures->blamed_row))
+        return cast_row(values, row, flags, scratch, out, err);
+    if (failures->marks) {
+        failures->marks[row] = TRUTH_ANY;
+        failures->has_marked = true;
     }
-    return TARN_OK;
+    return tarn__column_append_nulls(out, 1, err);
 }
 
 tarn_status tarn__operand_cast(const operand *values, size_t rows, cast_failures *failures,
                                tarn__buf *scratch, tarn_column *out, tarn_error *err)
 {
-    tarn_type_kind to = out->type->kind;
+    bool is_bulk = values->typed && casts_in_bulk(values->typed->type, out->type);
+    tarn_status status = TARN_OK;
 
     if (values->constant ? values->constant->kind == TARN_VALUE_NULL
                          : !values->typed && !values->variants)
         return tarn__column_append_nulls(out, rows, err);
-    if (tarn__operand_has_type(values, out->type))
-        return tarn__column_append_range(out, values->typed, 0, rows, err);
-    if (values->variants && to == TARN_TYPE_VARIANT && values->step_count == 0)
+    if (values->variants && out->type->kind == TARN_TYPE_VARIANT && values->step_count == 0)
         return tarn__column_append_range(out, values->variants, 0, rows, err);
-    if (values->typed && !values->variants && tarn__type_is_integer(values->typed->type) &&
-        (to == TARN_TYPE_BIGINT || to == TARN_TYPE_DOUBLE))
-        return widen_integers(values->typed, rows, out, err);
-    return cast_rows(values, rows, failures, scratch, out, err);
+    for (size_t row = 0, end; row < rows && status == TARN_OK; row = end) {
+        end = row + 1;
+        if (!is_bulk || operand_has_variant(values, row)) {
+            status = try_row(values, row, failures, scratch, out, err);
+            continue;
+        }
+        while (values->variants && end < rows && !operand_has_variant(values, end))
+            end++;
+        end = values->variants ? end : rows;
+        status = cast_in_bulk(values->typed, row, end - row, out, err);
+    }
+    return status;
 }

@@ -72,22 +72,6 @@ static int128 first_slot(const tarn_type *type, const tarn_value *literal, bool 
     return range.low;
 }
 
-static inline int128 slot_at(const uint8_t *slots, size_t width, size_t row)
-{
-    switch (width) {
-    case 1:
-        return (int8_t)slots[row];
-    case 2:
-        return load_i16(slots + 2 * row);
-    case 4:
-        return load_i32(slots + 4 * row);
-    case 8:
-        return load_i64(slots + 8 * row);
-    default:
-        return load_i128(slots + 16 * row);
-    }
-}
-
 static void compare_slots(const tarn_column *column, tarn_compare op, const tarn_value *literal,
                           truth *out)
 {
@@ -111,7 +95,7 @@ static void compare_slots(const tarn_column *column, tarn_compare op, const tarn
                                           flip, out);
     } else {
         for (size_t row = 0; row < rows; row++) {
-            int128 slot = slot_at(slots, width, row);
+            int128 slot = column_slot(slots, width, row);
 
             out[row] = truth_of((slot >= range.low) & (slot <= range.high)) ^ flip;
         }
@@ -124,7 +108,7 @@ static void find_integers(const tarn_column *column, const value_set *set, truth
     truth miss = tarn__value_set_miss(set, STATS_EXACT);
 
     for (size_t row = 0; row < column->length; row++) {
-        int64_t wanted = (int64_t)slot_at(column->values.data, width, row);
+        int64_t wanted = (int64_t)column_slot(column->values.data, width, row);
         const int64_t *at = set->integers;
 
         /* Halving without a branch on the data. */

@@ -14,12 +14,12 @@ tarn_status tarn__file_open(scan_query *query, const scan_file *entry, open_file
     if (!file)
         return tarn__out_of_memory(err);
     status = tarn__io_open(query->io, entry->path, entry->bytes, &file->io, err);
+    if (status == TARN_OK)
+        status = tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
     if (status == TARN_ERR_NOT_FOUND && entry->columns) {
         tarn__error_prefix(err, "a data file of the snapshot is missing");
         status = tarn__error_as(err, TARN_ERR_CORRUPT);
     }
-    if (status == TARN_OK)
-        status = tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
     if (status == TARN_OK && entry->columns && entry->rows != file->footer->row_count)
         status =
             tarn__fail(err, TARN_ERR_CORRUPT, "%s: it has %lld rows, but its manifest says %lld",

@@ -1,12 +1,18 @@
 /* Skips row groups by the footer's statistics, and pages by the page index. */
+#include <math.h>
+
 #include "read/file.h"
 
 /*
  * Threads hand their rows over in order, and may hold only so many that are not yet due. A row
- * group whose rows would pass this is sliced, or all threads but one would wait.
+ * group whose rows would pass this is sliced, or all threads but one would wait. Where there are
+ * fewer row groups than threads, smaller slices keep them all busy.
  */
 #define SLICE_BYTES ((int64_t)24 << 20)
+#define MIN_SLICE_BYTES ((int64_t)2 << 20)
 #define MIN_SLICE_ROWS 8192
+#define MAX_SLICES 256 /* for a file, shared among its row groups */
+#define MAX_OWN_SLICES 16
 
 #define LEAVES_PER_REF 3
 
@@ -56,13 +62,13 @@ static stats_verdict judge(const scan_query *query, pruner *p, stats_verdict *te
 
 /* ---- Row groups ---- */
 
-/* A guess at the selected columns' size in memory; 0 if a slice could not find its pages. */
+/* A guess at the columns' size in memory; 0 if a slice could not find its pages. */
 static double decoded_size(const scan_query *query, const open_file *file, size_t row_group)
 {
     const parquet_chunk *chunks = file->footer->row_groups[row_group].chunks;
     double size = 0;
 
-    for (size_t i = query_filter_refs(query); i < query_ref_count(query); i++) {
+    for (size_t i = 0; i < query_ref_count(query); i++) {
         const parquet_target *target;
         const parquet_node *node;
 
@@ -73,6 +79,8 @@ static double decoded_size(const scan_query *query, const open_file *file, size_
         if (target->is_path)
             node = tarn__parquet_place(node, target->steps, target->step_count).slot.group;
         for (size_t leaf = node->first_leaf; leaf < node->first_leaf + node->leaf_count; leaf++) {
+            if (tarn__parquet_all_null(file->footer, row_group, file->footer->leaves[leaf]))
+                continue;
             if (chunks[leaf].offset_index.size == 0)
                 return 0;
             size += 2 * (double)chunks[leaf].pages.size + 4 * (double)chunks[leaf].value_count;
@@ -84,11 +92,13 @@ static double decoded_size(const scan_query *query, const open_file *file, size_
 static int64_t slice_rows(const scan_query *query, const open_file *file, size_t row_group)
 {
     int64_t rows = file->footer->row_groups[row_group].row_count;
-    double slices = query->threads > 1 ? decoded_size(query, file, row_group) / SLICE_BYTES : 0;
+    double size = query->threads > 1 ? decoded_size(query, file, row_group) : 0;
+    double groups = (double)query->source.file_count * (double)file->footer->row_group_count;
+    double for_threads = MIN_OF(ceil((double)query->threads / groups), size / MIN_SLICE_BYTES);
+    size_t most = MAX_OF(MAX_SLICES / file->footer->row_group_count, MAX_OWN_SLICES);
+    int64_t slices = (int64_t)MIN_OF(MAX_OF(ceil(size / SLICE_BYTES), for_threads), (double)most);
 
-    /* The footer's numbers are not yet proven, so they may not make the list of parts long. */
-    slices = MIN_OF(slices, 256.0 / (double)file->footer->row_group_count + 16);
-    return MAX_OF(rows / ((int64_t)slices + 1) + (slices >= 1), MIN_SLICE_ROWS);
+    return slices > 1 ? MAX_OF(rows / slices + 1, MIN_SLICE_ROWS) : rows;
 }
 
 tarn_status tarn__file_list_parts(const scan_query *query, open_file *file, tarn_error *err)

@@ -178,13 +178,13 @@ static bool looks_like_formula(tarn_str text)
 /* Empty text is quoted, to tell it from NULL. So are `;` and tabs, which part fields for some. */
 static bool needs_quotes(tarn_str text)
 {
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
+    static const bool is_special[256] = {
+        ['"'] = true, [','] = true, ['\n'] = true, ['\r'] = true, [';'] = true, ['\t'] = true};
+    bool found = text.size == 0;
 
-        if (c == '"' || c == ',' || c == '\n' || c == '\r' || c == ';' || c == '\t')
-            return true;
-    }
-    return text.size == 0;
+    for (size_t i = 0; i < text.size; i++)
+        found |= is_special[(uint8_t)text.data[i]];
+    return found;
 }
 
 static void write_csv_text(text_writer *w, tarn_str text)
@@ -192,20 +192,22 @@ static void write_csv_text(text_writer *w, tarn_str text)
     bool is_quoted = needs_quotes(text);
     uint8_t *to;
 
-    if (!tarn__buf_reserve(w->out, 2 * text.size + 3))
+    if (is_quoted)
+        tarn__buf_append_byte(w->out, '"');
+    if (!w->options.raw_text && looks_like_formula(text))
+        tarn__buf_append_byte(w->out, '\'');
+    if (!is_quoted) {
+        tarn__buf_append(w->out, text.data, text.size);
+        return;
+    }
+    if (!tarn__buf_reserve(w->out, 2 * text.size + 1))
         return;
     to = w->out->data + w->out->size;
-    if (is_quoted)
-        *to++ = '"';
-    if (!w->options.raw_text && looks_like_formula(text))
-        *to++ = '\'';
     for (size_t i = 0; i < text.size; i++) {
-        *to++ = (uint8_t)text.data[i];
-        if (text.data[i] == '"')
-            *to++ = '"';
+        to[0] = to[1] = (uint8_t)text.data[i];
+        to += 1 + (text.data[i] == '"');
     }
-    if (is_quoted)
-        *to++ = '"';
+    *to++ = '"';
     w->out->size = (size_t)(to - w->out->data);
 }
 

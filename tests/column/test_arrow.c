@@ -95,9 +95,10 @@ TEST(strings_come_in_every_layout)
         import("STRING", FLAT("U"),
                ARRAY(2, .offset = 1, BUFFERS("\x05", ITEMS(int64_t, 0, 1, 1, 3), "abc"))),
         "null bc");
-    assert_string_equal(import("STRING", FLAT("vu"),
-                               ARRAY(2, BUFFERS(NULL, views, "-thirteen long", ITEMS(int64_t, 14)))),
-                        "hi thirteen long");
+    assert_string_equal(
+        import("STRING", FLAT("vu"),
+               ARRAY(2, BUFFERS(NULL, views, "-thirteen long", ITEMS(int64_t, 14)))),
+        "hi thirteen long");
     assert_contains(import("STRING", FLAT("vu"),
                            ARRAY(2, BUFFERS(NULL, views, "-thirteen", ITEMS(int64_t, 9)))),
                     "out of range");
@@ -118,24 +119,25 @@ TEST(lists_come_in_every_layout)
     struct ArrowArray *elements = SLOTS(int32_t, 1, 2, 3, 4);
 
 #define LIST_OF_INTS(text) SCHEMA(text, CHILDREN(ArrowSchema, FLAT("i")))
-    assert_string_equal(import("ARRAY<BIGINT>", LIST_OF_INTS("+L"),
-                               ARRAY(2, BUFFERS(NULL, ITEMS(int64_t, 1, 1, 3)),
-                                     CHILDREN(ArrowArray, elements))),
-                        "[] [2,3]");
+    assert_string_equal(
+        import("ARRAY<BIGINT>", LIST_OF_INTS("+L"),
+               ARRAY(2, BUFFERS(NULL, ITEMS(int64_t, 1, 1, 3)), CHILDREN(ArrowArray, elements))),
+        "[] [2,3]");
     assert_string_equal(import("ARRAY<INT>", LIST_OF_INTS("+vl"),
                                ARRAY(2, BUFFERS(NULL, ITEMS(int32_t, 2, 0), ITEMS(int32_t, 2, 1)),
                                      CHILDREN(ArrowArray, elements))),
                         "[3,4] [1]");
-    assert_string_equal(import("VECTOR<INT, 2>", LIST_OF_INTS("+w:2"),
-                               ARRAY(1, .offset = 1, BUFFERS(NULL), CHILDREN(ArrowArray, elements))),
-                        "[3,4]");
+    assert_string_equal(
+        import("VECTOR<INT, 2>", LIST_OF_INTS("+w:2"),
+               ARRAY(1, .offset = 1, BUFFERS(NULL), CHILDREN(ArrowArray, elements))),
+        "[3,4]");
     assert_contains(import("VECTOR<INT, 3>", LIST_OF_INTS("+w:2"),
                            ARRAY(1, BUFFERS(NULL), CHILDREN(ArrowArray, elements))),
                     "a list of 2 does not fit");
-    assert_contains(import("ARRAY<INT>", LIST_OF_INTS("+l"),
-                           ARRAY(1, BUFFERS(NULL, ITEMS(int32_t, 0, 5)),
-                                 CHILDREN(ArrowArray, elements))),
-                    "out of range");
+    assert_contains(
+        import("ARRAY<INT>", LIST_OF_INTS("+l"),
+               ARRAY(1, BUFFERS(NULL, ITEMS(int32_t, 0, 5)), CHILDREN(ArrowArray, elements))),
+        "out of range");
 #undef LIST_OF_INTS
 }
 

@@ -24,7 +24,8 @@ TEST(copies_keep_every_null_at_every_alignment)
         tarn_column copy;
 
         assert_ok(tarn__column_init(&copy, type, &test_error));
-        assert_ok(tarn__column_append_rows(&copy, &from, rows + first, middle - first, &test_error));
+        assert_ok(
+            tarn__column_append_rows(&copy, &from, rows + first, middle - first, &test_error));
         assert_ok(tarn__column_append_range(&copy, &from, middle, end - middle, &test_error));
         for (size_t row = first; row < end; row++) {
             nulls += tarn__column_is_null(&from, row);

@@ -1,6 +1,9 @@
 /* What a scan reads, in what order, and what it hands over. */
+#include <time.h>
+
 #include "base/text.h"
 #include "read/helpers.h"
+#include "read/scan.h"
 #include "support/faults.h"
 
 static const char *rising_file(int rows, file_shape shape)
@@ -75,7 +78,19 @@ TEST(threads_report_the_first_error_after_the_rows_before_it)
     }
 }
 
-/* More than the threads may hold, in one row group that must be sliced. */
+static size_t count_parts(scan_query *query)
+{
+    open_file *file;
+    size_t count;
+
+    assert_ok(tarn__file_open(query, query->source.files, &file, &test_error));
+    assert_ok(tarn__file_prepare(query, query->source.files, file, &test_error));
+    count = BUF_COUNT(&file->parts, file_part);
+    tarn__file_close(file);
+    return count;
+}
+
+/* One row group, which is sliced, and whose rows are more than the threads may hold. */
 TEST(a_slow_reader_holds_the_threads_back)
 {
     enum {
@@ -89,13 +104,19 @@ TEST(a_slow_reader_holds_the_threads_back)
     tarn_scan *scan;
 
     for (int i = 0; i < 120; i++)
-        tarn__buf_printf(&select, "%sid AS c%d", i ? ", " : "", i);
+        tarn__buf_printf(&select, "id AS c%d, ", i);
+    tarn__buf_append_text(&select, "v");
     options.select = tarn__buf_text(&select);
     options.threads = 2;
     assert_ok(tarn_scan_file(NULL, path, &options, &scan, &test_error));
     while (tarn_scan_next(scan, &batch, &test_error) == TARN_OK && batch) {
         tarn_value first;
 
+        /* Give the threads the time to get as far ahead as they may. */
+        for (int64_t seen = 0; next == 0 && seen != tarn_scan_get_stats(scan)->rows_read;) {
+            seen = tarn_scan_get_stats(scan)->rows_read;
+            nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        }
         assert_ok(tarn_column_value(tarn_batch_column(batch, 119), 0, &first, &test_error));
         assert_int_equal(first.as.integer, next);
         assert_true((tarn_scan_get_stats(scan)->rows_read - next) * 120 * 8 < 120 << 20);
@@ -104,6 +125,7 @@ TEST(a_slow_reader_holds_the_threads_back)
     }
     assert_int_equal(next, ROWS);
     assert_int_equal(tarn_scan_get_stats(scan)->row_groups_read, 1);
+    assert_int_equal(count_parts(&scan->query), 2);
     tarn_scan_free(scan);
     tarn__buf_free(&select);
 }
