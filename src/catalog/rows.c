@@ -124,6 +124,10 @@ tarn_status tarn__explain_missing(sql_txn *txn, const tarn_catalog *catalog,
     if (other == KIND_VIEW ? probe->is_view : probe->is_table)
         return tarn__fail(err, TARN_ERR_NOT_FOUND, "%s.%s is a %s, not a %s.", name.database,
                           name.name, tarn__kind_noun(other), tarn__kind_noun(kind));
+    if (kind == KIND_TABLE && strchr(name.name, '$'))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "%s.%s names a system table or a branch, which tarn does not serve.",
+                          name.database, name.name);
     if (flags & TARN_IF_EXISTS)
         return TARN_OK;
     st = tarn__need_database(txn, catalog, name.database, err);

@@ -10,6 +10,7 @@
 
 typedef struct table_change {
     table_write write;
+    const tarn_table_def *def;
     const tarn_changes *changes;
     tarn_schema *schema;      /* to publish */
     tarn_options *properties; /* its copy in SQL, or NULL if none is kept */
@@ -52,6 +53,17 @@ static tarn_status derive_properties(table_change *change, tarn_error *err)
 
 /* ---- Create ---- */
 
+static tarn_status derive_first_schema(table_change *change, tarn_error *err)
+{
+    int64_t now = tarn__wall_millis();
+
+    if (change->schema && change->schema->time_millis == now)
+        return TARN_OK;
+    tarn_schema_free(change->schema);
+    return tarn__schema_create(change->def, change->write.catalog->options, now, &change->schema,
+                               err);
+}
+
 static tarn_status create_table(sql_txn *txn, void *context, tarn_error *err)
 {
     table_change *change = context;
@@ -66,6 +78,9 @@ static tarn_status create_table(sql_txn *txn, void *context, tarn_error *err)
     st = tarn__need_free_name(probe, KIND_TABLE, err);
     if (st == TARN_OK)
         st = tarn__need_vacant_directory(write, &write->table, err);
+    /* Its time tells the table from others of this name, so that is taken under the lock. */
+    if (st == TARN_OK)
+        st = derive_first_schema(change, err);
     if (st != TARN_OK)
         return st;
     tarn__insert_table(txn, write->catalog, probe->name);
@@ -91,7 +106,8 @@ tarn_status tarn_table_create(tarn_catalog *catalog, const char *database, const
         return st;
     if (!def)
         return tarn__fail(err, TARN_ERR_INVALID, "create table: def is NULL");
-    st = tarn__schema_create(def, catalog->options, tarn__wall_millis(), &change.schema, err);
+    change.def = def;
+    st = derive_first_schema(&change, err);
     if (st == TARN_OK)
         st = derive_properties(&change, err);
     st = name_failure(&change, st, err);

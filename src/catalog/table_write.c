@@ -189,7 +189,10 @@ static tarn_status conclude(table_write *write, tarn_status st, tarn_error *err)
         (void)tarn__io_remove(write->catalog->io, marker->path, NULL);
         return TARN_OK;
     }
-    cleaned = tarn__recover(write->catalog, marker, RECOVER_OWN, &outcome, &cause);
+    /* If a drop is in doubt, the missing row may be the work of one that keeps the files. */
+    cleaned = tarn__recover(write->catalog, marker,
+                            st != TARN_OK && marker->kind == INTENT_DROP ? RECOVER_FOUND : RECOVER_OWN,
+                            &outcome, &cause);
     if (st == TARN_ERR_COMMIT_UNKNOWN && outcome == OUTCOME_COMMITTED)
         st = TARN_OK;
     else if (st == TARN_ERR_COMMIT_UNKNOWN && outcome != OUTCOME_UNKNOWN)

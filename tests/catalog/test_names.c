@@ -76,6 +76,8 @@ TEST_DIALECTS(unsafe_names_are_refused)
                      TARN_ERR_INVALID, "name");
     }
     assert_fails(make_table(catalog, "d", "t$snapshots"), TARN_ERR_INVALID, "system table");
+    assert_fails(tarn_table_drop(catalog, "d", "t$files", TARN_IF_EXISTS, E), TARN_ERR_INVALID,
+                 "system table");
     assert_fails(make_table(catalog, "d", "s3:x"), TARN_ERR_INVALID, "':'");
     assert_ok(make_table(catalog, "d", longest));
     assert_ok(tarn_table_drop(catalog, "d", longest, 0, E));

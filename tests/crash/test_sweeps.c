@@ -146,6 +146,9 @@ static void check_aftermath(const stage *s, size_t step, tarn_status st)
         fail_msg("step %zu gave %s (%s) and left:\n%s", step, tarn_status_name(st), failure, seen);
     if (s->sweep->fault->layer == IN_MEMORY && st != TARN_OK && st != TARN_ERR_NOMEM)
         fail_msg("allocation %zu gave %s (%s)", step, tarn_status_name(st), failure);
+    /* A change to a table looks at what became of a commit that got no reply. */
+    if (s->sweep->fault->layer == IN_SQL && !s->sweep->fault->kills && strstr(play->name, "table"))
+        assert_int_not_equal(st, TARN_ERR_COMMIT_UNKNOWN);
     if (!is_done)
         assert_ok(play->act(s->observer->catalog));
     if (play->has_table || strstr(play->name, "table"))
