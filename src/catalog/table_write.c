@@ -190,9 +190,10 @@ static tarn_status conclude(table_write *write, tarn_status st, tarn_error *err)
         return TARN_OK;
     }
     /* If a drop is in doubt, the missing row may be the work of one that keeps the files. */
-    cleaned = tarn__recover(write->catalog, marker,
-                            st != TARN_OK && marker->kind == INTENT_DROP ? RECOVER_FOUND : RECOVER_OWN,
-                            &outcome, &cause);
+    cleaned =
+        tarn__recover(write->catalog, marker,
+                      st != TARN_OK && marker->kind == INTENT_DROP ? RECOVER_FOUND : RECOVER_OWN,
+                      &outcome, &cause);
     if (st == TARN_ERR_COMMIT_UNKNOWN && outcome == OUTCOME_COMMITTED)
         st = TARN_OK;
     else if (st == TARN_ERR_COMMIT_UNKNOWN && outcome != OUTCOME_UNKNOWN)

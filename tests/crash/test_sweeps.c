@@ -15,6 +15,13 @@
 
 #define E (&test_error)
 
+/* A fork takes as long as the heap is large, and most of it would be freed memory in quarantine. */
+const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+const char *__asan_default_options(void)  /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+{
+    return "quarantine_size_mb=4";
+}
+
 typedef enum fault_layer {
     IN_SQL,
     IN_FILES,
@@ -53,6 +60,7 @@ typedef struct stage {
     test_site *observer; /* does not */
     const char *before;
     const char *after;
+    size_t files_before;
     size_t files_after;
 } stage;
 
@@ -131,7 +139,8 @@ static size_t files_in(const test_site *site)
     return test_file_exists(site->warehouse) ? test_count_files(site->warehouse) : 0;
 }
 
-static void check_aftermath(const stage *s, size_t step, tarn_status st)
+/* True if the fault left no trace at all, so that the scene is still set. */
+static bool check_aftermath(const stage *s, size_t step, tarn_status st)
 {
     const scene *play = s->sweep->play;
     const char *failure = test_format("%s", st == TARN_OK ? "" : test_error.message);
@@ -149,6 +158,8 @@ static void check_aftermath(const stage *s, size_t step, tarn_status st)
     /* A change to a table looks at what became of a commit that got no reply. */
     if (s->sweep->fault->layer == IN_SQL && !s->sweep->fault->kills && strstr(play->name, "table"))
         assert_int_not_equal(st, TARN_ERR_COMMIT_UNKNOWN);
+    if (strcmp(seen, s->before) == 0 && files == s->files_before)
+        return true;
     if (!is_done)
         assert_ok(play->act(s->observer->catalog));
     if (play->has_table || strstr(play->name, "table"))
@@ -157,6 +168,7 @@ static void check_aftermath(const stage *s, size_t step, tarn_status st)
     if (files_in(s->observer) != s->files_after)
         fail_msg("step %zu (%s) left %zu files, not %zu", step, failure, files_in(s->observer),
                  s->files_after);
+    return false;
 }
 
 static void run_sweep(void **state)
@@ -166,6 +178,7 @@ static void run_sweep(void **state)
     bool is_store = plan->play->is_on_object_store;
     test_site model = {.options = "lock.enabled=true;lock-acquire-timeout=20s"};
     bool was_hit = true;
+    bool is_set = false;
     size_t step = 0;
     test_db db;
 
@@ -183,6 +196,7 @@ static void run_sweep(void **state)
     assert_ok(tarn_database_create(s.observer->catalog, "d", NULL, 0, E));
     scene_set(plan->play, s.observer);
     s.before = describe_catalog(s.observer);
+    s.files_before = files_in(s.observer);
     assert_ok(plan->play->act(s.actor->catalog));
     s.after = describe_catalog(s.observer);
     s.files_after = files_in(s.observer);
@@ -190,10 +204,11 @@ static void run_sweep(void **state)
     for (; was_hit; step++) {
         tarn_status st;
 
-        scene_set(plan->play, s.observer);
+        if (!is_set)
+            scene_set(plan->play, s.observer);
         was_hit = act_with_fault(&s, step, &st);
         assert_true(was_hit || st == TARN_OK);
-        check_aftermath(&s, step, st);
+        is_set = check_aftermath(&s, step, st);
     }
     assert_true(step > 1 || (plan->fault->layer == IN_FILES && plan->play->has_view));
 }
