@@ -4,6 +4,8 @@
 
 #include "types/value.h"
 
+#define MAX_REMEMBERED_FIELDS 15
+
 tarn_status tarn_variant_builder_new(uint32_t flags, tarn_variant_builder **out, tarn_error *err)
 {
     tarn_variant_builder *builder;
@@ -77,13 +79,16 @@ bool tarn__builder_grow(tarn_variant_builder *builder, tarn__buf *buf, size_t ex
 uint32_t tarn__builder_intern_in_place(tarn_variant_builder *builder, size_t size)
 {
     key_table *keys = &builder->keys;
-    uint32_t number;
+    const uint8_t *text = builder->scalars.data + builder->scalars.size;
+    uint32_t number = tarn__keys_find(keys, text, size);
 
+    if (number != NO_KEY)
+        return number;
     if (keys->dictionary_bytes + keys->dictionary.size > TARN_VARIANT_MAX_SIZE) {
         too_large(builder);
         return NO_KEY;
     }
-    number = tarn__keys_intern(keys, builder->scalars.data + builder->scalars.size, size);
+    number = tarn__keys_add(keys, text, size);
     if (number == NO_KEY)
         (void)tarn__builder_out_of_memory(builder);
     return number;
@@ -100,30 +105,11 @@ uint32_t tarn__builder_intern(tarn_variant_builder *builder, tarn_str key)
     return tarn__builder_intern_in_place(builder, key.size);
 }
 
-bool tarn__builder_begin(tarn_variant_builder *builder, bool is_object)
+bool tarn__builder_too_deep(tarn_variant_builder *builder)
 {
-    uint32_t header = (uint32_t)BUF_COUNT(&builder->places, header_place);
-    uint32_t owner = builder->depth ? builder->open[builder->depth - 1].last_key : NO_KEY;
-    header_place *place;
-
-    if (builder->depth == TARN_VARIANT_MAX_DEPTH)
-        return tarn__builder_fail(builder, TARN_ERR_LIMIT,
-                                  "the Variant is nested deeper than the limit of %d levels",
-                                  TARN_VARIANT_MAX_DEPTH);
-    if (!tarn__builder_reserve(builder, &builder->places, sizeof(header_place)))
-        return false;
-    builder->places.size += sizeof(header_place);
-    place = BUF_ITEMS(&builder->places, header_place) + header;
-    place->before_scalar = (uint32_t)builder->scalars.size;
-    builder->open[builder->depth++] = (open_container){
-        .first_member = (uint32_t)BUF_COUNT(&builder->members, open_member),
-        .start = tarn__builder_position(builder),
-        .header = header,
-        .owner = owner,
-        .last_key = is_object ? NO_KEY : owner,
-        .is_object = is_object,
-    };
-    return true;
+    return tarn__builder_fail(builder, TARN_ERR_LIMIT,
+                              "the Variant is nested deeper than the limit of %d levels",
+                              TARN_VARIANT_MAX_DEPTH);
 }
 
 /* What a header is made from. */
@@ -132,6 +118,7 @@ typedef struct closing {
     uint32_t count;
     uint32_t start;
     uint32_t size;
+    uint32_t owner;
 } closing;
 
 static uint8_t *store_array_header(uint8_t *to, closing array)
@@ -145,6 +132,11 @@ static uint8_t *store_array_header(uint8_t *to, closing array)
     return to + width;
 }
 
+static bool has_narrow_ids(const key_table *table)
+{
+    return BUF_COUNT(&table->dictionary, uint32_t) <= UINT8_MAX + 1;
+}
+
 static uint8_t *store_object_header(uint8_t *to, closing object, const uint32_t *order,
                                     const key_table *table)
 {
@@ -153,7 +145,7 @@ static uint8_t *store_object_header(uint8_t *to, closing object, const uint32_t 
     uint32_t id_bits = 0;
     uint32_t id_width;
 
-    if (BUF_COUNT(&table->dictionary, uint32_t) > 256)
+    if (!has_narrow_ids(table))
         for (uint32_t i = 0; i < object.count; i++)
             id_bits |= keys[object.members[order[i]].key].id;
     id_width = uint_width(id_bits);
@@ -164,6 +156,46 @@ static uint8_t *store_object_header(uint8_t *to, closing object, const uint32_t 
         store_u32(to, object.members[order[i]].start - object.start);
     store_u32(to, object.size);
     return to + width;
+}
+
+/*
+ * The header of a small object whose fields sort as they did last time, which their ranks confirm.
+ * NULL for any other.
+ */
+static uint8_t *store_familiar_header(uint8_t *to, closing object, const key_table *table)
+{
+    const known_key *keys = tarn__keys_entry(table, 0);
+    uint64_t order = keys[object.owner].last_order;
+    uint32_t width = 1U + (object.size > UINT8_MAX);
+    uint32_t rank = 0;
+    uint8_t *offsets;
+
+    if ((order & 15) != object.count || object.size > UINT16_MAX || !has_narrow_ids(table))
+        return NULL;
+    to += store_container_start(to, object.count, 1, width);
+    offsets = to + object.count;
+    for (const uint8_t *ids_end = offsets; to < ids_end; to++, offsets += width) {
+        const open_member *member = &object.members[(order >>= 4) & 15];
+        const known_key *key = &keys[member->key];
+
+        if (key->rank <= rank)
+            return NULL;
+        rank = key->rank;
+        *to = (uint8_t)key->id;
+        store_u16(offsets, (uint16_t)(member->start - object.start));
+    }
+    store_u16(offsets, (uint16_t)object.size);
+    return offsets + width;
+}
+
+static void remember_order(const tarn_variant_builder *builder, const closing *object)
+{
+    const uint32_t *order = BUF_ITEMS(&builder->order, uint32_t);
+    uint64_t packed = 0;
+
+    for (uint32_t i = object->count; i-- > 0;)
+        packed = packed << 4 | order[i];
+    tarn__keys_entry(&builder->keys, object->owner)->last_order = packed << 4 | object->count;
 }
 
 /* Fill in `builder->order`, and deal with repeated keys. */
@@ -178,8 +210,11 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
     if (!tarn__keys_sort(&builder->keys, object->members, &object->count,
                          BUF_ITEMS(&builder->order, uint32_t), &repeated))
         return tarn__builder_out_of_memory(builder);
-    if (object->count == count)
+    if (object->count == count) {
+        if (count <= MAX_REMEMBERED_FIELDS)
+            remember_order(builder, object);
         return true;
+    }
     builder->has_gaps = true;
     if (builder->flags & TARN_VARIANT_KEEP_LAST_KEY)
         return true;
@@ -189,35 +224,45 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
                               KEY_IN_MESSAGE(key));
 }
 
+/* NULL after a failure. */
+static uint8_t *store_header(tarn_variant_builder *builder, uint8_t *to, closing c, bool is_object)
+{
+    uint8_t *end;
+
+    if (!is_object)
+        return store_array_header(to, c);
+    end = c.count ? store_familiar_header(to, c, &builder->keys) : NULL;
+    if (end || (c.count && !sort_fields(builder, &c)))
+        return end;
+    return store_object_header(to, c, BUF_ITEMS(&builder->order, uint32_t), &builder->keys);
+}
+
 bool tarn__builder_end(tarn_variant_builder *builder)
 {
-    const open_container *open = &builder->open[builder->depth - 1];
-    header_place *place = BUF_ITEMS(&builder->places, header_place) + open->header;
+    const open_container *open = &builder->open[--builder->depth];
+    header_place *place = (void *)(builder->places.data + open->place);
+    size_t members_size = builder->members.size - open->first_member;
     closing c = {
-        .count = (uint32_t)BUF_COUNT(&builder->members, open_member) - open->first_member,
+        .members = members_size ? (void *)(builder->members.data + open->first_member) : NULL,
+        .count = (uint32_t)(members_size / sizeof(open_member)),
+        .owner = open->owner,
         .start = open->start,
         .size = tarn__builder_position(builder) - open->start,
     };
     uint8_t *start;
     uint8_t *end;
 
-    if (c.count) {
-        c.members = BUF_ITEMS(&builder->members, open_member) + open->first_member;
-        if (open->is_object && !sort_fields(builder, &c))
-            return false;
-    }
+    builder->members.size = open->first_member;
     if (!tarn__builder_reserve(builder, &builder->headers,
                                container_header_bound(c.count) + VARIANT_SLACK))
         return false;
     start = builder->headers.data + builder->headers.size;
-    end = open->is_object
-              ? store_object_header(start, c, BUF_ITEMS(&builder->order, uint32_t), &builder->keys)
-              : store_array_header(start, c);
+    end = store_header(builder, start, c, open->is_object);
+    if (!end)
+        return false;
     place->start = (uint32_t)builder->headers.size;
     place->size = (uint32_t)(end - start);
     builder->headers.size += place->size;
-    builder->members.size = open->first_member * sizeof(open_member);
-    builder->depth--;
     return true;
 }
 

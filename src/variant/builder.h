@@ -15,11 +15,12 @@
 #include "variant/keys.h"
 
 typedef struct open_container {
-    uint32_t first_member;
+    uint32_t first_member; /* in bytes, in `members` */
+    uint32_t place;        /* in bytes, in `places` */
     uint32_t start;
-    uint32_t header;   /* its place in `places` */
     uint32_t owner;    /* the key of the innermost field that it is in */
     uint32_t last_key; /* of an object; the same as `owner` in an array */
+    uint32_t misses;   /* keys of an object that the parser failed to guess */
     bool is_object;
 } open_container;
 
@@ -119,7 +120,32 @@ uint32_t tarn__builder_intern(tarn_variant_builder *builder, tarn_str key);
 /* The same for a key that has been written at tarn__builder_room(). */
 uint32_t tarn__builder_intern_in_place(tarn_variant_builder *builder, size_t size);
 
-bool tarn__builder_begin(tarn_variant_builder *builder, bool is_object);
+bool tarn__builder_too_deep(tarn_variant_builder *builder);
+
+static inline bool tarn__builder_begin(tarn_variant_builder *builder, bool is_object)
+{
+    open_container *open = &builder->open[builder->depth];
+    uint32_t owner = builder->depth ? open[-1].last_key : NO_KEY;
+    tarn__buf *places = &builder->places;
+
+    if (builder->depth == TARN_VARIANT_MAX_DEPTH)
+        return tarn__builder_too_deep(builder);
+    if (!tarn__builder_reserve(builder, places, sizeof(header_place)))
+        return false;
+    open->first_member = (uint32_t)builder->members.size;
+    open->place = (uint32_t)places->size;
+    open->start = tarn__builder_position(builder);
+    open->owner = owner;
+    open->last_key = is_object ? NO_KEY : owner;
+    open->misses = 0;
+    open->is_object = is_object;
+    ((header_place *)(void *)(places->data + places->size))->before_scalar =
+        (uint32_t)builder->scalars.size;
+    places->size += sizeof(header_place);
+    builder->depth++;
+    return true;
+}
+
 bool tarn__builder_end(tarn_variant_builder *builder);
 
 /* `value` must be in range, as tarn__value_check() has it. */

@@ -26,8 +26,6 @@ tarn_status tarn__variant_parse_json(tarn_variant_builder *builder, const char *
                                      bool more_follows, tarn_variant *out, json_stop *stop,
                                      tarn_error *err);
 
-#define tarn__json_parse tarn__variant_parse_json
-
 /* Long keys that repeat can make a small Variant's JSON huge. */
 #define VARIANT_MAX_JSON_SIZE ((size_t)1 << 30)
 

@@ -9,9 +9,14 @@
 #include "variant/json.h"
 #include "variant/json_parser.h"
 
+/* In an object with more surprises than this, guessing costs more than it saves. */
+#define MAX_MISSES 2
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 static inline bool is_space(uint8_t byte)
 {
-    return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
 }
 
 static inline const uint8_t *skip_space(const uint8_t *at, const uint8_t *end)
@@ -21,17 +26,12 @@ static inline const uint8_t *skip_space(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
-static inline const uint8_t *read_string(json_parser *parser, const uint8_t *at, uint8_t *to)
+static const uint8_t *read_any_string(json_parser *parser, const uint8_t *at)
 {
     tarn__buf *scalars = &parser->builder->scalars;
-    size_t left = (size_t)(parser->end - at);
-    json_run run = parser->builder->copy_plain(to + 1, at, MIN_OF(left, VARIANT_SLACK));
-    size_t size = run.size;
+    size_t size = 0;
+    uint8_t *to;
 
-    if (run.is_ascii && size < MIN_OF(left, VARIANT_SLACK) && at[size] == '"') {
-        scalars->size += store_text_header(to, TARN_VARIANT_STRING, size) + size;
-        return at + size + 1;
-    }
     at = tarn__json_read_text(parser, at, 5, &size);
     if (!at)
         return NULL;
@@ -42,14 +42,46 @@ static inline const uint8_t *read_string(json_parser *parser, const uint8_t *at,
     return at;
 }
 
-/* Unsigned overflow is harmless: the caller drops a run that is too long. */
+static inline const uint8_t *read_string(json_parser *parser, const uint8_t *at, uint8_t *to)
+{
+    size_t size = json_copy_short(to + 1, at, (size_t)(parser->end - at));
+
+    if (size > VARIANT_MAX_SHORT_STRING)
+        return read_any_string(parser, at);
+    parser->builder->scalars.size += store_text_header(to, TARN_VARIANT_STRING, size) + size;
+    return at + size + 1;
+}
+
+/* The number in eight digits, given as bytes of 0 to 9 with the first one lowest. */
+static inline uint64_t value_of_digits(uint64_t digits)
+{
+    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    return (digits * 10000 + (digits >> 32)) & UINT32_MAX;
+}
+
+/*
+ * Eight bytes at a time, so that a number's length takes no branch. Unsigned overflow is harmless:
+ * the caller drops a run that is too long.
+ */
 static inline const uint8_t *add_digits(const uint8_t *at, const uint8_t *end, uint64_t *number)
 {
-    uint64_t sum = *number;
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
 
+    for (; end - at >= 8; at += 8) {
+        uint64_t digits = load_u64(at) ^ EACH_BYTE('0');
+        uint64_t others = (digits | (digits + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+
+        if (others) {
+            int count = __builtin_ctzll(others) / 8;
+
+            *number = *number * powers[count] + value_of_digits(digits << (56 - 8 * count) << 8);
+            return at + count;
+        }
+        *number = *number * 100000000 + value_of_digits(digits);
+    }
     for (; at < end && ascii_is_digit(*at); at++)
-        sum = sum * 10 + (uint8_t)(*at - '0');
-    *number = sum;
+        *number = *number * 10 + (uint8_t)(*at - '0');
     return at;
 }
 
@@ -125,21 +157,48 @@ static inline uint32_t *guess_for(const key_table *keys, const open_container *o
     return &tarn__keys_entry(keys, object->last_key)->next_key;
 }
 
-static const uint8_t *look_up_key(json_parser *parser, const uint8_t *at,
-                                  const open_container *object, uint32_t *number)
+/* From just after the opening quote. `*is_plain` if the key has no escapes. */
+static const uint8_t *look_up_key(json_parser *parser, const uint8_t *at, uint32_t *number,
+                                  bool *is_plain)
 {
-    size_t size = 0;
-    const uint8_t *next = tarn__json_read_text(parser, at, 0, &size);
+    size_t left = (size_t)(parser->end - at);
+    uint8_t unused[JSON_SHORT_LIMIT];
+    size_t size = json_copy_short(unused, at, left);
+    const uint8_t *next;
 
+    *number = size < JSON_SHORT_LIMIT && size + 8 <= left
+                  ? tarn__keys_find(&parser->builder->keys, at, size)
+                  : NO_KEY;
+    *is_plain = true;
+    if (*number != NO_KEY)
+        return at + size + 1;
+    next = tarn__json_read_text(parser, at, 0, &size);
     if (!next)
         return NULL;
     *number = tarn__builder_intern_in_place(parser->builder, size);
-    if (*number == NO_KEY)
-        return tarn__json_fail(parser, at - 1, NULL);
+    *is_plain = (size_t)(next - at) == size + 1;
+    return *number != NO_KEY ? next : tarn__json_fail(parser, at - 1, NULL);
+}
+
+static const uint8_t *read_any_key(json_parser *parser, const uint8_t *at, open_container *object)
+{
+    uint32_t number;
+    bool is_plain;
+
+    if (at == parser->end || *at != '"')
+        return tarn__json_expected(parser, at, "a key in double quotes");
+    at = look_up_key(parser, at + 1, &number, &is_plain);
+    if (!at)
+        return NULL;
     /* A guess is matched against the text as written, so a key with escapes cannot be one. */
-    if ((size_t)(next - at) == size + 1)
-        *guess_for(&parser->builder->keys, object) = *number;
-    return next;
+    if (is_plain)
+        *guess_for(&parser->builder->keys, object) = number;
+    object->last_key = number;
+    if (at < parser->end && *at == ':')
+        return at + 1;
+    at = skip_space(at, parser->end);
+    return at < parser->end && *at == ':' ? at + 1
+                                          : tarn__json_expected(parser, at, "':' after a key");
 }
 
 /* A key and its colon. */
@@ -149,24 +208,23 @@ static inline const uint8_t *read_key(json_parser *parser, const uint8_t *at,
     const key_table *keys = &parser->builder->keys;
     uint32_t number = *guess_for(keys, object);
     const known_key *guess = tarn__keys_entry(keys, number);
-    const uint8_t *quote = skip_space(at, parser->end);
+    size_t size = (size_t)guess->size + KEY_PUNCTUATION;
+    const uint8_t *next;
 
-    if (quote == parser->end || *quote != '"')
-        return tarn__json_expected(parser, quote, "a key in double quotes");
-    if (number != NO_KEY && (size_t)(parser->end - quote) >= (size_t)guess->size + 10 &&
-        padded_equal(quote + 1, keys->text.data + guess->start, guess->size + 1))
-        at = quote + guess->size + 2;
-    else
-        at = look_up_key(parser, quote + 1, object, &number);
-    if (!at)
-        return NULL;
-    at = skip_space(at, parser->end);
-    if (at == parser->end || *at != ':')
-        return tarn__json_expected(parser, at, "':' after a key");
-    object->last_key = number;
-    if (!tarn__builder_field(parser->builder, number, (uint32_t)(quote - parser->start)))
-        return tarn__json_fail(parser, quote, NULL);
-    return at + 1;
+    if (object->misses <= MAX_MISSES && number != NO_KEY &&
+ (size_t)(parser->end - at) >= size + 8 &&
+        padded_equal(at, keys->text.data + guess->start - 1, size)) {
+        next = at + size;
+        object->last_key = number;
+    } else {
+        object->misses++;
+        next = read_any_key(parser, at, object);
+        if (!next)
+            return NULL;
+    }
+    if (!tarn__builder_field(parser->builder, object->last_key, (uint32_t)(at - parser->start)))
+        return tarn__json_fail(parser, at, NULL);
+    return next;
 }
 
 static inline uint8_t closer_of(const open_container *open)
@@ -174,26 +232,34 @@ static inline uint8_t closer_of(const open_container *open)
     return open->is_object ? '}' : ']';
 }
 
+/* Move `*at` past white space and give the byte there, or -1 at the end. */
+static inline int peek(const json_parser *parser, const uint8_t **at)
+{
+    if (LIKELY(*at < parser->end && **at > ' '))
+        return **at;
+    *at = skip_space(*at, parser->end);
+    return *at < parser->end ? **at : -1;
+}
+
 /* After a value: end the containers that end there, and pass the comma if one is still open. */
 static inline const uint8_t *read_ends(json_parser *parser, const uint8_t *at)
 {
     tarn_variant_builder *builder = parser->builder;
 
-    while (builder->depth > 0) {
+    for (; builder->depth > 0; at++) {
         const open_container *open = &builder->open[builder->depth - 1];
+        int byte = peek(parser, &at);
 
-        at = skip_space(at, parser->end);
-        if (at < parser->end && *at == ',')
+        if (byte == ',')
             return at + 1;
-        if (at == parser->end || *at != closer_of(open))
+        if (byte != closer_of(open))
             return tarn__json_expected(parser, at, open->is_object ? "',' or '}'" : "',' or ']'");
         if (!tarn__builder_end(builder)) {
             bool is_repeat = builder->status == TARN_ERR_INVALID;
 
-            return tarn__json_fail(parser,
-                                   is_repeat ? parser->start + builder->repeated_source : at, NULL);
+            return tarn__json_fail(parser, is_repeat ? parser->start + builder->repeated_source : at,
+                                   NULL);
         }
-        at++;
     }
     return at;
 }
@@ -201,19 +267,16 @@ static inline const uint8_t *read_ends(json_parser *parser, const uint8_t *at)
 /* Read up to where the next member starts, or to the end of the document. */
 static inline const uint8_t *read_step(json_parser *parser, const uint8_t *at)
 {
-    tarn_variant_builder *builder = parser->builder;
+    int byte = peek(parser, &at);
 
-    at = skip_space(at, parser->end);
-    if (at == parser->end)
-        return tarn__json_expected(parser, at, "a value");
-    if (*at == '{' || *at == '[') {
-        if (!tarn__builder_begin(builder, *at == '{'))
+    if (byte == '{' || byte == '[') {
+        if (!tarn__builder_begin(parser->builder, byte == '{'))
             return tarn__json_fail(parser, at, NULL);
-        at = skip_space(at + 1, parser->end);
-        if (at == parser->end || *at != closer_of(&builder->open[builder->depth - 1]))
+        at++;
+        if (peek(parser, &at) != (byte == '{' ? '}' : ']'))
             return at;
     } else {
-        at = read_scalar(parser, at);
+        at = byte < 0 ? tarn__json_expected(parser, at, "a value") : read_scalar(parser, at);
     }
     return at ? read_ends(parser, at) : NULL;
 }
@@ -230,6 +293,7 @@ static const uint8_t *read_document(json_parser *parser)
         if (!at || builder->depth == 0)
             return at;
         open = &builder->open[builder->depth - 1];
+        peek(parser, &at);
         if (open->is_object)
             at = read_key(parser, at, open);
         else if (!tarn__builder_element(builder))

@@ -6,8 +6,6 @@
 #include <immintrin.h>
 #endif
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* The top bit of each byte below `limit`. Bytes after the first such may be marked wrongly. */
 static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
 {

@@ -67,25 +67,6 @@ void tarn__keys_next_document(key_table *table)
         forget_keys(table);
 }
 
-static inline uint64_t mix(uint64_t a, uint64_t b)
-{
-    uint128 product = (uint128)a * b;
-
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-/* Seeded at random, so that no input can be made to collide. */
-static inline uint32_t hash_key(uint64_t seed, const uint8_t *text, size_t size)
-{
-    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t hash = seed + size;
-
-    for (; size >= 8; size -= 8, text += 8)
-        hash = mix(hash ^ load_u64(text), odd);
-    hash = mix(hash ^ (load_u64(text) & ((UINT64_C(1) << 8 * size) - 1)), odd);
-    return (uint32_t)(hash * odd >> 32);
-}
-
 static void place(key_table *table, uint32_t number)
 {
     size_t slot = tarn__keys_entry(table, number)->hash & (table->slot_count - 1);
@@ -109,39 +90,28 @@ static bool grow_slots(key_table *table)
     return true;
 }
 
-static uint32_t add_key(key_table *table, const uint8_t *text, size_t size, uint32_t hash)
+uint32_t tarn__keys_add(key_table *table, const uint8_t *text, size_t size)
 {
     uint32_t number = (uint32_t)key_count(table);
+    uint8_t *to;
 
     /* A sparse table mostly finds a key at the first try, which the processor can predict. */
-    if (((size_t)number * 4 > table->slot_count && !grow_slots(table)) ||
+    if (((size_t)number * (number < MAX_KEPT_KEYS ? 8 : 2) > table->slot_count && !grow_slots(table)) ||
         !tarn__buf_reserve(&table->keys, sizeof(known_key)) ||
         !tarn__buf_reserve(&table->text, size + VARIANT_SLACK) ||
         !tarn__buf_reserve(&table->dictionary, number * sizeof(uint32_t)))
         return NO_KEY;
-    *tarn__keys_entry(table, number) =
-        (known_key){.start = (uint32_t)table->text.size, .size = (uint32_t)size, .hash = hash};
+    *tarn__keys_entry(table, number) = (known_key){.start = (uint32_t)table->text.size + 1,
+                                                   .size = (uint32_t)size,
+                                                   .hash = hash_padded(table->seed, text, size)};
     table->keys.size += sizeof(known_key);
-    memcpy(table->text.data + table->text.size, text, size);
-    store_u64(table->text.data + table->text.size + size, '"');
-    table->text.size += size + 1;
+    to = table->text.data + table->text.size;
+    to[0] = '"';
+    memcpy(to + 1, text, size);
+    store_u64(to + 1 + size, '"' | ':' << 8);
+    table->text.size += size + KEY_PUNCTUATION;
     place(table, number);
     return number;
-}
-
-uint32_t tarn__keys_intern(key_table *table, const uint8_t *text, size_t size)
-{
-    uint32_t hash = hash_key(table->seed, text, size);
-    size_t mask = table->slot_count - 1;
-
-    for (size_t slot = hash & mask; table->slots[slot] != NO_KEY; slot = (slot + 1) & mask) {
-        const known_key *key = tarn__keys_entry(table, table->slots[slot]);
-
-        if (key->hash == hash && key->size == size &&
-            padded_equal(table->text.data + key->start, text, size))
-            return table->slots[slot];
-    }
-    return add_key(table, text, size, hash);
 }
 
 static numbered_key *scratch_keys(key_table *table, size_t count)
@@ -169,7 +139,7 @@ static bool rank_keys(key_table *table)
         keys[number - 1] = (numbered_key){tarn__keys_text(table, number), number};
     tarn__sort_keys(keys, count - 1);
     for (uint32_t rank = 0; rank < count - 1; rank++)
-        tarn__keys_entry(table, keys[rank].number)->rank = rank;
+        tarn__keys_entry(table, keys[rank].number)->rank = rank + 1;
     table->ranked = count;
     table->unranked_work = 0;
     return true;
@@ -247,10 +217,6 @@ bool tarn__keys_sort(key_table *table, const open_member *members, uint32_t *cou
                      uint32_t *repeated)
 {
     *repeated = UINT32_MAX;
-    if (*count < 2) {
-        order[0] = 0;
-        return true;
-    }
     /* Rank again only once that costs less than was spent for want of ranks. */
     if (table->ranked < key_count(table) &&
         table->unranked_work > 2 * (key_count(table) * WORK_PER_KEY + table->text.size) &&

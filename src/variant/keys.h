@@ -12,15 +12,20 @@
 /* The number of an entry that is no key. It stands for the document when guessing keys. */
 #define NO_KEY 0
 
+/* In `text` a key stands as JSON has it, with this many bytes around it: "key": */
+#define KEY_PUNCTUATION 3
+
 typedef struct known_key {
-    uint32_t start; /* in `text`, where a quote follows the key */
+    uint32_t start; /* in `text` */
     uint32_t size;
-    uint32_t rank;
+    uint32_t rank;        /* from 1; 0 for none yet */
     uint32_t document;    /* the last one to use the key */
     uint32_t id;          /* in that document's dictionary */
     uint32_t next_key;    /* what last followed this key in an object */
     uint32_t first_child; /* what last came first in an object under this key */
     uint32_t hash;
+    /* Of the last small object under this key, four bits each: its count, then its order. */
+    uint64_t last_order;
 } known_key;
 
 /* A member of an object or an array that is being built. */
@@ -59,9 +64,6 @@ void tarn__keys_free(key_table *table);
 /* Start an empty dictionary, and forget the keys if there are very many. */
 void tarn__keys_next_document(key_table *table);
 
-/* A key's number. Eight bytes past its end must be readable. */
-uint32_t tarn__keys_intern(key_table *table, const uint8_t *text, size_t size);
-
 static inline known_key *tarn__keys_entry(const key_table *table, uint32_t number)
 {
     return BUF_ITEMS(&table->keys, known_key) + number;
@@ -97,6 +99,41 @@ static inline bool padded_equal(const uint8_t *a, const uint8_t *b, size_t size)
             return false;
     return ((load_u64(a) ^ load_u64(b)) & ((UINT64_C(1) << 8 * size) - 1)) == 0;
 }
+
+/* Seeded at random, so that no input can be made to collide. */
+static inline uint32_t hash_padded(uint64_t seed, const uint8_t *text, size_t size)
+{
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = seed + size;
+    uint128 product;
+
+    for (; size >= 8; size -= 8, text += 8) {
+        product = (uint128)(hash ^ load_u64(text)) * odd;
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    product = (uint128)(hash ^ (load_u64(text) & ((UINT64_C(1) << 8 * size) - 1))) * odd;
+    return (uint32_t)((uint64_t)product >> 32) ^ (uint32_t)(product >> 64);
+}
+
+/* A key's number, or NO_KEY if it is new. Eight bytes past its end must be readable. */
+static inline uint32_t tarn__keys_find(const key_table *table, const uint8_t *text, size_t size)
+{
+    uint32_t hash = hash_padded(table->seed, text, size);
+    size_t mask = table->slot_count - 1;
+    size_t slot = hash & mask;
+
+    for (; table->slots[slot] != NO_KEY; slot = (slot + 1) & mask) {
+        const known_key *key = tarn__keys_entry(table, table->slots[slot]);
+
+        if (key->hash == hash && key->size == size &&
+            padded_equal(table->text.data + key->start, text, size))
+            break;
+    }
+    return table->slots[slot];
+}
+
+/* Give a new key its number. It must be padded likewise. */
+uint32_t tarn__keys_add(key_table *table, const uint8_t *text, size_t size);
 
 /*
  * Put the positions of `*count` members in `order`, by key. Of members with one key only the last

@@ -38,6 +38,26 @@ static tarn_status bad_layout(tarn_error *err, const char *cause, const tarn_typ
 static tarn_status init_node(variant_layout *layout, layout_node *node, const tarn_type *group,
                              tarn_error *err);
 
+static bool index_short_names(layout_node *node)
+{
+    unsigned bits = 3;
+
+    /* In so sparse a table, the first slot mostly settles it. */
+    while ((size_t)1 << bits < 6 * node->child_count)
+        bits++;
+    node->slot_shift = 64 - bits;
+    node->short_names = calloc((size_t)1 << bits, sizeof *node->short_names);
+    for (uint32_t i = 0; node->short_names && i < node->child_count; i++) {
+        tarn_str key = tarn__map_key(&node->names, i);
+        short_name name = short_name_of(key);
+
+        name.position = i + 1;
+        if (key.size <= MAX_SHORT_NAME)
+            *short_name_slot(node, name) = name;
+    }
+    return node->short_names != NULL;
+}
+
 static tarn_status init_fields(variant_layout *layout, layout_node *node, tarn_error *err)
 {
     for (size_t i = 0; i < node->child_count; i++) {
@@ -54,7 +74,7 @@ static tarn_status init_fields(variant_layout *layout, layout_node *node, tarn_e
         if (status != TARN_OK)
             return tarn__context(err, status, "field '%s'", field->name);
     }
-    return TARN_OK;
+    return index_short_names(node) ? TARN_OK : tarn__out_of_memory(err);
 }
 
 static bool is_bytes_or_absent(const tarn_type *group, ptrdiff_t child)
@@ -104,6 +124,7 @@ static void free_node(layout_node *node)
     for (size_t i = 0; i < node->child_count; i++)
         free_node(&node->children[i]);
     free(node->children);
+    free(node->short_names);
     tarn__map_free(&node->names);
 }
 

@@ -115,3 +115,7 @@ def test_infer(tarn):
         "type": "ROW",
         "fields": [{"id": 0, "name": "id", "type": "BIGINT"}],
     }
+
+
+def test_the_example(example):
+    assert example("variant") == 'quantity 3\n{"day":"2025-01-01","order":42}\n'

@@ -197,6 +197,27 @@ TEST(json_a_guessed_key_is_never_taken_for_another)
                  TARN_ERR_INVALID, "inside a string");
 }
 
+TEST(json_a_remembered_order_is_never_trusted)
+{
+    tarn_variant_builder *builder = new_builder(0);
+    test_random random = {7};
+
+    for (int i = 0; i < 2000; i++) {
+        int keys[] = {'a' + (int)test_below(&random, 4), 'a' + (int)test_below(&random, 6)};
+        const char *json = test_format("{\"c\":1,\"%c\":2,\"%c\":\"%s\"}", keys[0], keys[1],
+                                       repeat("x", i % 100 ? 1 : 300));
+        bool repeats = keys[0] == 'c' || keys[1] == 'c' || keys[0] == keys[1];
+        tarn_variant fresh;
+        tarn_variant v;
+
+        assert_int_equal(try_parse(builder, json, &v), repeats ? TARN_ERR_INVALID : TARN_OK);
+        if (!repeats) {
+            fresh = parse(json);
+            assert_string_equal(hex_of(v.value, v.value_size), hex_of(fresh.value, fresh.value_size));
+        }
+    }
+}
+
 TEST(json_strings_of_every_length)
 {
     for (size_t size = 0; size < 200; size++) {

@@ -66,12 +66,17 @@ static void assert_copies(json_copy_function *copy, const uint8_t *from, uint8_t
     json_run run = copy(to, from, size);
     bool is_ascii = true;
     size_t plain = 0;
+    bool is_short;
 
     for (; plain < size && from[plain] >= ' ' && from[plain] != '"' && from[plain] != '\\'; plain++)
         is_ascii &= from[plain] < 0x80;
     assert_int_equal(run.size, plain);
     assert_int_equal(run.is_ascii, is_ascii);
     assert_memory_equal(to, from, plain);
+    is_short = is_ascii && plain < MIN_OF(size, JSON_SHORT_LIMIT) && from[plain] == '"';
+    assert_int_equal(json_copy_short(memset(to, 0, size), from, size),
+                     is_short ? plain : JSON_SHORT_LIMIT);
+    assert_memory_equal(to, from, is_short ? plain : 0);
 }
 
 TEST(vector_string_scanner_agrees)
