@@ -212,7 +212,7 @@ static inline const uint8_t *read_key(json_parser *parser, const uint8_t *at,
     const uint8_t *next;
 
     if (object->misses <= MAX_MISSES && number != NO_KEY &&
- (size_t)(parser->end - at) >= size + 8 &&
+        (size_t)(parser->end - at) >= size + 8 &&
         padded_equal(at, keys->text.data + guess->start - 1, size)) {
         next = at + size;
         object->last_key = number;
@@ -235,7 +235,7 @@ static inline uint8_t closer_of(const open_container *open)
 /* Move `*at` past white space and give the byte there, or -1 at the end. */
 static inline int peek(const json_parser *parser, const uint8_t **at)
 {
-    if (LIKELY(*at < parser->end && **at > ' '))
+    if (LIKELY(*at<parser->end &&* * at> ' '))
         return **at;
     *at = skip_space(*at, parser->end);
     return *at < parser->end ? **at : -1;
@@ -257,8 +257,8 @@ static inline const uint8_t *read_ends(json_parser *parser, const uint8_t *at)
         if (!tarn__builder_end(builder)) {
             bool is_repeat = builder->status == TARN_ERR_INVALID;
 
-            return tarn__json_fail(parser, is_repeat ? parser->start + builder->repeated_source : at,
-                                   NULL);
+            return tarn__json_fail(parser,
+                                   is_repeat ? parser->start + builder->repeated_source : at, NULL);
         }
     }
     return at;

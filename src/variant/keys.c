@@ -96,7 +96,8 @@ uint32_t tarn__keys_add(key_table *table, const uint8_t *text, size_t size)
     uint8_t *to;
 
     /* A sparse table mostly finds a key at the first try, which the processor can predict. */
-    if (((size_t)number * (number < MAX_KEPT_KEYS ? 8 : 2) > table->slot_count && !grow_slots(table)) ||
+    if (((size_t)number * (number < MAX_KEPT_KEYS ? 8 : 2) > table->slot_count &&
+         !grow_slots(table)) ||
         !tarn__buf_reserve(&table->keys, sizeof(known_key)) ||
         !tarn__buf_reserve(&table->text, size + VARIANT_SLACK) ||
         !tarn__buf_reserve(&table->dictionary, number * sizeof(uint32_t)))

@@ -21,7 +21,7 @@ typedef struct layout_node {
     const tarn_type *typed;       /* the type of `typed_value`, or NULL */
     struct layout_node *children; /* an object's fields by position, or an array's element */
     size_t child_count;
-    tarn__map names; /* a field's position */
+    tarn__map names;         /* a field's position */
     short_name *short_names; /* a faster way there, by hash */
     unsigned slot_shift;
     size_t longest_name;

@@ -3,6 +3,7 @@
 import json
 import random
 from decimal import Decimal
+from itertools import takewhile
 
 from devkit.java import run_java
 
@@ -117,38 +118,52 @@ def without_ids(shredding):
     return {field["name"]: without_ids(field["type"]) for field in shredding["fields"]}
 
 
+def drifting_samples(rng, files, rows):
+    """Documents for each file, with fields that come, go and change their type."""
+    fields = {}
+    for number in range(files):
+        fields[rng.choice(KEYS[:6])] = maker(rng, rng.choice([0, 0, 2]), 0)
+        if number % 4 == 3:
+            fields.pop(rng.choice(KEYS[:6]), None)
+        yield [
+            "{" + ",".join(f'"{key}":{make()}' for key, make in fields.items()) + "}"
+            for _ in range(rows)
+        ]
+
+
+def types_of_a_load(tarn, table, options, samples):
+    flags = [f"--option=variant.shredding.{key}={value}" for key, value in options.items()]
+    flags.append("--option=variant.inferShreddingSchema=true")
+    tarn("table", "create", table, "--columns", "v VARIANT", *flags)
+    lines = "\n".join(document for sample in samples for document in sample)
+    split = "--rows-per-file", len(samples[0]), "--threads", 1
+    tarn("load", table, "-", "--into", "v", *split, stdin=lines)
+    return [file["shredding"]["v"] for file in tarn.json("files", "list", table)]
+
+
 def test_both_adapt_alike_from_file_to_file(tarn):
     rng = random.Random(3)
-    rows, later_rows, files = 20, 12, 30
-    widths = [9, 20, 300]
+    later_rows = 12
     tarn("db", "create", "d")
     requests, ours = [], []
-    for width in widths:
+    for number, width in enumerate([9, 20, 300] * 3):
         options = {
             "inferenceMode": "adaptive",
             "maxSchemaWidth": width,
             "minFieldCardinalityRatio": 0.3,
             "adaptive.maxInferBufferRow": later_rows,
         }
-        flags = [f"--option=variant.shredding.{key}={value}" for key, value in options.items()]
-        flags.append("--option=variant.inferShreddingSchema=true")
-        tarn("table", "create", f"d.t{width}", "--columns", "v VARIANT", *flags)
-        requests.append(("start", width, 50, 0.3, later_rows, 0.05))
-        fields, documents = {}, []
-        for number in range(files):
-            fields[rng.choice(KEYS[:6])] = maker(rng, rng.choice([0, 0, 2]), 0)
-            if number % 4 == 3:
-                fields.pop(rng.choice(KEYS[:6]), None)
-            sample = [
-                "{" + ",".join(f'"{key}":{make()}' for key, make in fields.items()) + "}"
-                for _ in range(rows)
-            ]
-            requests.append(("infer", *sample[: later_rows if number else rows]))
-            documents += sample
-        load = "load", f"d.t{width}", "-", "--into", "v", "--rows-per-file", rows, "--threads", 1
-        tarn(*load, stdin="\n".join(documents))
-        ours += [file["shredding"]["v"] for file in tarn.json("files", "list", f"d.t{width}")]
+        first, *later = samples = list(drifting_samples(rng, 14, 20))
+        requests += [("start", width, 50, 0.3, later_rows, 0.05), ("infer", *first)]
+        requests += [("infer", *sample[:later_rows]) for sample in later]
+        ours.append(types_of_a_load(tarn, f"d.t{number}", options, samples))
 
-    expected = [json.loads(line) for line in ask_java(requests) if line != "started"]
+    writes = "\n".join(ask_java(requests)).split("started")[1:]
 
-    assert [without_ids(each) for each in ours] == [without_ids(each) for each in expected]
+    compared = 0
+    for types, answers in zip(ours, writes, strict=True):
+        # Once Java has failed, its history is no longer tarn's.
+        expected = list(takewhile(bool, map(json.loads, answers.strip().split("\n"))))
+        assert list(map(without_ids, types[: len(expected)])) == list(map(without_ids, expected))
+        compared += len(expected)
+    assert compared > 90

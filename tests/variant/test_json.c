@@ -213,7 +213,8 @@ TEST(json_a_remembered_order_is_never_trusted)
         assert_int_equal(try_parse(builder, json, &v), repeats ? TARN_ERR_INVALID : TARN_OK);
         if (!repeats) {
             fresh = parse(json);
-            assert_string_equal(hex_of(v.value, v.value_size), hex_of(fresh.value, fresh.value_size));
+            assert_string_equal(hex_of(v.value, v.value_size),
+                                hex_of(fresh.value, fresh.value_size));
         }
     }
 }

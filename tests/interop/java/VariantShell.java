@@ -74,7 +74,13 @@ public class VariantShell {
         for (String document : documents) {
             rows.add(GenericRow.of(GenericVariant.fromJson(document)));
         }
-        RowType physical = session.inferSchema(rows);
+        RowType physical;
+        try {
+            physical = session.inferSchema(rows);
+        } catch (IllegalStateException e) {
+            // Adaptive mode fails on an object whose evidence is in conflict and that a file lacks.
+            return "null";
+        }
         session.commitPendingInference();
         return JsonSerdeUtil.toFlatJson(logical(physical.getTypeAt(0)));
     }
