@@ -29,7 +29,9 @@ def library_sources() -> list[str]:
     scripts = sorted(str(path) for path in Path("schema").glob("*/*.sql"))
     embedded = BUILD / "schema_files.c"
     BUILD.mkdir(exist_ok=True)
-    embedded.write_bytes(subprocess.check_output(["sh", "tools/embed-schema", *scripts]))
+    text = subprocess.check_output(["sh", "tools/embed-schema", *scripts])
+    if not embedded.exists() or embedded.read_bytes() != text:
+        embedded.write_bytes(text)
     paths = [*Path("src").rglob("*.c"), *Path("backends").rglob("*.c"), embedded]
     return sorted(str(path) for path in paths if path.parent.name != "cli")
 

@@ -19,7 +19,8 @@ def _digest(paths: list[Path]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
 
-def _build_once(target: Path, command: list[str]) -> None:
+def build_once(target: Path, command: list[str]) -> None:
+    """Run a command that makes `target`, unless it has already succeeded."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{target}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -37,7 +38,7 @@ def libraries() -> str:
     pom = SOURCE / "tests/interop/java/pom.xml"
     target = CACHE / "java" / f"jars-{_digest([pom])}"
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-    _build_once(target, ["mvn", "-q", "-B", "-f", str(pom), goal, f"-DoutputDirectory={target}"])
+    build_once(target, ["mvn", "-q", "-B", "-f", str(pom), goal, f"-DoutputDirectory={target}"])
     return f"{target}/*"
 
 
@@ -46,7 +47,7 @@ def _class_path() -> str:
     sources = sorted(path for folder in SOURCE_DIRECTORIES for path in folder.glob("*.java"))
     target = CACHE / "java" / f"classes-{_digest(sources)}"
     compiler = ["javac", "-encoding", "UTF-8", "-proc:none", "-cp", libraries(), "-d", str(target)]
-    _build_once(target, compiler + [str(source) for source in sources])
+    build_once(target, compiler + [str(source) for source in sources])
     return os.pathsep.join([str(target), libraries()])
 
 

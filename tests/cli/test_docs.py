@@ -1,0 +1,29 @@
+import re
+
+import pytest
+
+from devkit.manual import check_page
+from devkit.paths import BUILD, SOURCE
+
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name
+)
+def test_the_examples_print_what_the_page_says(page, tmp_path):
+    check_page(page, tmp_path, BUILD)
+
+
+def test_a_wrong_example_is_caught(tmp_path):
+    (tmp_path / "page.md").write_text("```console\n$ echo one\ntwo\n```\n")
+    with pytest.raises(AssertionError, match="expected:\ntwo"):
+        check_page(tmp_path / "page.md", tmp_path, BUILD)
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in PAGES[1:]:
+        assert f"(docs/{page.name})" in PAGES[0].read_text()

@@ -1,0 +1,179 @@
+"""A warehouse on a real S3 server, reached directly or through a proxy that misbehaves."""
+
+import http.client
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+import pytest
+
+from devkit.command import Tarn
+
+EVENTS = "\n".join(json.dumps({"id": n, "payload": {"n": n}}) for n in range(30))
+
+
+@pytest.fixture
+def lake(tmp_path, s3_options, s3_directory):
+    tarn = Tarn(tmp_path, str(tmp_path / "catalog.db"), s3_directory, s3_options)
+    tarn("db", "create", "shop")
+    tarn("table", "create", "shop.t", "--columns", "id BIGINT, payload VARIANT")
+    return tarn
+
+
+class Relay(BaseHTTPRequestHandler):
+    """Passes requests on, but for those to which the server's `fault` gives a fate."""
+
+    protocol_version = "HTTP/1.1"
+
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        fate = self.server.fault(self.command, self.path)
+        if isinstance(fate, tuple):
+            status, headers, answer = fate[0], [], fate[1]
+        else:
+            upstream = http.client.HTTPConnection(self.server.upstream)
+            upstream.request(self.command, self.path, body, dict(self.headers))
+            reply = upstream.getresponse()
+            status, headers, answer = reply.status, reply.getheaders(), reply.read()
+            upstream.close()
+        if fate == "lose the reply":
+            self.close_connection = True
+            return
+        self.send_response_only(status)
+        for name, value in headers:
+            if name.lower() not in ("content-length", "transfer-encoding"):
+                self.send_header(name, value)
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    do_GET = do_PUT = do_POST = do_DELETE = relay
+
+
+@pytest.fixture
+def proxy(lake):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+        server.upstream = urlsplit(lake.options["s3.endpoint"]).netloc
+        server.fault = lambda method, path: None
+        lake.options["s3.endpoint"] = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_table_from_create_to_drop(lake):
+    lake("load", "shop.t", "-", "--rows-per-file", "10", stdin=EVENTS)
+    lake("table", "alter", "shop.t", "--add-column", "extra INT")
+    lake("index", "shop.t", "--deep", "--rebuild")
+    assert len(lake.json("plan", "shop.t", "--where", "payload.n = 17")["files"]) == 1
+    assert "--copy" in lake("table", "rename", "shop.t", "shop.u", code=1).err
+    lake("table", "rename", "shop.t", "shop.u", "--copy")
+    assert lake.rows("shop.u", "--where", "payload.n = 17") == [{"id": 17, "payload": {"n": 17}}]
+    path = lake.json("files", "list", "shop.u")[0]["path"]
+    assert len(lake.rows(path.replace("s3://", "s3a://"))) == 10
+    lake("check")
+    lake("table", "drop", "shop.u")
+    lake("scan", path, code=3)
+    lake("check")
+
+
+def test_writers_race_without_losing_a_commit(lake):
+    (lake.cwd / "events.jsonl").write_text(EVENTS)
+    for process in [lake.start("load", "shop.t", "events.jsonl") for _ in range(4)]:
+        assert process.communicate()[1] == b"" and process.returncode == 0
+    assert len(lake.rows("shop.t")) == 120
+
+
+def test_every_request_is_throttled_once(lake, proxy):
+    seen = set()
+
+    def throttle(*request):
+        is_new = request not in seen
+        seen.add(request)
+        return (503, b"<Error><Code>SlowDown</Code></Error>") if is_new else None
+
+    proxy.fault = throttle
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    assert len(lake.rows("shop.t")) == 30
+
+
+def test_a_commit_whose_reply_is_lost_counts_once(lake, proxy):
+    fates = ["lose the reply"]
+    proxy.fault = lambda method, path: (
+        fates.pop() if fates and method == "PUT" and "/snapshot-" in path else None
+    )
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    assert not fates
+    assert lake.json("plan", "shop.t")["snapshot"] == 1
+    assert len(lake.rows("shop.t")) == 30
+
+
+def test_a_commit_in_doubt_keeps_its_files(lake, proxy):
+    sent = []
+
+    def go_dark(method, path):
+        if method == "PUT" and "/snapshot-" in path:
+            sent.append(path)
+        return "lose the reply" if sent else None
+
+    proxy.fault = go_dark
+    lake("-o", "s3.retry.limit=0", "load", "shop.t", "-", stdin=EVENTS, code=1)
+    proxy.fault = lambda method, path: None
+    assert len(lake.rows("shop.t")) == 30
+
+
+def test_a_proxys_404_is_not_an_empty_table(lake, proxy):
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    proxy.fault = lambda method, path: (404, b"<html>") if "snapshot" in path else None
+    assert "HTTP 404" in lake("plan", "shop.t", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("s3.secret-key=hunter2", "secret key does not match"),
+        ("s3.access-key=hunter2", "access key is unknown"),
+        ("s3.secret-key=", "lack the secret key"),
+        ("s3.anonymous=true", "do not allow"),
+    ],
+)
+def test_wrong_credentials_say_so(lake, option, message):
+    error = lake("-o", option, "table", "show", "shop.t", code=1).err
+    assert message in error
+    assert "hunter2" not in error and lake.options["s3.secret-key"] not in error
+
+
+def test_a_missing_bucket_says_so(lake):
+    error = lake("--warehouse", "s3://no-such-bucket/w", "table", "show", "shop.t", code=1).err
+    assert "bucket does not exist" in error and "no-such-bucket" in error
+
+
+@pytest.mark.parametrize(
+    ("listens", "message"), [(False, "is unreachable"), (True, "did not answer")]
+)
+def test_a_dead_endpoint_is_exit_5(lake, listens, message):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        if listens:
+            dead.listen()
+        lake.options["s3.endpoint"] = f"http://127.0.0.1:{dead.getsockname()[1]}"
+        lake.options |= {"s3.connection.timeout": "1 s", "s3.retry.limit": "1"}
+        assert message in lake("table", "show", "shop.t", code=5).err
+
+
+def test_credentials_from_variables_and_the_shared_file(lake):
+    endpoint, access, secret = lake.options.values()
+    lake.options = {}
+    show = ("table", "show", "shop.t")
+    place = {"AWS_ENDPOINT_URL": endpoint}
+    assert "no S3 credentials" in lake(*show, env=place, code=1).err
+    lake(*show, env=place | {"AWS_ACCESS_KEY_ID": access, "AWS_SECRET_ACCESS_KEY": secret})
+
+    profiles = "[default]\naws_access_key_id=x\naws_secret_access_key=y\n# note\n[ lake ]\n"
+    profiles += f"AWS_ACCESS_KEY_ID = {access}\naws_secret_access_key = {secret} \n"
+    (lake.cwd / "credentials").write_text(profiles, encoding="utf-8-sig", newline="\r\n")
+    place["AWS_SHARED_CREDENTIALS_FILE"] = "credentials"
+    assert "access key is unknown" in lake(*show, env=place, code=1).err
+    lake(*show, env=place | {"AWS_PROFILE": "lake"})
