@@ -74,7 +74,7 @@ tarn_status tarn_error_set(tarn_error *err, tarn_status status, const char *form
     if (!err)
         return status;
     va_start(args, format);
-    compose(err, "", "", "", format ? format : "", args);
+    compose(err, "", "", "", format ? format : "no message", args);
     va_end(args);
     reset_details(err, status);
     return status;

@@ -2,21 +2,6 @@
 
 #include <string.h>
 
-#pragma weak cli_db_commands
-#pragma weak cli_table_commands
-#pragma weak cli_view_commands
-#pragma weak cli_files_list_commands
-#pragma weak cli_files_add_commands
-#pragma weak cli_index_commands
-#pragma weak cli_paths_commands
-#pragma weak cli_plan_commands
-#pragma weak cli_load_commands
-#pragma weak cli_scan_commands
-#pragma weak cli_variant_commands
-#pragma weak cli_migrate_commands
-#pragma weak cli_check_commands
-#pragma weak cli_lock_commands
-
 const cli_flag cli_global_flags[] = {
     {"uri", "URI", "the catalog: a SQLite path, postgresql://..., mysql://... or a jdbc: URI"},
     {"warehouse", "PATH", "the root of the tables' files: a directory or s3://..."},
@@ -38,7 +23,7 @@ const cli_command *cli_command_at(size_t index)
     };
 
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (const cli_command *command = lists[i]; command && command->name; command++)
+        for (const cli_command *command = lists[i]; command->name; command++)
             if (index-- == 0)
                 return command;
     return NULL;
