@@ -301,6 +301,8 @@ static bool record_page(chunk_writer *writer, size_t stored_size)
         return false;
     writer->chunk.value_count += (int64_t)writer->def.size;
     writer->chunk.null_count += nulls;
+    if (writer->leaf->physical == PARQUET_BYTE_ARRAY)
+        writer->chunk.string_bytes += (int64_t)(writer->values.size - 4 * writer->value_count);
     /* A column index cannot say that a page's bounds are unknown. */
     writer->lacks_index |= writer->value_count > 0 && !bounds->exist;
     tarn__buf_append_byte(&writer->null_pages, writer->value_count ? THRIFT_FALSE : THRIFT_TRUE);

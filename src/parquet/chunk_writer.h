@@ -26,6 +26,7 @@ typedef struct encoded_chunk {
     int64_t value_count;
     int64_t null_count;
     int64_t uncompressed_size;
+    int64_t string_bytes; /* of a BYTE_ARRAY leaf's values, without their lengths */
 } encoded_chunk;
 
 void tarn__encoded_chunk_free(encoded_chunk *chunk);

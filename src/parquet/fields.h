@@ -45,7 +45,12 @@ enum { /* ColumnMetaData */
     META_COMPRESSED_SIZE = 7,
     META_DATA_OFFSET = 9,
     META_DICTIONARY_OFFSET = 11,
-    META_STATISTICS = 12
+    META_STATISTICS = 12,
+    META_SIZE_STATISTICS = 16
+};
+
+enum { /* SizeStatistics */
+    SIZE_STRING_BYTES = 1
 };
 
 enum { /* Statistics */

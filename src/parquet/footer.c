@@ -63,11 +63,26 @@ static void read_stats(thrift_reader *in, unsigned type, parquet_raw_stats *stat
     }
 }
 
+/* The bytes of a chunk's strings, which a dictionary makes far more than those of its pages. */
+static int64_t read_string_bytes(thrift_reader *in, unsigned type)
+{
+    int64_t size = 0;
+
+    tarn__thrift_struct(in, type);
+    for (thrift_field field = {0}; tarn__thrift_next(in, &field);) {
+        if (field.id == SIZE_STRING_BYTES)
+            size = tarn__thrift_i64(in, field.type);
+        else
+            tarn__thrift_skip(in, field.type);
+    }
+    return size;
+}
+
 /* Returns the physical type that the chunk claims. */
 static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chunk *chunk)
 {
     int32_t physical = -1;
-    int64_t dictionary = 0;
+    int64_t dictionary = 0, page_bytes = 0, string_bytes = 0;
 
     tarn__thrift_struct(in, type);
     for (thrift_field field = {0}; tarn__thrift_next(in, &field);) {
@@ -80,7 +95,9 @@ static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chu
         else if (field.id == META_COMPRESSED_SIZE)
             chunk->pages.size = tarn__thrift_i64(in, field.type);
         else if (field.id == META_UNCOMPRESSED_SIZE)
-            chunk->uncompressed_size = tarn__thrift_i64(in, field.type);
+            page_bytes = tarn__thrift_i64(in, field.type);
+        else if (field.id == META_SIZE_STATISTICS)
+            string_bytes = read_string_bytes(in, field.type);
         else if (field.id == META_DATA_OFFSET)
             chunk->pages.offset = tarn__thrift_i64(in, field.type);
         else if (field.id == META_DICTIONARY_OFFSET)
@@ -90,6 +107,7 @@ static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chu
         else
             tarn__thrift_skip(in, field.type);
     }
+    chunk->decoded_size = MAX_OF(MAX_OF(page_bytes, string_bytes), 0);
     /* Some writers store 0 for an offset that they do not have. */
     if (dictionary > 0 && (dictionary < chunk->pages.offset || chunk->pages.offset == 0))
         chunk->pages.offset = dictionary;

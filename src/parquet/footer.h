@@ -64,8 +64,8 @@ typedef struct parquet_chunk {
     parquet_extent pages;
     parquet_extent offset_index;
     parquet_extent column_index;
-    int64_t value_count; /* nulls included */
-    int64_t uncompressed_size;
+    int64_t value_count;  /* nulls included */
+    int64_t decoded_size; /* an estimate, at least 0 */
     int32_t codec;
     parquet_raw_stats stats;
 } parquet_chunk;

@@ -238,7 +238,8 @@ static tarn_status lay_out_variant(parquet_layout *layout, parquet_node *node, p
     const tarn_type *physical = &plain;
     const tarn_type *shredding = shredding_of(layout, node);
 
-    node->annotation.kind = PARQUET_LOGICAL_VARIANT;
+    if (!layout->options.no_variant_annotation)
+        node->annotation.kind = PARQUET_LOGICAL_VARIANT;
     at.in_variant = true;
     if (shredding) {
         tarn_status st = tarn__shredding_physical(&layout->arena, shredding, &physical, err);

@@ -165,7 +165,7 @@ static tarn_status read_elements(path_reader *path, path_part *part, const row_r
 
     if (st != TARN_OK || !path->place.pooled)
         return st;
-    if (!tarn__buf_reserve(&path->picks, request->count * sizeof(uint32_t)))
+    if (!tarn__buf_reserve(&path->picks, (request->count + 1) * sizeof(uint32_t)))
         return tarn__out_of_memory(err);
     path->no_pick = (uint32_t)part->elements.length;
     tarn__tree_pick(part->tree, path->indices, path->no_pick, BUF_ITEMS(&path->picks, uint32_t));

@@ -326,19 +326,25 @@ static const tarn_type *member_type(resolver *r, parquet_node *node, const tarn_
                             false);
 }
 
-static const tarn_type *field_hint(const tarn_type *row, size_t position, const char *name)
+/* The search starts at `*next`, after the last field found, since files keep a table's order. */
+static const tarn_type *field_hint(const tarn_type *row, const char *name, size_t *next)
 {
-    if (!row || row->kind != TARN_TYPE_ROW)
-        return NULL;
-    if (position < row->field_count && strcmp(row->fields[position].name, name) == 0)
-        return row->fields[position].type;
-    return tarn_field_type(tarn_type_find_field(row, name));
+    for (size_t i = 0; row && i < row->field_count; i++) {
+        size_t at = (*next + i) % row->field_count;
+
+        if (strcmp(row->fields[at].name, name) == 0) {
+            *next = at + 1;
+            return row->fields[at].type;
+        }
+    }
+    return NULL;
 }
 
 static const tarn_type *row_type(resolver *r, parquet_node *group, const tarn_type *hint,
                                  bool in_variant)
 {
     tarn_field *fields = tarn__fields_new(r->arena, group->child_count);
+    size_t next_hint = 0;
 
     for (size_t i = 0; fields && i < group->child_count; i++) {
         parquet_node *child = &group->children[i];
@@ -348,7 +354,8 @@ static const tarn_type *row_type(resolver *r, parquet_node *group, const tarn_ty
             child->annotation.kind = PARQUET_LOGICAL_NONE;
         fields[i].id = child->has_field_id ? child->field_id : -1;
         fields[i].name = child->name;
-        fields[i].type = member_type(r, child, field_hint(hint, i, child->name), in_variant);
+        fields[i].type =
+            member_type(r, child, field_hint(hint, child->name, &next_hint), in_variant);
         if (!fields[i].type)
             return NULL;
     }

@@ -29,7 +29,7 @@ void tarn__source_expect(parquet_source *source, const parquet_node *leaf)
     const parquet_chunk *chunk = &source->group->chunks[leaf->first_leaf];
     source_span span = {.extent = chunk->pages};
 
-    source->expected_size += MIN_OF(MAX_OF(chunk->uncompressed_size, 0), INT64_C(1) << 40);
+    source->expected_size += MIN_OF(chunk->decoded_size, INT64_MAX - 1 - source->expected_size);
     if (chunk->pages.size > (source->is_sparse ? SMALL_SPARSE_CHUNK : SMALL_CHUNK))
         source->large_chunks++;
     else if (chunk->pages.size > 0)

@@ -19,7 +19,7 @@ typedef struct parquet_source {
     bool is_sparse;    /* only some ranges of rows are wanted */
     size_t read_ahead; /* for each chunk that is in no span */
     size_t large_chunks;
-    int64_t expected_size; /* of the chunks that may be read, decompressed */
+    int64_t expected_size; /* of the chunks that may be read, decoded */
     tarn__buf spans;
     tarn__arena arena; /* lasts for the row group */
     codec_state codec;

@@ -185,18 +185,21 @@ static bool row_levels(read_tree *tree, tarn_bytes *out)
     const leaf_reader *leaf = tree->leaf;
     size_t count = 0;
 
-    if (leaf->node->rep_level == 0) {
+    if (leaf->node->rep_level == 0 ||
+        (leaf->node->rep_level == tree->row_rep && leaf->value_count == leaf->def.size)) {
         *out = (tarn_bytes){leaf->def.data, leaf->def.size};
         return true;
     }
     if (!tarn__buf_reserve(&tree->row_levels, leaf->def.size))
         return false;
-    uint8_t *restrict levels = tree->row_levels.data;
+    /* Locals, for a store of a byte might otherwise have changed any of them. */
+    uint8_t *levels = tree->row_levels.data;
+    const uint8_t *def = leaf->def.data, *rep = leaf->rep.data;
+    uint8_t row_def = tree->row_def, row_rep = tree->row_rep;
 
-    for (size_t i = 0; i < leaf->def.size; i++) {
-        levels[count] = leaf->def.data[i];
-        count +=
-            (size_t)(leaf->def.data[i] >= tree->row_def) & (leaf->rep.data[i] <= tree->row_rep);
+    for (size_t i = 0, entries = leaf->def.size; i < entries; i++) {
+        levels[count] = def[i];
+        count += (size_t)(def[i] >= row_def) & (rep[i] <= row_rep);
     }
     *out = (tarn_bytes){levels, count};
     return true;
@@ -432,14 +435,35 @@ tarn_status tarn__tree_read(read_tree *tree, const row_request *request, tarn_co
     return tarn__parquet_blame(tree->leaf->pages.source->footer, tree->node, st, err);
 }
 
+/* The usual case, of one array, with no branch that depends on the data. */
+static void pick_from_array(const read_tree *tree, uint32_t index, uint32_t none, uint32_t *picks)
+{
+    const uint8_t *def = tree->leaf->def.data, *rep = tree->leaf->rep.data;
+    uint32_t element = 0;
+    size_t rows = 0;
+
+    for (size_t i = 0, entries = tree->leaf->def.size; i < entries; i++) {
+        picks[rows] = element; /* where the next row starts */
+        rows += rep[i] == 0;
+        element += (uint32_t)(def[i] >= tree->row_def) & (rep[i] <= 1);
+    }
+    picks[rows] = element;
+    for (size_t row = 0; row < rows; row++)
+        picks[row] = index < picks[row + 1] - picks[row] ? picks[row] + index : none;
+}
+
 void tarn__tree_pick(const read_tree *tree, const uint32_t *indices, uint32_t none, uint32_t *picks)
 {
     const leaf_reader *leaf = tree->leaf;
-    uint32_t positions[PARQUET_MAX_DEPTH];
+    uint32_t positions[PARQUET_MAX_DEPTH] = {0};
     size_t depth = tree->row_rep;
     size_t rows = 0;
     uint32_t element = 0;
 
+    if (depth == 1) {
+        pick_from_array(tree, indices[0], none, picks);
+        return;
+    }
     for (size_t i = 0; i < leaf->def.size; i++) {
         size_t rep = leaf->rep.data[i];
         bool is_wanted = true;

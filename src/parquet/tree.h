@@ -26,6 +26,7 @@ tarn_status tarn__tree_read(read_tree *tree, const row_request *request, tarn_co
 /*
  * After a read, set `picks[i]`, for each row requested, to the row of the column that is the
  * element at `indices`, one for each array above the node; or to `none` if there is no such one.
+ * `picks` has room for one more.
  */
 void tarn__tree_pick(const read_tree *tree, const uint32_t *indices, uint32_t none,
                      uint32_t *picks);

@@ -112,6 +112,12 @@ static void put_chunk_metadata(parquet_writer *writer, const parquet_node *leaf,
     if (chunk->dictionary.size > 0)
         tarn__thrift_put_i64(&metadata, META_DICTIONARY_OFFSET, writer->size);
     put_statistics(&metadata, leaf, chunk);
+    if (chunk->string_bytes > 0) {
+        thrift_writer sizes = tarn__thrift_put_struct(&metadata, META_SIZE_STATISTICS);
+
+        tarn__thrift_put_i64(&sizes, SIZE_STRING_BYTES, chunk->string_bytes);
+        tarn__thrift_end(&sizes);
+    }
     tarn__thrift_end(&metadata);
 }
 

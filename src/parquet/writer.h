@@ -36,6 +36,7 @@ typedef struct parquet_write_options {
     size_t page_bytes; /* 1 MiB, before compression */
     size_t page_rows;  /* 20,000 */
     bool no_dictionary;
+    bool no_variant_annotation; /* for readers that refuse a logical type they do not know */
     const parquet_shredding *shredding; /* Variants that it does not name are plain */
     size_t shredding_count;
 } parquet_write_options;

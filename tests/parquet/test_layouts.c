@@ -154,6 +154,15 @@ TEST(v3_every_writers_variant_reads_alike)
     }
 }
 
+TEST(the_annotation_can_be_left_off)
+{
+    test_file *file =
+        write_rows(variant_rows("1\n"), &(parquet_write_options){.no_variant_annotation = true}, 0);
+
+    assert_int_equal(node_at(file, "v")->annotation.kind, PARQUET_LOGICAL_NONE);
+    assert_string_equal(read_column(file, "v"), "1\n");
+}
+
 static test_file *empty_file(const char *columns)
 {
     return write_without_ids(new_column(columns_of(columns)));

@@ -164,18 +164,18 @@ TEST(paths_into_a_plain_column_share_one_decoding)
                                               "\n5\n");
 }
 
-TEST(large_rows_come_in_small_batches)
+TEST(large_rows_come_in_small_batches_though_a_dictionary_hides_their_size)
 {
     tarn_column *rows = new_column(columns_of("b BYTES"));
     tarn__buf *value = new_buf();
 
-    assert_true(tarn__buf_fill(value, 'x', 2 << 20));
-    for (; rows->length < 12; rows->length++)
+    assert_true(tarn__buf_fill(value, 'x', 512 << 10));
+    for (; rows->length < 48; rows->length++)
         assert_ok(tarn__column_append_bytes(rows->children, value->data, value->size, &test_error));
     test_file *file = write_rows(rows, &(parquet_write_options){.codec = PARQUET_ZSTD}, 0);
     parquet_reader *reader = start(file, &(parquet_target){.node = node_at(file, "b")}, 1, NULL);
 
-    assert_in_range(read_next(reader, 4096).column->length, 1, 9);
+    assert_in_range(read_next(reader, 4096).column->length, 1, 33);
 }
 
 TEST(a_dictionary_is_kept_only_while_it_pays)
