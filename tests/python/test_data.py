@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 
 import tarn
+from devkit.paths import SOURCE
 
 
 @pytest.fixture
@@ -109,3 +110,9 @@ def test_s3_credentials_from_a_callback(tmp_path, s3_options, s3_directory):
     assert catalog.table("a.t").scan().rows() == [{"n": 7}]
     with pytest.raises(tarn.AccessError, match="sealed"):
         tarn.Catalog(*where, options=options, credentials=sealed).table("a.t")
+
+
+def test_the_example_in_the_docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec((SOURCE / "docs/python.md").read_text().split("```python\n")[1].split("```")[0], {})
+    assert len(tarn.Catalog("catalog.db", "warehouse").table("shop.events").scan().rows()) == 1001
