@@ -9,9 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <tarn/catalog.h>
-#include <tarn/files.h>
-#include <tarn/view.h>
+#include <tarn/tarn.h>
 
 static void print_names(const char *kind, const char *database, const tarn_names *names)
 {
