@@ -64,7 +64,7 @@ TARN_API tarn_status tarn_index_prune(tarn_catalog *catalog, int64_t *removed, t
 /** The values of one kind at a path. */
 typedef struct tarn_path_kind {
     /**
-     * "integer", "decimal" (some value has a fraction), "double", "string", "boolean", "date",
+     * "integer", "decimal", "double", "string", "boolean", "date",
      * "time", "instant", "timestamp", "binary", "uuid", "object", "array" or "null".
      */
     const char *name;

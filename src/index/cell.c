@@ -112,7 +112,7 @@ void tarn__cell_pack(const path_stats *stats, tarn__buf *out)
         unsigned kind = lowest_kind(left);
 
         pack_uint(out, stats->counts[kind]);
-        if (kind < STATS_BOUNDED_COUNT) {
+        if (kind_has_bounds(kind)) {
             pack_bound(&stats->bounds[kind].min, false, stats->cut_min & STATS_BIT(kind), out);
             pack_bound(&stats->bounds[kind].max, true, stats->cut_max & STATS_BIT(kind), out);
         }
@@ -177,7 +177,7 @@ static void unpack_bound(unpacker *in, unsigned kind, tarn_value *value, uint32_
     }
     value->kind = (tarn_value_kind)tag;
     unpack_payload(in, value);
-    if (tag != TARN_VALUE_NULL && (unsigned)tarn__stats_class(value) != kind)
+    if (tag != TARN_VALUE_NULL && (unsigned)tarn__stats_class(value) != (kind == KIND_DECIMAL ? STATS_EXACT : kind))
         in->failed = true;
 }
 
@@ -195,7 +195,7 @@ bool tarn__cell_unpack(tarn_bytes cell, path_stats *out)
         unsigned kind = lowest_kind(left);
 
         out->counts[kind] = unpack_uint(&in);
-        if (kind < STATS_BOUNDED_COUNT) {
+        if (kind_has_bounds(kind)) {
             unpack_bound(&in, kind, &out->bounds[kind].min, &out->cut_min);
             unpack_bound(&in, kind, &out->bounds[kind].max, &out->cut_max);
         }
@@ -253,7 +253,7 @@ void tarn__cell_merge(path_stats *into, const path_stats *from)
         unsigned kind = lowest_kind(left);
 
         add_kind(into, kind, from->counts[kind],
-                 kind < STATS_BOUNDED_COUNT ? &from->bounds[kind] : NULL, from->cut_min,
+                 kind_has_bounds(kind) ? &from->bounds[kind] : NULL, from->cut_min,
                  from->cut_max);
     }
 }
@@ -275,18 +275,20 @@ void tarn__cell_from_filter_stats(const filter_stats *from, uint32_t classes, pa
     for (; kinds; kinds &= kinds - 1) {
         unsigned kind = lowest_kind(kinds);
 
-        add_kind(out, kind, 0, kind < STATS_BOUNDED_COUNT ? &from->bounds[kind] : NULL, STATS_ALL,
+        add_kind(out, kind, 0, kind_has_bounds(kind) ? &from->bounds[kind] : NULL, STATS_ALL,
                  STATS_ALL);
     }
 }
 
 void tarn__cell_to_filter_stats(const path_stats *from, filter_stats *out)
 {
-    uint32_t possible = from->kinds & ~STATS_BIT(KIND_ARRAY);
+    uint32_t possible = from->kinds & STATS_ALL & ~STATS_BIT(KIND_ARRAY);
     bool is_partial = from->flags & CELL_PARTIAL;
 
     if (from->kinds & STATS_BIT(KIND_ARRAY))
         possible |= STATS_BIT(STATS_NESTED);
+    if (from->kinds & STATS_BIT(KIND_DECIMAL))
+        possible |= STATS_BIT(STATS_EXACT);
     if (is_partial)
         possible = STATS_ALL & ~STATS_BIT(STATS_MISSING);
     if (!(from->flags & CELL_ALWAYS))
@@ -300,5 +302,15 @@ void tarn__cell_to_filter_stats(const path_stats *from, filter_stats *out)
             out->bounds[kind] = from->bounds[kind];
         else
             out->bounds[kind].min.kind = out->bounds[kind].max.kind = TARN_VALUE_NULL;
+    }
+    if (!is_partial && from->kinds & STATS_BIT(KIND_DECIMAL)) {
+        const stats_bounds *decimals = &from->bounds[KIND_DECIMAL];
+        stats_bounds *exact = &out->bounds[STATS_EXACT];
+        bool is_alone = !(from->kinds & STATS_BIT(STATS_EXACT));
+
+        if (is_alone || is_beyond(&decimals->min, &exact->min, -1))
+            exact->min = decimals->min;
+        if (is_alone || is_beyond(&decimals->max, &exact->max, 1))
+            exact->max = decimals->max;
     }
 }

@@ -14,12 +14,21 @@
 /* Longer strings and binaries are cut, and are then only bounds. */
 #define MAX_BOUND_SIZE 48
 
-/* A kind is a stats_class, except that arrays are apart from objects and nothing is "missing". */
+/*
+ * A kind is a stats_class, except that arrays are apart from objects, decimals from integers (in
+ * cells that come from the values), and nothing is "missing".
+ */
 enum {
     KIND_OBJECT = STATS_NESTED,
     KIND_ARRAY = STATS_MISSING,
-    KIND_COUNT = STATS_CLASS_COUNT
+    KIND_DECIMAL = STATS_CLASS_COUNT,
+    KIND_COUNT
 };
+
+static inline bool kind_has_bounds(unsigned kind)
+{
+    return kind < STATS_BOUNDED_COUNT || kind == KIND_DECIMAL;
+}
 
 enum {
     CELL_CLOSED = 1 << 0,   /* a path directly inside this one that has no cell is in no row */
@@ -40,7 +49,7 @@ typedef struct path_stats {
     unsigned bloom_order; /* 0, or n for a Bloom filter in 2^(n - 1) parts */
     unsigned scale;       /* the greatest of any decimal */
     uint64_t counts[KIND_COUNT];
-    stats_bounds bounds[STATS_BOUNDED_COUNT];
+    stats_bounds bounds[KIND_COUNT];
 } path_stats;
 
 /* No values at all. */

@@ -90,13 +90,11 @@ static tarn_path_kind describe_kind(const path_stats *stats, unsigned kind)
 {
     static const char *const names[KIND_COUNT] = {
         "integer",   "double", "string", "boolean", "date",   "time", "instant",
-        "timestamp", "binary", "uuid",   "double",  "object", "null", "array"};
+        "timestamp", "binary", "uuid",   "double",  "object", "null", "array", "decimal"};
     static const stats_bounds none;
-    const stats_bounds *bounds = kind < STATS_BOUNDED_COUNT ? &stats->bounds[kind] : &none;
+    const stats_bounds *bounds = kind_has_bounds(kind) ? &stats->bounds[kind] : &none;
     tarn_path_kind out = {names[kind], (int64_t)stats->counts[kind], &bounds->min, &bounds->max};
 
-    if (kind == STATS_EXACT && stats->flags & CELL_FRACTION)
-        out.name = "decimal";
     if (kind == STATS_FLOATING && stats->kinds & STATS_BIT(STATS_NAN))
         out.values = (int64_t)(stats->counts[kind] + stats->counts[STATS_NAN]);
     out.min_exact = bounds->min.kind != TARN_VALUE_NULL && !(stats->cut_min & STATS_BIT(kind));

@@ -9,6 +9,7 @@
 
 #define MIN_ROW_SHARE 0.1   /* of the rows that have the column */
 #define MIN_KIND_SHARE 0.75 /* of a path's values, nulls aside */
+#define MAX_STRAY_SHARE 0.05 /* of decimals among integers */
 #define MAX_SUGGESTED_PATHS 150
 #define SHORT_DECIMAL_DIGITS 18
 
@@ -19,22 +20,26 @@ typedef struct suggester {
     bool failed;
 } suggester;
 
-/* KIND_COUNT if there is none. */
+static double values_of(const path_stats *stats, unsigned kind)
+{
+    return stats->kinds & STATS_BIT(kind) ? (double)stats->counts[kind] : 0;
+}
+
+/* KIND_COUNT if there is none. A decimal column holds integers too, but few decimals are no cause. */
 static unsigned usual_kind(const path_stats *stats)
 {
-    uint32_t kinds = stats->kinds & ~STATS_BIT(STATS_VARIANT_NULL);
-    unsigned best = KIND_COUNT;
+    double integers = values_of(stats, STATS_EXACT), decimals = values_of(stats, KIND_DECIMAL);
     double total = 0;
 
-    for (; kinds; kinds &= kinds - 1) {
-        unsigned kind = (unsigned)__builtin_ctz(kinds);
-
-        total += (double)stats->counts[kind];
-        if (best == KIND_COUNT || stats->counts[kind] > stats->counts[best])
-            best = kind;
+    for (unsigned kind = 0; kind < KIND_COUNT; kind++)
+        total += kind == STATS_VARIANT_NULL ? 0 : values_of(stats, kind);
+    if (decimals > integers * MAX_STRAY_SHARE && integers + decimals >= total * MIN_KIND_SHARE)
+        return KIND_DECIMAL;
+    for (unsigned kind = 0; total > 0 && kind < KIND_COUNT; kind++) {
+        if (kind != STATS_VARIANT_NULL && values_of(stats, kind) >= total * MIN_KIND_SHARE)
+            return kind;
     }
-    return best != KIND_COUNT && (double)stats->counts[best] >= total * MIN_KIND_SHARE ? best
-                                                                                       : KIND_COUNT;
+    return KIND_COUNT;
 }
 
 static int whole_digits(const tarn_value *number)
@@ -47,21 +52,25 @@ static int whole_digits(const tarn_value *number)
         tarn__count_digits(decimal_unscaled(number->as.decimal)) - number->as.decimal.scale, 0);
 }
 
-static const tarn_type *exact_type(suggester *s, const path_stats *stats)
+static const tarn_type *decimal_type(suggester *s, const path_stats *stats)
 {
-    const stats_bounds *bounds = &stats->bounds[STATS_EXACT];
-    int digits = MAX_OF(whole_digits(&bounds->min), whole_digits(&bounds->max));
-    int scale = (int)stats->scale;
+    static const unsigned kinds[] = {STATS_EXACT, KIND_DECIMAL};
+    int scale = (int)stats->scale, digits = 0;
     const tarn_type *type;
 
-    if (!scale && bounds->min.kind == TARN_VALUE_INTEGER && bounds->max.kind == TARN_VALUE_INTEGER)
-        return tarn__type_of(TARN_TYPE_BIGINT, true);
-    if (digits + scale > MAX_DECIMAL_PRECISION)
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const stats_bounds *bounds = &stats->bounds[kinds[i]];
+
+        if (stats->kinds & STATS_BIT(kinds[i])) {
+            int widest = MAX_OF(whole_digits(&bounds->min), whole_digits(&bounds->max));
+
+            digits = MAX_OF(digits, widest + scale);
+        }
+    }
+    if (digits > MAX_DECIMAL_PRECISION)
         return NULL;
-    type = tarn__type_decimal(&s->arena,
-                              digits + scale <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS
-                                                                     : MAX_DECIMAL_PRECISION,
-                              scale, true);
+    type = tarn__type_decimal(
+        &s->arena, digits <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS : MAX_DECIMAL_PRECISION, scale, true);
     s->failed |= !type;
     return type;
 }
@@ -111,7 +120,7 @@ static const tarn_type *array_type(suggester *s, const path_node *node)
 static const tarn_type *type_of_path(suggester *s, const path_node *node)
 {
     static const tarn_type_kind scalars[KIND_COUNT + 1] = {
-        [STATS_FLOATING] = TARN_TYPE_DOUBLE,          [STATS_STRING] = TARN_TYPE_VARCHAR,
+        [STATS_EXACT] = TARN_TYPE_BIGINT, [STATS_FLOATING] = TARN_TYPE_DOUBLE,          [STATS_STRING] = TARN_TYPE_VARCHAR,
         [STATS_BOOLEAN] = TARN_TYPE_BOOLEAN,          [STATS_DATE] = TARN_TYPE_DATE,
         [STATS_INSTANT] = TARN_TYPE_TIMESTAMP_LTZ,    [STATS_BINARY] = TARN_TYPE_VARBINARY,
         [STATS_LOCAL_TIMESTAMP] = TARN_TYPE_TIMESTAMP};
@@ -124,8 +133,8 @@ static const tarn_type *type_of_path(suggester *s, const path_node *node)
         return object_type(s, node);
     if (kind == KIND_ARRAY)
         return array_type(s, node);
-    if (kind == STATS_EXACT)
-        type = exact_type(s, &node->stats);
+    if (kind == KIND_DECIMAL)
+        type = decimal_type(s, &node->stats);
     else if (scalars[kind] != TARN_TYPE_NONE)
         type = tarn__type_of(scalars[kind], true);
     s->paths_left -= type != NULL;

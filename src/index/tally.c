@@ -67,7 +67,7 @@ bool tarn__tally_other(path_tally *tally, const uint8_t *value, tarn__arena *are
         stats_class kind = tarn__stats_class(&scalar);
         stats_bounds bounds = {scalar, scalar};
 
-        tarn__cell_add(&tally->rare->stats, kind, 1, kind < STATS_BOUNDED_COUNT ? &bounds : NULL);
+        tarn__cell_add(&tally->rare->stats, kind, 1, kind_has_bounds(kind) ? &bounds : NULL);
     }
     return !tally->is_hashed || hash_set_add(&tally->hashes, tarn__stats_hash(&scalar));
 }
@@ -163,7 +163,7 @@ void tarn__tally_stats(const path_tally *tally, uint64_t rows, path_stats *out)
     }
     add_range(out, STATS_EXACT, tally->integers, value_of_integer(tally->min_integer),
               value_of_integer(tally->max_integer));
-    add_range(out, STATS_EXACT, tally->decimals, tally->min_decimal, tally->max_decimal);
+    add_range(out, KIND_DECIMAL, tally->decimals, tally->min_decimal, tally->max_decimal);
     add_range(out, STATS_FLOATING, tally->doubles, value_of_double(tally->min_double),
               value_of_double(tally->max_double));
     add_range(out, STATS_BOOLEAN, tally->booleans[0] + tally->booleans[1],
