@@ -1,0 +1,229 @@
+"""files list, index, paths and plan."""
+
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from devkit.paths import SOURCE
+
+EXPECTED = SOURCE / "tests/data/paimon-java/expected"
+ERROR_504 = ("--where", "payload.error.code = 504")
+
+
+def fields(row):
+    return {field["name"]: field["type"] for field in row["fields"]}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def create(tarn, *options):
+    tarn("db", "create", "db")
+    tarn("table", "create", "db.t", "--columns", "id BIGINT, payload VARIANT", *options)
+
+
+def load(tarn, *documents):
+    lines = "".join(json.dumps(document) + "\n" for document in documents)
+    tarn("load", "db.t", "-", "--into", "payload", stdin=lines)
+
+
+def test_live_files_are_those_that_java_reads(java_lake):
+    tables = ["events", "sales", "profiles", "profiles_dv", "all_types"]
+    before = contents(java_lake.cwd)
+    listed = {table: java_lake.json("files", "list", f"shop.{table}") for table in tables}
+    java_lake("plan", "shop.events", *ERROR_504)
+    java_lake("paths", "shop.events")
+    assert contents(java_lake.cwd) == before
+
+    assert [report["table"] for report in java_lake.json("index", "--all")] == sorted(tables)
+    for table, files in listed.items():
+        keys = ("rows", "bytes", "level", "schema_id")
+        folder = f"{java_lake.warehouse}/shop.db/{table}"
+        expected = json.loads((EXPECTED / f"shop.{table}.files.json").read_text())
+        assert {file["path"]: [file[key] for key in keys] for file in files} == {
+            f"{folder}/{file['path']}": [file[key] for key in keys] for file in expected
+        }
+        indexed = java_lake.json("files", "list", f"shop.{table}")
+        assert all(file["indexed"] for file in indexed)
+        assert [file | {"indexed": None} for file in indexed] == [
+            file | {"indexed": None} for file in files
+        ]
+
+
+def test_each_file_has_its_shredding_schema(java_lake):
+    files = java_lake.json("files", "list", "shop.events")
+    shapes = [file["shredding"]["payload"] for file in files]
+    assert [shape is None for shape in shapes] == [False, False, True, False, True, False]
+    assert fields(shapes[0])["amount"] == "DECIMAL(18, 2)"
+    assert fields(fields(shapes[5])["user"]) == {"id": "BIGINT"}
+    assert "#2  ROW<user ROW<id BIGINT>, city STRING>" in java_lake("files", "list", "shop.events").out
+    assert len(java_lake.json("files", "list", "shop.events", "--tag", "first-four")) == 4
+    assert len(java_lake.json("plan", "shop.events", "--snapshot", 2)["files"]) == 2
+
+
+def test_files_that_pypaimon_wrote(copy_lake, shared):
+    tarn = copy_lake(shared / "fixtures/pypaimon")
+    for _ in range(2):
+        for table in ("analytics.events", "analytics.daily", "shop.all_types"):
+            rows = (shared / f"fixtures/pypaimon/expected/{table}.jsonl").read_text().splitlines()
+            assert sum(file["rows"] for file in tarn.json("files", "list", table)) == len(rows)
+        events = tarn.json("files", "list", "analytics.events")
+        assert sorted(file["shredding"]["payload"] is None for file in events) == [0, 0, 0, 1]
+        assert {file["bucket"] for file in tarn.json("plan", "shop.users")["files"]} == {0, 1}
+        tarn("index", "--all", "--deep")
+
+
+def test_explain_names_the_command_that_helps(java_lake):
+    explain = ("plan", "shop.events", *ERROR_504, "--explain")
+    assert "To skip more: tarn index shop.events --deep" in java_lake(*explain).out
+    assert java_lake.json(*explain)["reasons"]["not_indexed"]["files"] == 6
+    assert java_lake.json("index", "shop.events")["files_indexed"] == 6
+    assert java_lake.json(*explain)["reasons"]["not_shredded"]["advice"].endswith("--deep")
+
+    java_lake("index", "shop.events", "--deep")
+    plan = java_lake.json(*explain)
+    assert (plan["snapshot"], plan["files_total"]) == (6, 6)
+    assert [(file["rows"], file["split"], file["raw_readable"]) for file in plan["files"]] == [
+        (100, 0, True)
+    ]
+    assert plan["removed"] == [{"term": ERROR_504[1], "files": 5, "bytes": 36164}]
+    assert "Read 1 of 6 files" in java_lake(*explain).out
+    assert len(java_lake.json(*explain, "--no-index")["files"]) == 6
+
+
+def test_splits_say_how_to_read(java_lake):
+    merged = java_lake.json("plan", "shop.profiles", "--where", "id = 7")["files"]
+    assert [(file["split"], file["raw_readable"]) for file in merged] == [(0, False), (0, False)]
+    base, update = java_lake.json("plan", "shop.profiles_dv")["files"]
+    assert base["raw_readable"] and base["deletion_vector"]["deleted_rows"] == 2
+    assert Path(base["deletion_vector"]["path"]).exists() and update["deletion_vector"] is None
+    sales = java_lake.json("plan", "shop.sales", "--where", "region = 'a/b'")["files"]
+    assert sales[0]["partition"] == {"region": "a/b", "day": "2025-01-02"}
+
+
+def test_paths_are_the_same_sampled_or_indexed(java_lake):
+    sampled = java_lake.json("paths", "shop.events")
+    assert "2 of the 6 files" in java_lake("paths", "shop.events", "--sample", 2).err
+    java_lake("index", "shop.events", "--deep")
+    assert java_lake.json("paths", "shop.events", "--sample", 0) == sampled
+    assert (sampled["rows"], sampled["files"], sampled["complete"]) == (600, 6, True)
+    paths = {path["path"]: path for path in sampled["paths"]}
+    assert paths["payload.error.code"]["kinds"] == [
+        {"kind": "integer", "values": 3, "min": 502, "max": 505}
+    ]
+    user_id = paths["payload.user.id"]
+    assert [kind["kind"] for kind in user_id["kinds"]] == ["integer", "string", "decimal"]
+    assert user_id["files_shredded"] == 4
+    text = java_lake("paths", "shop.events").out
+    assert re.search(r"payload\.items\[\]\.sku +█{10} +98% +3/6 +string +SKU-0000", text)
+
+
+def test_a_suggested_schema_can_be_set(tarn):
+    create(tarn)
+    rows = [
+        {"n": n, "price": n / 4, "mixed": n if n % 2 else "x", "a.b": [{"c": "d"}], " ": 1}
+        for n in range(40)
+    ]
+    load(tarn, *rows, {"n": 0.5, "rare": True, "long": "z" * 100})
+    suggestion = tarn("paths", "db.t", "--suggest").out.strip()
+    shape = fields(fields(json.loads(suggestion))["payload"])
+    assert set(shape) == {"n", "price", "a.b"}
+    assert (shape["n"], shape["price"]) == ("BIGINT", "DECIMAL(18, 2)")
+    tarn("table", "alter", "db.t", "--set", f"variant.shreddingSchema={suggestion}")
+    load(tarn, *rows)
+    assert set(fields(tarn.json("files", "list", "db.t")[1]["shredding"]["payload"])) == set(shape)
+
+    paths = {path["path"]: path for path in tarn.json("paths", "db.t")["paths"]}
+    assert paths["payload['a.b'][].c"]["rows"] == 80
+    assert set(paths["payload.long"]["kinds"][0]) == {"kind", "values", "lower_bound", "upper_bound"}
+    assert "z…" in tarn("paths", "db.t").out
+
+
+def test_nested_variants_have_schemas_and_statistics(tarn):
+    tarn("db", "create", "db")
+    columns = "`the order` ROW<extra VARIANT>, items ARRAY<VARIANT>"
+    infer = ("--option", "variant.inferShreddingSchema=true")
+    tarn("table", "create", "db.t", "--columns", columns, *infer)
+    for row in ({"the order": {"extra": {"n": 1}}, "items": [1]}, {"the order": None}):
+        tarn("load", "db.t", "-", stdin=json.dumps(row))
+    for rebuild in ((), ("--rebuild",), ("--rebuild", "--deep")):
+        tarn("index", "db.t", *rebuild)
+        (file,) = tarn.json("plan", "db.t", "--where", "`the order`.extra.n = 1")["files"]
+        assert fields(file["shredding"]["the order.extra"]) == {"n": "BIGINT"}
+        assert file["shredding"]["items.element"] is None
+    assert tarn.json("paths", "db.t")["paths"][1]["path"] == "`the order`.extra.n"
+
+
+def test_the_documented_query_finds_the_files_that_shred_a_path(tarn_everywhere, database):
+    tarn = tarn_everywhere
+    tarn("db", "create", "shop")
+    tarn("table", "create", "shop.events", "--columns", "payload VARIANT")
+    for shred in ("payload.user.id BIGINT", "payload.city STRING", "payload.user.id BIGINT"):
+        tarn("table", "alter", "shop.events", "--shred", shred)
+        tarn("load", "shop.events", "-", "--into", "payload", stdin='{"user": {"id": 1}}')
+    query = re.findall(r"```sql\n(.*?);\n```", (SOURCE / "docs/storage.md").read_text(), re.DOTALL)[0]
+    files = [file["path"] for file in tarn.json("files", "list", "shop.events")]
+    folder = f"{tarn.warehouse}/shop.db/events"
+    assert [(f"{folder}/{path}", kind) for path, kind in database.query(query)] == [
+        (files[0], "BIGINT"),
+        (files[2], "BIGINT"),
+    ]
+    assert database.query("SELECT COUNT(*) FROM tarn_shredding_schemas") == [(2,)]
+
+
+def test_a_file_that_cannot_be_read_is_named(java_lake):
+    path = Path(java_lake.json("files", "list", "shop.events")[1]["path"])
+    path.unlink()
+    for command in (("index", "shop.events", "--deep"), ("files", "list", "shop.events")):
+        assert path.name in java_lake(*command, code=1).err
+    assert path.name in java_lake("paths", "shop.events", code=None).err
+    assert len(java_lake.json("plan", "shop.events", *ERROR_504)["files"]) == 2
+
+
+def test_watch_keeps_up_until_interrupted(java_lake):
+    snapshots = Path(java_lake.warehouse) / "shop.db/events/snapshot"
+    (snapshots / "snapshot-6").rename(snapshots / "later")
+    (snapshots / "LATEST").write_text("5")
+    with java_lake.start("index", "shop.events", "--watch", "--interval", 1, "--json") as watch:
+        try:
+            first = json.loads(watch.stdout.readline())
+            (snapshots / "later").rename(snapshots / "snapshot-6")
+            second = json.loads(watch.stdout.readline())
+        finally:
+            watch.send_signal(signal.SIGINT)
+        assert watch.wait() == 0
+    assert [(report["snapshot"], report["files_indexed"]) for report in (first, second)] == [
+        (5, 5),
+        (6, 1),
+    ]
+
+
+def test_an_empty_table(tarn):
+    create(tarn)
+    assert tarn.json("plan", "db.t") == {"snapshot": None, "files_total": 0, "files": []}
+    assert tarn.json("files", "list", "db.t") == []
+    assert tarn.json("index", "db.t")["files_total"] == 0
+    assert tarn.json("paths", "db.t")["paths"] == []
+    load(tarn, {"a": 1})
+    assert tarn.json("plan", "db.t", "--where", "payload.a = 2")["files"] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (("plan", "shop.evnts"), 3, "events"),
+        (("plan", "shop.events", "--where", "nope = 1"), 2, "nope"),
+        (("plan", "shop.events", "--snapshot", 9), 3, "9"),
+        (("plan", "shop.events", "--snapshot", 1, "--tag", "x"), 2, "--tag"),
+        (("index",), 2, "--all"),
+        (("index", "shop.events", "--interval", 5), 2, "--watch"),
+        (("paths", "shop.sales"), 2, "no VARIANT column"),
+        (("paths", "shop.events", "--column", "id"), 3, "no VARIANT column id"),
+    ],
+)
+def test_bad_requests(java_lake, arguments, code, message):
+    assert message in java_lake(*arguments, code=code).err

@@ -1,0 +1,101 @@
+/*
+ * The index's blocks. The input is a run of parts, each a part number, a length of two bytes and
+ * its content. They are sealed here, so that the checksum lets them through. What is read must
+ * summarize, be written and be read again.
+ */
+#include <stdlib.h>
+
+#include "index/store.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool read_parts(index_node *node, unpacker in)
+{
+    tarn__buf content = {0};
+    bool ok = true;
+
+    while (ok && unpack_left(&in) >= 3) {
+        const uint8_t *head = unpack_raw(&in, 3).data;
+        tarn_bytes bytes = unpack_raw(&in, MIN_OF(load_u16(head + 1), unpack_left(&in)));
+
+        tarn__buf_clear(&content);
+        tarn__buf_append(&content, bytes.data, bytes.size);
+        tarn__seal(&content, (const int64_t[]){0, 0, head[0]});
+        ok = tarn__node_read_part(node, head[0], bytes_of(&content), NULL, NULL) == TARN_OK;
+    }
+    tarn__buf_free(&content);
+    return ok;
+}
+
+static void read_records(const index_node *leaf)
+{
+    tarn__arena arena = {0};
+    tarn__buf packed = {0};
+
+    for (unsigned slot = 0; slot < NODE_SLOTS; slot++) {
+        file_record record;
+        file_entry entry, again;
+
+        if (tarn__record_read(leaf, slot, &arena, &record, &entry, NULL) != TARN_OK)
+            continue;
+        tarn__buf_clear(&packed);
+        tarn__entry_pack(&entry.manifest, &packed);
+        if (tarn__entry_unpack(bytes_of(&packed), &arena, &again, NULL) != TARN_OK ||
+            !tarn__entry_same_file(&entry.manifest, &again.manifest))
+            abort();
+    }
+    tarn__buf_free(&packed);
+    tarn__arena_free(&arena);
+}
+
+static void summarize(const index_node *node, index_node *parent)
+{
+    cell_set cells = {0};
+
+    if (tarn__node_summarize(node, tarn__node_used_slots(node), &parent->slots[0], &cells, NULL) ==
+        TARN_OK) {
+        tarn__cell_set_trim(&cells, 200);
+        for (size_t i = 0; i < BUF_COUNT(&cells.items, cell_item); i++) {
+            const cell_item *item = &BUF_ITEMS(&cells.items, cell_item)[i];
+            path_stats stats;
+            filter_stats view;
+
+            if (!tarn__cell_unpack((tarn_bytes){item->cell, item->cell_size}, &stats))
+                abort();
+            tarn__cell_to_filter_stats(&stats, &view);
+        }
+        if (!tarn__node_put_cells(parent, 0, &cells) ||
+            tarn__node_summarize(parent, 1, &(node_slot){0}, &cells, NULL) != TARN_OK)
+            abort();
+    }
+    tarn__cell_set_free(&cells);
+}
+
+static void write_and_read(const index_node *node, index_node *again)
+{
+    tarn__buf parts[PART_COUNT] = {0};
+
+    if (tarn__node_write_parts(node, parts, NULL) != TARN_OK)
+        abort();
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (parts[part].size &&
+            tarn__node_read_part(again, part, bytes_of(&parts[part]), NULL, NULL) != TARN_OK)
+            abort();
+        tarn__buf_free(&parts[part]);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    index_node node = {0}, other = {0};
+
+    if (read_parts(&node, unpacker_of((tarn_bytes){data, size}))) {
+        read_records(&node);
+        summarize(&node, &other);
+        tarn__node_reset(&other, node.id);
+        write_and_read(&node, &other);
+    }
+    tarn__node_free(&node);
+    tarn__node_free(&other);
+    return 0;
+}
