@@ -70,7 +70,8 @@ static manifest_entry entry_of(grower *g, int64_t number)
     static const tarn_str id = {"id", 2};
     static const int64_t no_nulls = 0;
     manifest_entry entry = tarn__entry_for_append(g->table->schema->id);
-    const char *name = tarn__arena_printf(&g->arena, "data-%s-%" PRId64 ".parquet", g->uuid, number);
+    const char *name =
+        tarn__arena_printf(&g->arena, "data-%s-%" PRId64 ".parquet", g->uuid, number);
 
     require(name, "out of memory");
     entry.file_name = (tarn_str){name, strlen(name)};
@@ -101,8 +102,8 @@ static file_facts *facts_of(grower *g, int64_t number)
                          "\"amount\":%" PRId64 ".25,\"ok\":true,\"tags\":[\"new\",\"web\"]}",
                          number * IDS_PER_FILE + last * (IDS_PER_FILE - 1), last ? "team" : "free",
                          last ? "Tromsø" : "Accra", number % 977 + last);
-        check(tarn_variant_parse_json(g->builder, (const char *)g->text.data, g->text.size, &variant,
-                                      &err));
+        check(tarn_variant_parse_json(g->builder, (const char *)g->text.data, g->text.size,
+                                      &variant, &err));
         check(tarn__column_append_view(&g->payloads, &variant, &err));
     }
     check(tarn__collector_new(g->table->schema, &collector, &err));

@@ -177,7 +177,8 @@ static void unpack_bound(unpacker *in, unsigned kind, tarn_value *value, uint32_
     }
     value->kind = (tarn_value_kind)tag;
     unpack_payload(in, value);
-    if (tag != TARN_VALUE_NULL && (unsigned)tarn__stats_class(value) != (kind == KIND_DECIMAL ? STATS_EXACT : kind))
+    if (tag != TARN_VALUE_NULL &&
+        (unsigned)tarn__stats_class(value) != (kind == KIND_DECIMAL ? STATS_EXACT : kind))
         in->failed = true;
 }
 
@@ -252,9 +253,8 @@ void tarn__cell_merge(path_stats *into, const path_stats *from)
     for (uint32_t left = from->kinds; left; left &= left - 1) {
         unsigned kind = lowest_kind(left);
 
-        add_kind(into, kind, from->counts[kind],
-                 kind_has_bounds(kind) ? &from->bounds[kind] : NULL, from->cut_min,
-                 from->cut_max);
+        add_kind(into, kind, from->counts[kind], kind_has_bounds(kind) ? &from->bounds[kind] : NULL,
+                 from->cut_min, from->cut_max);
     }
 }
 

@@ -89,8 +89,8 @@ static tarn_status grow_trees(tarn_paths *paths, tarn_error *err)
 static tarn_path_kind describe_kind(const path_stats *stats, unsigned kind)
 {
     static const char *const names[KIND_COUNT] = {
-        "integer",   "double", "string", "boolean", "date",   "time", "instant",
-        "timestamp", "binary", "uuid",   "double",  "object", "null", "array", "decimal"};
+        "integer", "double", "string", "boolean", "date", "time",  "instant", "timestamp",
+        "binary",  "uuid",   "double", "object",  "null", "array", "decimal"};
     static const stats_bounds none;
     const stats_bounds *bounds = kind_has_bounds(kind) ? &stats->bounds[kind] : &none;
     tarn_path_kind out = {names[kind], (int64_t)stats->counts[kind], &bounds->min, &bounds->max};

@@ -7,8 +7,8 @@
 #include "base/utf8.h"
 #include "index/paths.h"
 
-#define MIN_ROW_SHARE 0.1   /* of the rows that have the column */
-#define MIN_KIND_SHARE 0.75 /* of a path's values, nulls aside */
+#define MIN_ROW_SHARE 0.1    /* of the rows that have the column */
+#define MIN_KIND_SHARE 0.75  /* of a path's values, nulls aside */
 #define MAX_STRAY_SHARE 0.05 /* of decimals among integers */
 #define MAX_SUGGESTED_PATHS 150
 #define SHORT_DECIMAL_DIGITS 18
@@ -25,7 +25,8 @@ static double values_of(const path_stats *stats, unsigned kind)
     return stats->kinds & STATS_BIT(kind) ? (double)stats->counts[kind] : 0;
 }
 
-/* KIND_COUNT if there is none. A decimal column holds integers too, but few decimals are no cause. */
+/* KIND_COUNT if there is none. A decimal column holds integers too, but few decimals are no cause.
+ */
 static unsigned usual_kind(const path_stats *stats)
 {
     double integers = values_of(stats, STATS_EXACT), decimals = values_of(stats, KIND_DECIMAL);
@@ -70,7 +71,8 @@ static const tarn_type *decimal_type(suggester *s, const path_stats *stats)
     if (digits > MAX_DECIMAL_PRECISION)
         return NULL;
     type = tarn__type_decimal(
-        &s->arena, digits <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS : MAX_DECIMAL_PRECISION, scale, true);
+        &s->arena, digits <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS : MAX_DECIMAL_PRECISION,
+        scale, true);
     s->failed |= !type;
     return type;
 }
@@ -120,10 +122,10 @@ static const tarn_type *array_type(suggester *s, const path_node *node)
 static const tarn_type *type_of_path(suggester *s, const path_node *node)
 {
     static const tarn_type_kind scalars[KIND_COUNT + 1] = {
-        [STATS_EXACT] = TARN_TYPE_BIGINT, [STATS_FLOATING] = TARN_TYPE_DOUBLE,          [STATS_STRING] = TARN_TYPE_VARCHAR,
-        [STATS_BOOLEAN] = TARN_TYPE_BOOLEAN,          [STATS_DATE] = TARN_TYPE_DATE,
-        [STATS_INSTANT] = TARN_TYPE_TIMESTAMP_LTZ,    [STATS_BINARY] = TARN_TYPE_VARBINARY,
-        [STATS_LOCAL_TIMESTAMP] = TARN_TYPE_TIMESTAMP};
+        [STATS_EXACT] = TARN_TYPE_BIGINT,     [STATS_FLOATING] = TARN_TYPE_DOUBLE,
+        [STATS_STRING] = TARN_TYPE_VARCHAR,   [STATS_BOOLEAN] = TARN_TYPE_BOOLEAN,
+        [STATS_DATE] = TARN_TYPE_DATE,        [STATS_INSTANT] = TARN_TYPE_TIMESTAMP_LTZ,
+        [STATS_BINARY] = TARN_TYPE_VARBINARY, [STATS_LOCAL_TIMESTAMP] = TARN_TYPE_TIMESTAMP};
     unsigned kind = usual_kind(&node->stats);
     const tarn_type *type = NULL;
 

@@ -78,7 +78,8 @@ tarn_status tarn__state_open(const tarn_table *table, int64_t snapshot, const ch
     st = tarn__snapshot_resolve(table->io, table->path, snapshot, tag, &state->arena,
                                 &state->snapshot, err);
     if (st == TARN_OK)
-        st = tarn__schema_read_latest(table->io, table->path, &schema, err);
+        st =
+            tarn__schema_read_cached(table->io, table->path, table->catalog->schemas, &schema, err);
     if (st == TARN_OK)
         st = add_schema(state, schema, &state->newest, err);
     if (st == TARN_OK)

@@ -60,7 +60,9 @@ def test_each_file_has_its_shredding_schema(java_lake):
     assert [shape is None for shape in shapes] == [False, False, True, False, True, False]
     assert fields(shapes[0])["amount"] == "DECIMAL(18, 2)"
     assert fields(fields(shapes[5])["user"]) == {"id": "BIGINT"}
-    assert "#2  ROW<user ROW<id BIGINT>, city STRING>" in java_lake("files", "list", "shop.events").out
+    assert (
+        "#2  ROW<user ROW<id BIGINT>, city STRING>" in java_lake("files", "list", "shop.events").out
+    )
     assert len(java_lake.json("files", "list", "shop.events", "--tag", "first-four")) == 4
     assert len(java_lake.json("plan", "shop.events", "--snapshot", 2)["files"]) == 2
 
@@ -139,7 +141,12 @@ def test_a_suggested_schema_can_be_set(tarn):
 
     paths = {path["path"]: path for path in tarn.json("paths", "db.t")["paths"]}
     assert paths["payload['a.b'][].c"]["rows"] == 80
-    assert set(paths["payload.long"]["kinds"][0]) == {"kind", "values", "lower_bound", "upper_bound"}
+    assert set(paths["payload.long"]["kinds"][0]) == {
+        "kind",
+        "values",
+        "lower_bound",
+        "upper_bound",
+    }
     assert "z…" in tarn("paths", "db.t").out
 
 
@@ -165,7 +172,9 @@ def test_the_documented_query_finds_the_files_that_shred_a_path(tarn_everywhere,
     for shred in ("payload.user.id BIGINT", "payload.city STRING", "payload.user.id BIGINT"):
         tarn("table", "alter", "shop.events", "--shred", shred)
         tarn("load", "shop.events", "-", "--into", "payload", stdin='{"user": {"id": 1}}')
-    query = re.findall(r"```sql\n(.*?);\n```", (SOURCE / "docs/storage.md").read_text(), re.DOTALL)[0]
+    query = re.findall(r"```sql\n(.*?);\n```", (SOURCE / "docs/storage.md").read_text(), re.DOTALL)[
+        0
+    ]
     files = [file["path"] for file in tarn.json("files", "list", "shop.events")]
     folder = f"{tarn.warehouse}/shop.db/events"
     assert [(f"{folder}/{path}", kind) for path, kind in database.query(query)] == [

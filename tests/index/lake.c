@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-
 #include "catalog/table.h"
 #include "index/collect.h"
 #include "index/record.h"
@@ -296,7 +295,8 @@ static tarn_column rows_of_json(const lake *l, const char *lines, int64_t id)
             assert_ok(tarn__column_append_value(&rows.children[i], &values[i], &test_error));
         if (size) {
             assert_ok(tarn_variant_parse_json(builder, line, size, &variant, &test_error));
-            assert_ok(tarn__column_append_view(&rows.children[LAKE_PAYLOAD], &variant, &test_error));
+            assert_ok(
+                tarn__column_append_view(&rows.children[LAKE_PAYLOAD], &variant, &test_error));
         }
         for (size_t i = LAKE_PAYLOAD + (size != 0); i < rows.child_count; i++)
             assert_ok(tarn__column_append_nulls(&rows.children[i], 1, &test_error));
@@ -353,7 +353,8 @@ int64_t lake_commit(lake *l)
     assert_ok(tarn__commit_new(table->io, table->path, table->schema, table->schema->options,
                                &commit, &test_error));
     for (size_t i = 0; i < BUF_COUNT(&l->pending, manifest_entry); i++)
-        assert_ok(tarn__commit_add(commit, &BUF_ITEMS(&l->pending, manifest_entry)[i], &test_error));
+        assert_ok(
+            tarn__commit_add(commit, &BUF_ITEMS(&l->pending, manifest_entry)[i], &test_error));
     assert_ok(tarn__commit_publish(commit, NULL, &id, &test_error));
     tarn__commit_free(commit);
     tarn__buf_clear(&l->pending);

@@ -47,11 +47,13 @@ typedef struct lake {
     char warnings[4096];
 } lake;
 
-/* Both last until the test ends. The first has the table db.t; the second opens a fixture's copy. */
+/* Both last until the test ends. The first has the table db.t; the second opens a fixture's copy.
+ */
 lake *lake_new(lake_setup setup);
 lake *lake_of_fixture(const char *directory, const char *database, const char *name);
 
-/* Another handle on the same table, through `setup`'s database, I/O and backend where they are set. */
+/* Another handle on the same table, through `setup`'s database, I/O and backend where they are set.
+ */
 lake *lake_again(const lake *first, lake_setup setup);
 
 /* The same, for a loop that makes many: it lasts until lake_free(). */
@@ -69,10 +71,12 @@ typedef struct lake_file {
     file_facts *facts; /* as a load would have them; the lake owns them */
 } lake_file;
 
-/* Write a file of `rows`, with `payload` shredded to the SQL type `shredding` unless that is NULL. */
+/* Write a file of `rows`, with `payload` shredded to the SQL type `shredding` unless that is NULL.
+ */
 lake_file lake_write(lake *l, const tarn_column *rows, const char *shredding);
 
-/* The same from lines of JSON, where an empty one is SQL NULL. `id` and `n` count from `first_id`. */
+/* The same from lines of JSON, where an empty one is SQL NULL. `id` and `n` count from `first_id`.
+ */
 lake_file lake_write_json(lake *l, const char *lines, int64_t first_id, const char *shredding);
 
 /* An entry for a file that does not exist, with the facts of those rows. */

@@ -35,33 +35,83 @@ struct model_value {
 static const char *const KEYS[KEY_COUNT] = {"a", "b", "c", "a.b", "", "é"};
 
 #define LONG "pppppppppppppppppppppppppppppppppppppppppppp" /* 44 bytes; bounds keep 48 */
-#define INTEGER(n) {M_EXACT, #n, (wide)(n) * 1000}
-#define DECIMAL(text, thousandths, scale) {M_EXACT, text, thousandths, scale}
-#define DOUBLE(text, value) {M_DOUBLE, text, .real = (value)}
-#define STRING(string) {M_STRING, "'" string "'", .text = (string)}
+#define INTEGER(n)                                                                                 \
+    {                                                                                              \
+        M_EXACT, #n, (wide)(n)*1000                                                                \
+    }
+#define DECIMAL(text, thousandths, scale)                                                          \
+    {                                                                                              \
+        M_EXACT, text, thousandths, scale                                                          \
+    }
+#define DOUBLE(text, value)                                                                        \
+    {                                                                                              \
+        M_DOUBLE, text, .real = (value)                                                            \
+    }
+#define STRING(string)                                                                             \
+    {                                                                                              \
+        M_STRING, "'" string "'", .text = (string)                                                 \
+    }
 
 static const model_value POOL[] = {
-    INTEGER(-9223372036854775807), INTEGER(-300), INTEGER(-1), INTEGER(0), INTEGER(1), INTEGER(2),
-    INTEGER(5), INTEGER(42), INTEGER(100), INTEGER(70000), INTEGER(9007199254740992),
-    INTEGER(9007199254740993), INTEGER(9223372036854775807),
-    DECIMAL("-0.5", -500, 1), DECIMAL("0.05", 50, 2), DECIMAL("1.0", 1000, 1),
-    DECIMAL("1.5", 1500, 1), DECIMAL("42.000", 42000, 3), DECIMAL("42.75", 42750, 2),
+    INTEGER(-9223372036854775807),
+    INTEGER(-300),
+    INTEGER(-1),
+    INTEGER(0),
+    INTEGER(1),
+    INTEGER(2),
+    INTEGER(5),
+    INTEGER(42),
+    INTEGER(100),
+    INTEGER(70000),
+    INTEGER(9007199254740992),
+    INTEGER(9007199254740993),
+    INTEGER(9223372036854775807),
+    DECIMAL("-0.5", -500, 1),
+    DECIMAL("0.05", 50, 2),
+    DECIMAL("1.0", 1000, 1),
+    DECIMAL("1.5", 1500, 1),
+    DECIMAL("42.000", 42000, 3),
+    DECIMAL("42.75", 42750, 2),
     DECIMAL("100.1", 100100, 1),
-    DOUBLE("-1e300", -1e300), DOUBLE("-0e0", -0.0), DOUBLE("0e0", 0.0), DOUBLE("5e-2", 0.05),
-    DOUBLE("1.5e0", 1.5), DOUBLE("1e2", 100.0), DOUBLE("9007199254740992e0", 9007199254740992.0),
-    DOUBLE(NULL, INFINITY), DOUBLE(NULL, NAN),
-    {M_FLOAT, .real = 1.5}, {M_FLOAT, .real = (double)0.05F}, {M_FLOAT, .real = 42.0},
+    DOUBLE("-1e300", -1e300),
+    DOUBLE("-0e0", -0.0),
+    DOUBLE("0e0", 0.0),
+    DOUBLE("5e-2", 0.05),
+    DOUBLE("1.5e0", 1.5),
+    DOUBLE("1e2", 100.0),
+    DOUBLE("9007199254740992e0", 9007199254740992.0),
+    DOUBLE(NULL, INFINITY),
+    DOUBLE(NULL, NAN),
+    {M_FLOAT, .real = 1.5},
+    {M_FLOAT, .real = (double)0.05F},
+    {M_FLOAT, .real = 42.0},
     {M_NULL},
-    STRING(""), STRING("42"), STRING("5"), STRING("abc"), STRING("abd"), STRING("b"), STRING("z"),
-    STRING("é"), STRING("～"), STRING("😀"), STRING(LONG "pppp"), STRING(LONG "ppppa"),
-    STRING(LONG "ppppb"), STRING(LONG "pp😀z"), STRING(LONG "\xF4\x8F\xBF\xBFx"),
-    STRING(LONG "p\xED\x9F\xBFx"), STRING(LONG "ppq"),
-    {M_BOOLEAN, "FALSE", 0}, {M_BOOLEAN, "TRUE", 1},
-    {M_DATE, "DATE '1969-12-31'", -1}, {M_DATE, "DATE '1970-02-12'", 42},
+    STRING(""),
+    STRING("42"),
+    STRING("5"),
+    STRING("abc"),
+    STRING("abd"),
+    STRING("b"),
+    STRING("z"),
+    STRING("é"),
+    STRING("～"),
+    STRING("😀"),
+    STRING(LONG "pppp"),
+    STRING(LONG "ppppa"),
+    STRING(LONG "ppppb"),
+    STRING(LONG "pp😀z"),
+    STRING(LONG "\xF4\x8F\xBF\xBFx"),
+    STRING(LONG "p\xED\x9F\xBFx"),
+    STRING(LONG "ppq"),
+    {M_BOOLEAN, "FALSE", 0},
+    {M_BOOLEAN, "TRUE", 1},
+    {M_DATE, "DATE '1969-12-31'", -1},
+    {M_DATE, "DATE '1970-02-12'", 42},
     {M_DATE, "DATE '2025-01-01'", 20089},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1970-01-01 00:00:42'", 42},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1969-12-31 23:59:59'", -1},
-    {M_BINARY, "X'616263'", .text = "abc"}, {M_BINARY, "X'FFFF'", .text = "\xFF\xFF"},
+    {M_BINARY, "X'616263'", .text = "abc"},
+    {M_BINARY, "X'FFFF'", .text = "\xFF\xFF"},
 };
 
 static size_t below(model *m, size_t limit)
@@ -169,15 +219,16 @@ void model_build(const model_value *value, tarn_variant_builder *builder)
 
 static void write_type(model *m, unsigned depth, tarn__buf *text)
 {
-    static const char *const scalars[] = {"INT",  "FLOAT",   "BOOLEAN",        "DATE",
+    static const char *const scalars[] = {"INT",   "FLOAT",   "BOOLEAN",        "DATE",
                                           "BYTES", "VARIANT", "DECIMAL(18, 2)", "TIMESTAMP(6)"};
-    static const char *const natural[] = {
-        "VARIANT", "BIGINT", "DOUBLE", "FLOAT", "STRING", "BYTES", "BOOLEAN", "DATE", "TIMESTAMP(6)"};
+    static const char *const natural[] = {"VARIANT", "BIGINT",  "DOUBLE", "FLOAT",       "STRING",
+                                          "BYTES",   "BOOLEAN", "DATE",   "TIMESTAMP(6)"};
     size_t shape = below(m, 20);
 
     if (depth == 3 || shape >= (depth ? 5 : 19)) {
-        tarn__buf_append_text(text, below(m, 3) ? natural[POOL[m->first_scalar % COUNT_OF(POOL)].kind]
-                                                : scalars[below(m, COUNT_OF(scalars))]);
+        tarn__buf_append_text(text, below(m, 3)
+                                        ? natural[POOL[m->first_scalar % COUNT_OF(POOL)].kind]
+                                        : scalars[below(m, COUNT_OF(scalars))]);
     } else if (shape < (depth ? 2 : 1)) {
         tarn__buf_append_text(text, "ARRAY<");
         write_type(m, depth + 1, text);
@@ -359,7 +410,8 @@ static model_truth compare(const model_value *a, size_t comparison, const model_
     } else if (a->kind != b->kind) {
         return MODEL_UNKNOWN;
     } else {
-        order = a->text ? strcmp(a->text, b->text) : (a->number > b->number) - (a->number < b->number);
+        order =
+            a->text ? strcmp(a->text, b->text) : (a->number > b->number) - (a->number < b->number);
     }
     return (bool[]){order == 0, order != 0, order<0, order <= 0, order> 0, order >= 0}[comparison]
                ? MODEL_TRUE
@@ -425,8 +477,9 @@ static model_truth find_operand(const model_filter *f, const model_row *row, mod
     for (size_t i = 0; value && i < f->step_count; i++) {
         bool is_key = f->steps[i] < KEY_COUNT;
 
-        value = value->kind == (is_key ? M_OBJECT : M_ARRAY) ? value->members[f->steps[i] % KEY_COUNT]
-                                                             : NULL;
+        value = value->kind == (is_key ? M_OBJECT : M_ARRAY)
+                    ? value->members[f->steps[i] % KEY_COUNT]
+                    : NULL;
     }
     if (value)
         *out = *value;

@@ -1,4 +1,5 @@
-/* Damage, failures at every step, kills and races: the index may fall behind, but is never wrong. */
+/* Damage, failures at every step, kills and races: the index may fall behind, but is never wrong.
+ */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -273,7 +274,8 @@ TEST(an_index_that_lost_a_sql_table_can_be_rebuilt)
     lake *l = stale_lake(NULL);
 
     test_db_exec(&l->db, "DELETE FROM tarn_files");
-    assert_fails(tarn_index_update(l->table, NULL, NULL, &test_error), TARN_ERR_CORRUPT, "--rebuild");
+    assert_fails(tarn_index_update(l->table, NULL, NULL, &test_error), TARN_ERR_CORRUPT,
+                 "--rebuild");
     test_db_exec(&l->db, "DROP TABLE tarn_blocks");
     assert_ok(tarn_index_update(l->table, &rebuild, NULL, &test_error));
     assert_planned(l, FILTER, "2");
@@ -322,7 +324,8 @@ TEST(cancelling_keeps_the_work_done)
 
     for (int i = 0; i < 5; i++)
         lake_append(l, "{\"v\":1}", NULL);
-    assert_fails(tarn_index_update(l->table, &options, NULL, &test_error), TARN_ERR_CANCELLED, NULL);
+    assert_fails(tarn_index_update(l->table, &options, NULL, &test_error), TARN_ERR_CANCELLED,
+                 NULL);
     assert_int_equal(lake_index(l, true).files_indexed, 3);
 }
 
@@ -360,7 +363,8 @@ TEST_DIALECTS(indexers_race_with_a_writer_and_a_planner)
         last = lake_append(l, test_format("{\"v\":%zu}", i), NULL);
         if (i % 3 == 0)
             lake_record(l, &last, 1);
-        is_right &= strcmp(lake_planned(l, test_format("n >= %zu000", i)), test_format("%zu", i)) == 0;
+        is_right &=
+            strcmp(lake_planned(l, test_format("n >= %zu000", i)), test_format("%zu", i)) == 0;
     }
     is_over = true;
     for (size_t i = 0; i < COUNT_OF(racers); i++)

@@ -201,7 +201,8 @@ TEST_DIALECTS(bloom_filters_keep_under_2_percent_of_the_files_that_lack_an_id)
     assert_true(lake_count_rows(l, "tarn_blooms") > FILES);
     for (size_t probe = 0; probe < PROBES; probe++) {
         size_t id = FILES + probe * 23;
-        const char *planned = test_format(" %s ", lake_planned(l, test_format("payload.id = %zu", id)));
+        const char *planned =
+            test_format(" %s ", lake_planned(l, test_format("payload.id = %zu", id)));
 
         assert_contains(planned, test_format(" %zu ", id % FILES));
         for (const char *c = strchr(planned + 1, ' '); c[1]; c++)
@@ -213,9 +214,8 @@ TEST_DIALECTS(bloom_filters_keep_under_2_percent_of_the_files_that_lack_an_id)
 
 TEST(only_the_named_paths_get_bloom_filters)
 {
-    lake *l = lake_new(
-        (lake_setup){.options = "tarn.index.bloom-paths=payload['a,b'][], nope.x;"
-                                "tarn.index.stats-budget=lots"});
+    lake *l = lake_new((lake_setup){.options = "tarn.index.bloom-paths=payload['a,b'][], nope.x;"
+                                               "tarn.index.stats-budget=lots"});
 
     lake_append(l, "{\"a,b\":[1,9],\"id\":1}\n{\"id\":9}", NULL);
     lake_index(l, true);
@@ -228,8 +228,9 @@ TEST(the_index_is_under_1_percent_of_a_file_of_100000_rows)
 {
     lake *l = lake_new((lake_setup){0});
     lake_file file = lake_write_json(
-        l, lines_of("{\"user\":{\"id\":%zu,\"plan\":\"free\"},\"url\":\"/p/%zu\"}", 100000, 0, 7919), 0,
-        "ROW<user ROW<id BIGINT, plan STRING>, url STRING>");
+        l,
+        lines_of("{\"user\":{\"id\":%zu,\"plan\":\"free\"},\"url\":\"/p/%zu\"}", 100000, 0, 7919),
+        0, "ROW<user ROW<id BIGINT, plan STRING>, url STRING>");
 
     lake_add(l, &file);
     lake_commit(l);
@@ -257,8 +258,8 @@ TEST(columns_are_followed_by_field_id)
     assert_ok(tarn_changes_new(&changes, &test_error));
     assert_ok(tarn_changes_rename_column(changes, "payload", "old", &test_error));
     assert_ok(tarn_changes_add_columns(changes, "payload VARIANT, extra INT", &test_error));
-    assert_ok(tarn_changes_set_column_type(changes, "n", tarn__type_of(TARN_TYPE_VARCHAR, true), true,
-                                           &test_error));
+    assert_ok(tarn_changes_set_column_type(changes, "n", tarn__type_of(TARN_TYPE_VARCHAR, true),
+                                           true, &test_error));
     assert_ok(tarn_table_alter(l->catalog, "db", "t", changes, 0, &test_error));
     tarn_changes_free(changes);
     for (int round = 0; round < 2; round++) {
@@ -268,8 +269,9 @@ TEST(columns_are_followed_by_field_id)
         assert_int_equal(count_planned(l, "n = '7'"), 66);
         lake_index(l, true);
     }
-    assert_string_equal(test_db_text(&l->db, "SELECT column_name FROM tarn_index_columns ORDER BY 1"),
-                        "old\npayload\n");
+    assert_string_equal(
+        test_db_text(&l->db, "SELECT column_name FROM tarn_index_columns ORDER BY 1"),
+        "old\npayload\n");
 }
 
 TEST(explaining_credits_the_first_term_that_rules_a_file_out)
@@ -316,15 +318,18 @@ TEST(bad_requests_are_refused)
     assert_fails(tarn_paths_list(NULL, NULL, NULL, &test_error), TARN_ERR_INVALID, "NULL");
     assert_fails(tarn_index_update(NULL, NULL, NULL, &test_error), TARN_ERR_INVALID, "NULL");
     options.snapshot = 7;
-    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_NOT_FOUND, "db.t");
+    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_NOT_FOUND,
+                 "db.t");
     options.tag = "x";
     assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_INVALID, "tag");
     assert_ok(tarn_filter_parse("nope = 1", &filter, &test_error));
     options = (tarn_plan_options){sizeof options, filter};
-    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_INVALID, "nope");
+    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_INVALID,
+                 "nope");
     tarn_filter_free(filter);
     options = (tarn_plan_options){sizeof options, .progress = {cancel, NULL}};
-    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_CANCELLED, NULL);
+    assert_fails(tarn_plan_create(l->table, &options, &plan, &test_error), TARN_ERR_CANCELLED,
+                 NULL);
     assert_null(plan);
     l = lake_new((lake_setup){.options = "scan.fallback-branch=old"});
     assert_fails(tarn_plan_create(l->table, NULL, &plan, &test_error), TARN_ERR_UNSUPPORTED, "old");

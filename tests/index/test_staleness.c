@@ -39,13 +39,15 @@ static void follow_commits(lake *l)
     assert_planned(l, "payload.v = 1", "4");
 
     /* Older snapshots use the index too, until they expire; a tag outlives that. */
-    assert_string_equal(lake_planned_with(l, "payload.v = 1", (tarn_plan_options){.snapshot = 4}), "1");
+    assert_string_equal(lake_planned_with(l, "payload.v = 1", (tarn_plan_options){.snapshot = 4}),
+                        "1");
     lake_tag(l, 1, "start");
     lake_remove_snapshots(l, 1, 3);
     assert_int_equal(lake_index(l, true).files_forgotten, 0);
     lake_remove_snapshots(l, 4, 4);
     assert_int_equal(lake_index(l, true).files_forgotten, 1);
-    assert_string_equal(lake_planned_with(l, "payload.v = 1", (tarn_plan_options){.tag = "start"}), "");
+    assert_string_equal(lake_planned_with(l, "payload.v = 1", (tarn_plan_options){.tag = "start"}),
+                        "");
     assert_int_equal(lake_count_rows(l, "tarn_files"), 4);
     assert_int_equal(lake_count_rows(l, "tarn_file_columns"), 4);
     assert_ok(tarn__index_check(l->table, &test_error));
@@ -58,8 +60,8 @@ TEST_BACKENDS(plans_follow_commits_compaction_and_expiry)
 
 TEST(plans_follow_commits_on_s3)
 {
-    follow_commits(
-        lake_new((lake_setup){.catalog_options = test_s3_options(), .warehouse = test_s3_directory()}));
+    follow_commits(lake_new(
+        (lake_setup){.catalog_options = test_s3_options(), .warehouse = test_s3_directory()}));
 }
 
 TEST(a_snapshot_id_that_comes_round_again_is_not_trusted)
@@ -209,7 +211,7 @@ static cost cost_of(const lake *l, const char *where, const char *expected)
 
 TEST(a_plan_costs_what_its_answer_costs)
 {
-    lake *l = lake_new((lake_setup){0});
+    lake *l = lake_new((lake_setup){.options = "manifest.merge-min-count=1000"});
     lake_file *early = grow(l, 130);
     cost small, large;
 
