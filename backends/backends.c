@@ -56,10 +56,13 @@ tarn_status tarn__backend_fail(tarn_sql_batch *batch, tarn_sql_fault fault, cons
         [TARN_SQL_FAULT_TIMEOUT] = TARN_ERR_UNAVAILABLE,
         [TARN_SQL_FAULT_INDETERMINATE] = TARN_ERR_IO,
     };
+    const char *hint = fault == TARN_SQL_FAULT_ENCODING
+                           ? "the text is outside the database's character set: "
+                           : "";
 
     batch->fault = fault;
-    return tarn__fail(err, STATUSES[fault], "catalog %s: %.*s", name, (int)strcspn(message, "\n"),
-                      message);
+    return tarn__fail(err, STATUSES[fault], "catalog %s: %s%.*s", name, hint,
+                      (int)strcspn(message, "\n"), message);
 }
 
 void tarn__backend_codes(tarn_error *err, int native_code, const char *sqlstate)

@@ -70,7 +70,7 @@ static tarn_status read_scheme(const char *text, backend_uri *uri, tarn_str *sch
                           (int)scheme->size, scheme->data);
 
     /* A mistyped URI must not become a file's name, which messages show. */
-    const char *colon = strchr(text, ':');
+    const char *colon = *text == '/' || *text == '.' ? NULL : strchr(text, ':');
     if (uri->is_jdbc || strstr(text, "://") || strstr(text, "password=") ||
         (colon && strchr(colon, '@')))
         return malformed(err, "expected a path, sqlite:PATH, postgresql://... or mysql://...");
@@ -259,6 +259,23 @@ static tarn_status read_server(backend_uri *uri, const char *rest, tarn_error *e
     return uri->display ? TARN_OK : tarn__out_of_memory(err);
 }
 
+static tarn_status set_path(backend_uri *uri, const char *path, tarn_error *err)
+{
+    const char *mode = tarn_options_get(uri->query, "mode");
+
+    if (!*path || starts_with(path, ":memory:") || (mode && strcmp(mode, "memory") == 0))
+        return malformed(err, "a SQLite catalog needs the path of a file");
+    while (starts_with(path, "//"))
+        path++;
+
+    /* So that nothing in a relative path is taken for a scheme. */
+    char *local = tarn__format("%s%s", *path != '/' && strchr(path, ':') ? "./" : "", path);
+    tarn_status st =
+        local ? tarn__path_absolute(local, &uri->display, err) : tarn__out_of_memory(err);
+    free(local);
+    return st == TARN_OK ? set(uri->settings, "dbname", uri->display, err) : st;
+}
+
 /* A bare path and sqlite:PATH are literal; the jdbc: and file: forms may have a query. */
 static tarn_status read_file(backend_uri *uri, tarn_str scheme, tarn_error *err)
 {
@@ -270,25 +287,13 @@ static tarn_status read_file(backend_uri *uri, tarn_str scheme, tarn_error *err)
 
     if (is_encoded)
         rest += strlen(starts_with(rest, "file://localhost/") ? "file://localhost" : "file:");
-    while (starts_with(rest, "//"))
-        rest++;
-    const char *mode = tarn_options_get(uri->query, "mode");
-    if (st == TARN_OK &&
-        (rest == query || starts_with(rest, ":memory:") || (mode && strcmp(mode, "memory") == 0)))
-        st = malformed(err, "a SQLite catalog needs the path of a file");
-
-    /* So that nothing in a relative path is taken for a scheme. */
-    tarn__buf_append_text(&path, *rest == '/' || !strchr(rest, ':') ? "" : "./");
     if (st == TARN_OK && is_encoded)
         st = decode(&path, between(rest, query), false, err);
     else
         tarn__buf_append(&path, rest, (size_t)(query - rest));
-    if (st == TARN_OK && !tarn__buf_text(&path))
-        st = tarn__out_of_memory(err);
     if (st == TARN_OK)
-        st = tarn__path_absolute(tarn__buf_text(&path), &uri->display, err);
-    if (st == TARN_OK)
-        st = set(uri->settings, "dbname", uri->display, err);
+        st = tarn__buf_text(&path) ? set_path(uri, tarn__buf_text(&path), err)
+                                   : tarn__out_of_memory(err);
     tarn__buf_free(&path);
     return st;
 }

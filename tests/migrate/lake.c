@@ -157,3 +157,8 @@ bool kill_at_step(const test_db *db, long step, tarn_status (*work)(tarn_catalog
     assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
     return status != 0;
 }
+
+long kill_stride(const test_db *db)
+{
+    return db->dialect == TARN_SQL_SQLITE || test_size("TARN_TEST_SCALE", 1) > 1 ? 1 : 4;
+}

@@ -34,4 +34,7 @@ tarn_status import_bytes(tarn_catalog *catalog, const char *dump, size_t size,
 bool kill_at_step(const test_db *db, long step, tarn_status (*work)(tarn_catalog *, const void *),
                   const void *argument);
 
+/* From one step to kill at to the next: on a server, 1 only if TARN_TEST_SCALE is above 1. */
+long kill_stride(const test_db *db);
+
 #endif

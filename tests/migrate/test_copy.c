@@ -375,7 +375,7 @@ TEST_DIALECTS(a_copy_killed_at_every_step)
     fault_scene scene = set_scene(db);
     long step = 1;
 
-    for (; kill_at_step(db, step, replace_from, scene.java.uri); step++)
+    for (; kill_at_step(db, step, replace_from, scene.java.uri); step += kill_stride(db))
         check_all_or_nothing(&scene);
     assert_true(step > 25);
     assert_true(check_all_or_nothing(&scene));

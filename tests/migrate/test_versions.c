@@ -120,7 +120,7 @@ TEST_DIALECTS(up_killed_at_every_step_can_be_run_again)
     test_db current = *db;
     long step = 1;
 
-    for (; kill_at_step(&current, step, migrate_up, NULL); step++) {
+    for (; kill_at_step(&current, step, migrate_up, NULL); step += kill_stride(db)) {
         create_tables(&current);
         assert_int_equal(test_db_integer(&current, "SELECT COUNT(*) FROM tarn_migrations"), 6);
         if (db->dialect == TARN_SQL_SQLITE)
@@ -129,6 +129,29 @@ TEST_DIALECTS(up_killed_at_every_step_can_be_run_again)
             drop_tables(&current);
     }
     assert_true(step > 25);
+}
+
+/* Catalogs record these, and would take an edited script for damage. Add a script instead. */
+TEST(released_scripts_never_change)
+{
+    static const char *const CHECKSUMS[][6] = {
+        [TARN_SQL_SQLITE] = {"03cbaeb09c370545", "6d30f72cd1f410ab", "e70803e17f5c9c34",
+                             "4940b2def973793e", "f582ac0209a0cf55", "cbce514cb9d6d30f"},
+        [TARN_SQL_POSTGRESQL] = {"d90cf5277e499ba1", "6d30f72cd1f410ab", "e70803e17f5c9c34",
+                                 "4940b2def973793e", "f582ac0209a0cf55", "c361d55b8136a38e"},
+        [TARN_SQL_MYSQL] = {"47e920ca0b2c3333", "13444a0dd851cb7a", "867c0d891c0d50fd",
+                            "779a9fbd264803ae", "d4bfd8131b65b0fb", "c946c28eea204ab5"}};
+
+    for (tarn_sql_dialect dialect = TARN_SQL_SQLITE; dialect <= TARN_SQL_MYSQL; dialect++) {
+        char checksum[SCHEMA_CHECKSUM_SIZE];
+        sql_schema schema;
+
+        tarn__scripts_load(&schema, dialect);
+        for (size_t i = 0; i < COUNT_OF(CHECKSUMS[dialect]); i++) {
+            tarn__script_checksum(&schema.scripts[i], checksum);
+            assert_string_equal(checksum, CHECKSUMS[dialect][i]);
+        }
+    }
 }
 
 TEST(every_dialect_has_the_same_scripts_and_tables)

@@ -31,6 +31,8 @@ TEST(uris_are_understood)
         {"jdbc:sqlite:/a/b.db?busy_timeout=5", "busy_timeout=5;dbname=/a/b.db; /a/b.db"},
         {"jdbc:sqlite:file:/a/b%20c.db?mode=ro", "mode=ro;dbname=/a/b c.db; /a/b c.db"},
         {"file://localhost/a", "dbname=/a; /a"},
+        {"file:%2F%2Fa", "dbname=/a; /a"},
+        {"/a:b@c", "dbname=/a:b@c; /a:b@c"},
         {"postgres://", " postgresql:///"},
         {"jdbc:postgresql:lake", "dbname=lake; postgresql:///lake"},
         {"postgresql://u:p%40ss@h:5/d", "user=u;password=p@ss;host=h;port=5;dbname=d; "
