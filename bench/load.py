@@ -11,8 +11,12 @@ from bench.documents import SHAPES, write_documents
 from bench.harness import Context, Row, Series, check_agreement, program, run_process, time_calls
 
 PEER = f"DuckDB {duckdb.__version__}"
+SIZES = {"flat": 50_000_000, "nested": 50_000_000, "sparse": 10_000_000}
+THREADS_SIZE = 300_000_000
+THREADS_METHOD = "The same load of those documents repeated to 300 MB, with `--threads` 2 and 1."
 LOAD_METHOD = (
-    "`tarn load --into` of JSON Lines, with inferred shredding and zstd: the whole process, with "
+    "`tarn load --into` of 50 MB of JSON Lines (10 MB if sparse), "
+    "with inferred shredding and zstd: the whole process, with "
     "its deep index and its durable commit. DuckDB, warmed and in process, casts "
     "`read_json_objects` to VARIANT and copies it to zstd Parquet, which it shreds itself."
 )
@@ -61,9 +65,8 @@ def run(context: Context) -> Iterable[Row]:
     source = context.directory / "documents.jsonl"
     theirs = context.directory / "duckdb.parquet"
     for shape in SHAPES:
-        write_documents(source, shape, context.size(100_000_000, 200_000))
+        write_documents(source, shape, context.size(SIZES[shape], 100_000))
         peer = _copy(source, theirs, context.size(2, 1))
-        two = _load(lake, source, 2, context.repeats)
         one = _load(lake, source, 1, context.repeats)
         ours = sorted(lake.rglob("*.parquet"))
         check_agreement(f"the {shape} documents", _summary(ours), _summary([theirs]))
@@ -77,4 +80,7 @@ def run(context: Context) -> Iterable[Row]:
             Series(PEER, [theirs.stat().st_size], "bytes"),
             times_at_most=1.1,
         )
-        yield Row(f"{work}: two threads", "The same load with `--threads 2`.", two, one, 1.7)
+
+        source.write_bytes(source.read_bytes() * context.size(THREADS_SIZE // SIZES[shape], 2))
+        one, two = (_load(lake, source, threads, context.size(3, 1)) for threads in (1, 2))
+        yield Row(f"{work}: two threads", THREADS_METHOD, two, one, times_better=1.7)

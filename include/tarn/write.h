@@ -55,7 +55,7 @@ typedef struct tarn_write_options {
     /** Threads that parse and encode; 0 means one for each core. With 1, the caller's does. */
     size_t threads;
 
-    /** About how many bytes of rows may wait in memory to be written; 0 means 192 MiB. */
+    /** About how many bytes of rows may wait in memory to be written; 0 means 128 MiB. */
     size_t buffer_size;
 
     /** Told of the work done, and may cancel it, until the writer is freed. */

@@ -1,4 +1,5 @@
 /* Parquet files that an engine wrote: their partition, their copy, and Java's view of them. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/sized.h"
@@ -164,6 +165,27 @@ static tarn_status copy_in(const tarn_writer *writer, const io_file *source, sta
     return st;
 }
 
+/*
+ * One spelling for each file, with no link or `..`, so that it cannot be added twice. A file inside
+ * the table is spelled from the table's own path, which may have links.
+ */
+static tarn_status resolve_path(const char *table_path, const char *path, char **out,
+                                tarn_error *err)
+{
+    const char *local_table = tarn__path_local(table_path);
+    char real[PATH_MAX];
+    char table[PATH_MAX];
+
+    if (!tarn__path_local(path) || !realpath(tarn__path_local(path), real))
+        return tarn__path_absolute(path, out, err);
+    if (local_table && realpath(local_table, table) && starts_with(real, table) &&
+        real[strlen(table)] == '/')
+        *out = tarn__format("%s%s", table_path, real + strlen(table));
+    else
+        *out = tarn__strdup(real);
+    return *out ? TARN_OK : tarn__out_of_memory(err);
+}
+
 static void warn_about_java(const tarn_writer *writer, const staged_file *file)
 {
     tarn_error reason;
@@ -195,7 +217,7 @@ static tarn_status stage_file(const tarn_writer *writer, const io_file *source,
     st = tarn__context(err, st, "%s", source->path);
     file.partition = (tarn_bytes){partition.data, partition.size};
     if (st == TARN_OK && options->in_place) {
-        st = tarn__path_absolute(source->path, &absolute, err);
+        st = resolve_path(writer->table->path, source->path, &absolute, err);
         file.path = absolute;
     } else if (st == TARN_OK) {
         st = copy_in(writer, source, &file, err);

@@ -2,10 +2,6 @@
 
 #include "write/chooser.h"
 
-/* Rows go to the encoder and then the collector in runs of about this size, which stay in cache. */
-#define RUN_BYTES ((size_t)256 << 10)
-#define MIN_RUN_ROWS 256
-
 tarn_status tarn__data_file_open(data_file *file, tarn_writer *writer, tarn_bytes partition,
                                  const tarn_column *first_rows, tarn_error *err)
 {
@@ -32,45 +28,49 @@ void tarn__data_file_free(data_file *file)
 static tarn_status encode(pool_task *task, tarn_error *err)
 {
     row_group *group = (row_group *)task;
-    const tarn_column *rows = &group->rows;
-    const tarn_table *table = group->file->writer->table;
-    size_t run = RUN_BYTES / (tarn__column_size(rows) / rows->length + 1);
     parquet_encoder *encoder = NULL;
     tarn_status st = tarn__parquet_encoder_new(group->file->layout, &encoder, err);
 
-    run = MAX_OF(run, MIN_RUN_ROWS);
-    if (st == TARN_OK && table)
-        st = tarn__collector_new(table->schema, &group->collector, err);
-    for (size_t first = 0; st == TARN_OK && first < rows->length; first += run) {
-        size_t count = MIN_OF(run, rows->length - first);
-
-        st = tarn__parquet_encoder_append(encoder, rows, first, count, err);
-        if (st == TARN_OK && table)
-            st = tarn__collector_add(group->collector, rows, first, count, err);
-    }
+    if (st == TARN_OK)
+        st = tarn__parquet_encoder_append(encoder, &group->rows, 0, group->rows.length, err);
     if (st == TARN_OK)
         st = tarn__parquet_encoder_finish(encoder, &group->encoded, err);
     tarn__parquet_encoder_free(encoder);
     return st;
 }
 
+static tarn_status collect(pool_task *task, tarn_error *err)
+{
+    row_group *group = (row_group *)(void *)((char *)task - offsetof(row_group, collecting));
+    tarn_status st = tarn__collector_new(group->file->writer->table->schema, &group->collector, err);
+
+    return st == TARN_OK
+               ? tarn__collector_add(group->collector, &group->rows, 0, group->rows.length, err)
+               : st;
+}
+
 void tarn__data_file_encode(const data_file *file, row_group *group)
 {
     group->file = file;
-    group->task.run = encode;
-    tarn__pool_submit(file->writer->pool, &group->task);
+    group->encoding.run = encode;
+    group->collecting.run = collect;
+    tarn__pool_submit(file->writer->pool, &group->encoding);
+    if (file->writer->table)
+        tarn__pool_submit(file->writer->pool, &group->collecting);
 }
 
 tarn_status tarn__data_file_append(data_file *file, row_group *group, tarn_error *err)
 {
     tarn__buf bytes = {0};
-    tarn_status st = tarn__pool_wait(file->writer->pool, &group->task, err);
+    tarn_status st = tarn__pool_wait(file->writer->pool, &group->encoding, err);
 
     if (st == TARN_OK)
         st = tarn__parquet_writer_add(file->parquet, group->encoded, &bytes, err);
     if (st == TARN_OK)
         st = tarn__io_write(&file->output, bytes.data, bytes.size, err);
     tarn__buf_free(&bytes);
+    if (st == TARN_OK)
+        st = tarn__pool_wait(file->writer->pool, &group->collecting, err);
     if (st != TARN_OK)
         return st;
     if (file->collector)
@@ -115,8 +115,10 @@ tarn_status tarn__data_file_finish(data_file *file, tarn_error *err)
 
 void tarn__row_group_free(row_group *group)
 {
-    if (group->file)
-        tarn__pool_withdraw(group->file->writer->pool, &group->task);
+    if (group->file) {
+        tarn__pool_withdraw(group->file->writer->pool, &group->encoding);
+        tarn__pool_withdraw(group->file->writer->pool, &group->collecting);
+    }
     tarn__column_free(&group->rows);
     tarn__parquet_encoded_free(group->encoded);
     tarn__collector_free(group->collector);

@@ -16,8 +16,10 @@ typedef struct data_file {
     tarn__arena arena;
 } data_file;
 
+/* Encoding and summing up are two tasks, so that the last group of a load keeps two threads busy. */
 typedef struct row_group {
-    pool_task task;
+    pool_task encoding;
+    pool_task collecting;
     const data_file *file;
     tarn_column rows;
     parquet_encoded *encoded;
@@ -32,7 +34,7 @@ tarn_status tarn__data_file_open(data_file *file, tarn_writer *writer, tarn_byte
                                  const tarn_column *first_rows, tarn_error *err);
 void tarn__data_file_free(data_file *file);
 
-/* Have the pool encode `group->rows`. */
+/* Have the pool encode `group->rows`, and sum them up for the index. */
 void tarn__data_file_encode(const data_file *file, row_group *group);
 
 /* Wait for that, and write the result. */

@@ -6,7 +6,7 @@
 
 typedef struct task_pool task_pool;
 
-/* The first member of a task's own struct. Set `run`; the rest is the pool's. */
+/* A member of a task's own struct. Set `run`; the rest is the pool's. */
 typedef struct pool_task {
     tarn_status (*run)(struct pool_task *task, tarn_error *err);
     struct pool_task *next;
@@ -23,7 +23,7 @@ void tarn__pool_free(task_pool *pool);
 
 void tarn__pool_submit(task_pool *pool, pool_task *task);
 
-/* The task's own result. */
+/* The task's own result; TARN_OK for a zeroed one that was never given. */
 tarn_status tarn__pool_wait(task_pool *pool, pool_task *task, tarn_error *err);
 
 /* Drop a task that has not started, or wait for one that has. Accepts one that was never given. */

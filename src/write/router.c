@@ -103,7 +103,7 @@ tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *
     const char *directory = writer->table ? writer->table->path : writer->path;
     size_t *key_columns = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof(size_t));
     tarn_value *values = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof *values);
-    size_t group_bytes = MAX_OF(writer->buffer_size / (writer->threads + 2), MIN_GROUP_BYTES);
+    size_t group_bytes = MAX_OF(writer->buffer_size / (writer->threads / 2 + 3), MIN_GROUP_BYTES);
 
     *out = key_columns && values ? malloc(sizeof **out) : NULL;
     if (!*out)
@@ -314,7 +314,8 @@ static bool is_queue_too_long(const row_router *router)
     const tarn_writer *writer = router->writer;
     size_t waiting = MAX_OF(router->waiting_memory, router->group_bytes);
 
-    return router->queued_count > (writer->threads > 1 ? writer->threads : 0) ||
+    /* A group is two tasks. With no other threads, it is done as soon as it is queued. */
+    return router->queued_count > writer->threads / 2 + (writer->threads > 2) ||
            router->queued_bytes + waiting > writer->buffer_size;
 }
 

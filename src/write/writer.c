@@ -12,7 +12,7 @@
 #include "write/data_file.h"
 #include "write/router.h"
 
-#define DEFAULT_BUFFER_SIZE ((size_t)192 << 20)
+#define DEFAULT_BUFFER_SIZE ((size_t)128 << 20)
 
 tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err)
 {

@@ -19,7 +19,8 @@ COLUMNS = "id BIGINT, payload VARIANT"
 LAYOUTS = {
     "plain": [],
     "inferred": ["--option", "variant.inferShreddingSchema=true"],
-    "configured": [
+    "configured": ["--shred", "payload.score DECIMAL(9, 2), payload.any[] STRING"],
+    "nested": [
         "--shred",
         "payload.user.id BIGINT, payload.score DECIMAL(9, 2), payload.items[].sku STRING, "
         "payload.on BOOLEAN, payload.ratio DOUBLE, payload.any VARIANT",
@@ -68,17 +69,21 @@ def read_with_java(options, *tables):
     return [by_id(json.loads(line)) for line in out.split("\n") if line]
 
 
+def write_table(tarn, layout, *flags):
+    flags = [*flags, *LAYOUTS[layout], "--option", "variant.shredding.maxInferBufferRow=300"]
+    tarn("db", "create", "db", "--if-not-exists")
+    tarn("table", "create", f"db.{layout}", "--columns", COLUMNS, *flags)
+    tarn("load", f"db.{layout}", "-", stdin=lines(ROWS))
+    (file,) = tarn.json("files", "list", f"db.{layout}")
+    assert (file["shredding"]["payload"] is None) == (layout == "plain")
+
+
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
     folder = tmp_path_factory.mktemp("written")
     tarn = Tarn(folder, str(folder / "catalog.db"), folder / "warehouse")
-    tarn("db", "create", "db")
-    for name, flags in LAYOUTS.items():
-        flags = [*flags, "--option", "variant.shredding.maxInferBufferRow=300"]
-        tarn("table", "create", f"db.{name}", "--columns", COLUMNS, *flags)
-        tarn("load", f"db.{name}", "-", stdin=lines(ROWS))
-        (file,) = tarn.json("files", "list", f"db.{name}")
-        assert (file["shredding"]["payload"] is None) == (name == "plain")
+    for layout in LAYOUTS:
+        write_table(tarn, layout)
     return tarn
 
 
@@ -97,9 +102,11 @@ def test_java_reads_every_layout(lake):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_pypaimon_reads(lake, layout):
+def test_pypaimon_reads(tarn, layout):
+    """It needs a pyarrow before 20, and those refuse a file that has the VARIANT annotation."""
+    write_table(tarn, layout, "--option", "tarn.parquet.variant-annotation=false")
     builder = (
-        CatalogFactory.create(paimon_options(lake)).get_table(f"db.{layout}").new_read_builder()
+        CatalogFactory.create(paimon_options(tarn)).get_table(f"db.{layout}").new_read_builder()
     )
     rows = builder.new_read().to_arrow(builder.new_scan().plan().splits()).to_pylist()
     for row in rows:
@@ -118,7 +125,8 @@ def test_duckdb_reads(lake, layout):
     assert rows == without_sql_nulls(ROWS)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+# hyparquet drops the unshredded fields of a partly shredded object below the root.
+@pytest.mark.parametrize("layout", ["plain", "inferred", "configured"])
 def test_hyparquet_reads(lake, layout):
     out = run_node(SOURCE / "tests/interop/node/read_rows.mjs", data_file(lake, layout))
     assert without_sql_nulls(json.loads(out)) == without_sql_nulls(ROWS)
