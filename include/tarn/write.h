@@ -52,7 +52,7 @@ typedef struct tarn_write_options {
     /** The most rows in one file; 0 leaves that to the table's options. */
     int64_t rows_per_file;
 
-    /** Threads that parse and encode; 0 means one for each core. With 1, the caller's does. */
+    /** Threads that parse and encode, up to 16; 0 means one for each core, and 1 the caller's. */
     size_t threads;
 
     /** About how many bytes of rows may wait in memory to be written; 0 means 128 MiB. */

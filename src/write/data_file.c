@@ -42,7 +42,8 @@ static tarn_status encode(pool_task *task, tarn_error *err)
 static tarn_status collect(pool_task *task, tarn_error *err)
 {
     row_group *group = (row_group *)(void *)((char *)task - offsetof(row_group, collecting));
-    tarn_status st = tarn__collector_new(group->file->writer->table->schema, &group->collector, err);
+    tarn_status st =
+        tarn__collector_new(group->file->writer->table->schema, &group->collector, err);
 
     return st == TARN_OK
                ? tarn__collector_add(group->collector, &group->rows, 0, group->rows.length, err)

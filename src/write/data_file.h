@@ -16,7 +16,8 @@ typedef struct data_file {
     tarn__arena arena;
 } data_file;
 
-/* Encoding and summing up are two tasks, so that the last group of a load keeps two threads busy. */
+/* Encoding and summing up are two tasks, so that the last group of a load keeps two threads busy.
+ */
 typedef struct row_group {
     pool_task encoding;
     pool_task collecting;

@@ -10,7 +10,7 @@
 
 #define PIECE_SIZE ((size_t)512 << 10)
 #define PIECES_PER_THREAD 3
-#define MAX_PIECES 48
+#define MAX_PIECES 24
 
 /* A piece that has grown past this, for a large record, is parsed alone and then let go. */
 #define LARGE_PIECE_SIZE (8 * PIECE_SIZE)

@@ -17,8 +17,8 @@
 #include "write/spill.h"
 
 #define MAX_GROUP_BYTES ((size_t)32 << 20)
-#define MIN_GROUP_BYTES ((size_t)8 << 20)
 #define MAX_GROUP_ROWS ((size_t)1 << 20)
+#define MAX_QUEUED_GROUPS 6 /* each also holds its encoding and statistics */
 #define FIRST_COMPRESSION_GUESS 0.25
 
 /* What a column's buffers and struct take even for one row. */
@@ -63,6 +63,7 @@ struct row_router {
     tarn_value *key_values;
     size_t overhead; /* of a partition that has rows in memory */
     size_t group_bytes;
+    size_t max_queued;
     size_t max_open;
     double compression;
 
@@ -103,21 +104,23 @@ tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *
     const char *directory = writer->table ? writer->table->path : writer->path;
     size_t *key_columns = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof(size_t));
     tarn_value *values = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof *values);
-    size_t group_bytes = MAX_OF(writer->buffer_size / (writer->threads / 2 + 3), MIN_GROUP_BYTES);
+    /* A group is two tasks. With no other threads, it is done as soon as it is queued. */
+    size_t max_queued = MIN_OF(writer->threads / 2 + (writer->threads > 2), MAX_QUEUED_GROUPS);
+    size_t group_bytes = writer->buffer_size / MAX_OF(max_queued + 2, 4);
 
     *out = key_columns && values ? malloc(sizeof **out) : NULL;
     if (!*out)
         return tarn__out_of_memory(err);
     for (size_t i = 0; i < keys->field_count; i++)
         key_columns[i] = (size_t)tarn__type_index_of_name(columns, keys->fields[i].name);
-    group_bytes = MIN_OF(group_bytes, MAX_GROUP_BYTES);
     **out =
         (row_router){.writer = writer,
                      .key_type = keys,
                      .key_columns = key_columns,
                      .key_values = values,
                      .overhead = keys->field_count ? count_columns(columns) * COLUMN_OVERHEAD : 0,
-                     .group_bytes = MIN_OF(group_bytes, writer->buffer_size / 4),
+                     .group_bytes = MIN_OF(group_bytes, MAX_GROUP_BYTES),
+                     .max_queued = max_queued,
                      .max_open = tarn__io_is_object_store(writer->io, directory) ? MAX_OPEN_OBJECTS
                                                                                  : MAX_OPEN_FILES,
                      .compression = FIRST_COMPRESSION_GUESS,
@@ -314,8 +317,7 @@ static bool is_queue_too_long(const row_router *router)
     const tarn_writer *writer = router->writer;
     size_t waiting = MAX_OF(router->waiting_memory, router->group_bytes);
 
-    /* A group is two tasks. With no other threads, it is done as soon as it is queued. */
-    return router->queued_count > writer->threads / 2 + (writer->threads > 2) ||
+    return router->queued_count > router->max_queued ||
            router->queued_bytes + waiting > writer->buffer_size;
 }
 

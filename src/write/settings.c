@@ -65,18 +65,22 @@ static tarn_status read_compression(const tarn_options *options, tarn__arena *ar
     return st == TARN_OK && !out->file_suffix ? tarn__out_of_memory(err) : st;
 }
 
-static tarn_status read_pages(const tarn_options *options, parquet_write_options *out,
-                              tarn_error *err)
+static tarn_status read_encoding(const tarn_options *options, parquet_write_options *out,
+                                 tarn_error *err)
 {
     int64_t bytes = 0;
     int64_t rows = 0;
     bool has_dictionary = true;
+    bool is_annotated = true;
     tarn_status st = tarn__option_int(options, "parquet.page.size", 1, INT32_MAX, &bytes, err);
 
     if (st == TARN_OK)
         st = tarn__option_int(options, "parquet.page.row.count.limit", 1, INT32_MAX, &rows, err);
     if (st == TARN_OK)
         st = tarn__option_bool(options, "parquet.enable.dictionary", &has_dictionary, err);
+    if (st == TARN_OK)
+        st = tarn__option_bool(options, "tarn.parquet.variant-annotation", &is_annotated, err);
+    out->no_variant_annotation = !is_annotated;
     out->page_bytes = (size_t)bytes;
     out->page_rows = (size_t)rows;
     out->no_dictionary = !has_dictionary;
@@ -106,7 +110,7 @@ tarn_status tarn__write_settings_read(const tarn_type *columns, const tarn_optio
     if (st == TARN_OK)
         st = read_compression(options, arena, out, err);
     if (st == TARN_OK)
-        st = read_pages(options, &out->parquet, err);
+        st = read_encoding(options, &out->parquet, err);
     if (st == TARN_OK)
         st = tarn__option_size(options, "target-file-size", &out->file_bytes, err);
     if (st == TARN_OK)

@@ -14,6 +14,9 @@
 
 #define DEFAULT_BUFFER_SIZE ((size_t)128 << 20)
 
+/* The caller's thread cannot feed more, and each would only keep memory of its own. */
+#define MAX_WRITER_THREADS 16
+
 tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err)
 {
     if (writer && writer->is_spent)
@@ -85,6 +88,7 @@ static tarn_status configure(tarn_writer *writer, const tarn_type *columns,
     else if (options.rows_per_file)
         settings->file_rows = options.rows_per_file;
     writer->threads = tarn__thread_count(options.threads);
+    writer->threads = MIN_OF(writer->threads, MAX_WRITER_THREADS);
     writer->buffer_size = options.buffer_size ? options.buffer_size : DEFAULT_BUFFER_SIZE;
     writer->progress = options.progress;
 

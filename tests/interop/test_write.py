@@ -3,6 +3,7 @@
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 import duckdb
 import pytest
@@ -130,6 +131,31 @@ def test_duckdb_reads(lake, layout):
 def test_hyparquet_reads(lake, layout):
     out = run_node(SOURCE / "tests/interop/node/read_rows.mjs", data_file(lake, layout))
     assert without_sql_nulls(json.loads(out)) == without_sql_nulls(ROWS)
+
+
+def test_java_and_hyparquet_read_long_runs_of_rising_values(tarn):
+    """These outgrow their dictionaries and are delta encoded, over several pages."""
+    rows = [
+        {
+            "id": n,
+            "i": n * 3,
+            "d": f"{n}.25",
+            "t": (datetime(2025, 1, 1, 0, 0, 1) + timedelta(minutes=n)).isoformat(),
+            "a": [n, None, n + 1],
+            "payload": {"n": n * 7, "xs": [n, n + 2], "price": n + 0.5},
+        }
+        for n in range(25_000)
+    ]
+    columns = f"{COLUMNS}, i INT, d DECIMAL(9, 2), t TIMESTAMP(3), a ARRAY<BIGINT>"
+    tarn("db", "create", "db")
+    tarn("table", "create", "db.t", "--columns", columns, *LAYOUTS["inferred"])
+    tarn("load", "db.t", "-", stdin=lines(rows))
+    assert read_with_java(paimon_options(tarn), "db.t") == [rows]
+    found = json.loads(run_node(SOURCE / "tests/interop/node/read_rows.mjs", data_file(tarn, "t")))
+    for row, expected in zip(found, rows, strict=True):
+        assert row.pop("d") == pytest.approx(float(expected.pop("d")))
+        assert row["payload"].pop("price") == pytest.approx(expected["payload"].pop("price"))
+        assert row == expected | {"t": expected["t"] + ".000Z"}
 
 
 def test_java_reads_the_files_of_spark_after_they_are_added(tarn, shared):
