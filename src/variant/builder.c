@@ -205,7 +205,7 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
     uint32_t repeated;
     tarn_str key;
 
-    if (!tarn__builder_reserve(builder, &builder->order, ((size_t)count + 1) * sizeof(uint32_t)))
+    if (!tarn__builder_reserve(builder, &builder->order, count * sizeof(uint32_t)))
         return false;
     if (!tarn__keys_sort(&builder->keys, object->members, &object->count,
                          BUF_ITEMS(&builder->order, uint32_t), &repeated))
@@ -231,10 +231,24 @@ static uint8_t *store_header(tarn_variant_builder *builder, uint8_t *to, closing
 
     if (!is_object)
         return store_array_header(to, c);
-    end = c.count ? store_familiar_header(to, c, &builder->keys) : NULL;
-    if (end || (c.count && !sort_fields(builder, &c)))
+    end = store_familiar_header(to, c, &builder->keys);
+    if (end || !sort_fields(builder, &c))
         return end;
     return store_object_header(to, c, BUF_ITEMS(&builder->order, uint32_t), &builder->keys);
+}
+
+/* An empty container goes among the scalars, and gives back its place. */
+static bool end_empty(tarn_variant_builder *builder, const open_container *open)
+{
+    uint8_t *to = tarn__builder_room(builder, 0);
+    size_t size;
+
+    if (!to)
+        return false;
+    size = store_container_start(to, 0, open->is_object ? 1 : 0, 1);
+    builder->scalars.size += size + store_uint(to + size, 0, 1);
+    builder->places.size = open->place;
+    return true;
 }
 
 bool tarn__builder_end(tarn_variant_builder *builder)
@@ -243,7 +257,6 @@ bool tarn__builder_end(tarn_variant_builder *builder)
     header_place *place = (void *)(builder->places.data + open->place);
     size_t members_size = builder->members.size - open->first_member;
     closing c = {
-        .members = members_size ? (void *)(builder->members.data + open->first_member) : NULL,
         .count = (uint32_t)(members_size / sizeof(open_member)),
         .owner = open->owner,
         .start = open->start,
@@ -252,6 +265,9 @@ bool tarn__builder_end(tarn_variant_builder *builder)
     uint8_t *start;
     uint8_t *end;
 
+    if (members_size == 0)
+        return end_empty(builder, open);
+    c.members = (void *)(builder->members.data + open->first_member);
     builder->members.size = open->first_member;
     if (!tarn__builder_reserve(builder, &builder->headers,
                                container_header_bound(c.count) + VARIANT_SLACK))

@@ -171,10 +171,10 @@ static inline tarn_str tarn__variant_text(const uint8_t *value)
 /* A primitive's size with its first byte; for a string or a binary, up to the end of the length. */
 static inline size_t tarn__variant_fixed_size(tarn_variant_tag tag)
 {
-    static const uint8_t sizes[] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18,
-                                    5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
+    /* There is room for any six bits, though only the first 21 are types. */
+    static const uint8_t sizes[64] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18, 5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
 
-    return sizes[tag];
+    return sizes[tag & 63];
 }
 
 static inline size_t tarn__variant_size(const uint8_t *value)
