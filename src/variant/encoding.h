@@ -172,7 +172,8 @@ static inline tarn_str tarn__variant_text(const uint8_t *value)
 static inline size_t tarn__variant_fixed_size(tarn_variant_tag tag)
 {
     /* There is room for any six bits, though only the first 21 are types. */
-    static const uint8_t sizes[64] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18, 5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
+    static const uint8_t sizes[64] = {1, 1, 1, 2, 3, 5, 9, 9, 6, 10, 18,
+                                      5, 9, 9, 5, 5, 5, 9, 9, 9, 17};
 
     return sizes[tag & 63];
 }

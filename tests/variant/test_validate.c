@@ -1,4 +1,6 @@
 #include "support.h"
+#include "variant/shredding.h"
+#include "variant/validate.h"
 
 #define NO_KEYS "01 00 00"
 #define KEYS_A_B "01 02 00 01 02 61 62"
@@ -142,4 +144,21 @@ TEST(validate_makes_damaged_bytes_safe_to_walk)
         assert_ok(tarn_variant_canonicalize(builder, &v, &canonical, &test_error));
     }
     assert_in_range(accepted, rounds / 10, rounds - rounds / 10);
+}
+
+TEST(validate_a_column_and_put_its_keys_in_order)
+{
+    tarn_column *column = new_column(type_of("VARIANT"));
+    tarn_variant v = variant_of(KEYS_A_B, "02 02 01 00 00 01 02 04 08");
+
+    assert_ok(tarn__column_append_view(column, &tarn__variant_null, &test_error));
+    assert_ok(tarn__column_append_nulls(column, 1, &test_error));
+    assert_ok(tarn__column_append_view(column, &v, &test_error));
+    assert_ok(tarn__variant_accept_column(column, &test_error));
+    assert_true(column->length == 3 && tarn__column_is_null(column, 1));
+    v = tarn__column_variant(column, 2);
+    assert_string_equal(json_of(&v), "{\"a\":false,\"b\":true}");
+
+    assert_ok(tarn__column_append_variant(column, bytes_of(NO_KEYS), bytes_of("18"), &test_error));
+    assert_fails(tarn__variant_accept_column(column, &test_error), TARN_ERR_CORRUPT, "cut short");
 }

@@ -50,11 +50,12 @@ TEST(vector_utf8_agrees_on_random_text)
         size_t size = 0;
         uint8_t *copy;
 
-        while (size < wanted)
+        do
             size += tarn__utf8_encode((uint32_t)test_below(&random, limits[i % 5]), text + size);
+        while (size < wanted);
         if (i % 3)
             text[test_below(&random, size)] = edges[test_below(&random, COUNT_OF(edges))];
-        copy = malloc(size);
+        copy = malloc(MAX_OF(size, 1));
         assert_non_null(copy);
         assert_utf8_agrees(memcpy(copy, text, size), size);
         free(copy);
