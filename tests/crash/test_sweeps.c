@@ -3,8 +3,8 @@
  * before or the state after, the status does not lie, and the next change works and leaves no
  * trace.
  *
- * By default each scene meets the SQL faults on one backend, and they take turns. With
- * TARN_TEST_SCALE above 1, each meets every fault on every backend.
+ * By default each scene meets each fault on one backend: SQLite, but for some of the SQL faults.
+ * With TARN_TEST_SCALE above 1, it meets every fault on every backend.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -215,14 +215,17 @@ static void run_sweep(void **state)
 
 static bool is_wanted(size_t scene_index, size_t fault_index, test_server server)
 {
+    const scene *play = &scenes[scene_index];
     const fault *f = &faults[fault_index];
 
-    if (f->layer == IN_FILES && !scenes[scene_index].has_table &&
-        !strstr(scenes[scene_index].name, "table"))
+    if (f->layer == IN_FILES && !play->has_table && !strstr(play->name, "table"))
         return false;
     if (test_size("TARN_TEST_SCALE", 1) > 1)
         return true;
-    return server == (f->layer == IN_SQL ? (scene_index + fault_index) % 3 : TEST_SQLITE);
+    if (f->layer != IN_SQL || play->is_on_object_store || play->is_two_changes ||
+        (f->kills && !strstr(play->name, "table")))
+        return server == TEST_SQLITE;
+    return server == (scene_index + fault_index) % 3;
 }
 
 __attribute__((constructor)) static void register_sweeps(void)
