@@ -23,10 +23,6 @@ typedef struct index_reader {
 
 static tarn_status fetch(index_reader *r, parquet_extent extent, thrift_reader *in, tarn_error *err)
 {
-    if (extent.size > PARQUET_MAX_INDEX_SIZE)
-        return tarn__fail(err, TARN_ERR_LIMIT,
-                          "its page index is larger than the limit of %d bytes",
-                          PARQUET_MAX_INDEX_SIZE);
     uint8_t *bytes = tarn__arena_alloc(r->arena, (size_t)extent.size);
 
     if (!bytes)
@@ -91,17 +87,15 @@ static tarn_status read_offset_index(index_reader *r, tarn_error *err)
             continue;
         }
         r->count = tarn__thrift_list(&in, field.type, &type);
-        if (r->count > (size_t)(in.end - in.at) / MIN_LOCATION_SIZE) {
-            tarn__thrift_fail(&in);
+        if (r->count > (size_t)(in.end - in.at) / MIN_LOCATION_SIZE)
             break;
-        }
         r->pages = tarn__arena_calloc(r->arena, r->count, sizeof *r->pages);
         if (!r->pages)
             return tarn__out_of_memory(err);
         for (size_t i = 0; i < r->count && tarn__thrift_struct(&in, type); i++)
             read_location(&in, &r->pages[i]);
     }
-    if (in.failed || !complete_locations(r))
+    if (in.failed || !r->pages || !complete_locations(r))
         return tarn__fail(err, TARN_ERR_CORRUPT, "its offset index is damaged");
     return TARN_OK;
 }

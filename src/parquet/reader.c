@@ -103,10 +103,11 @@ tarn_status tarn__parquet_reader_open(const io_file *file, const parquet_footer 
         return tarn__out_of_memory(err);
     reader->source = (parquet_source){.file = file, .footer = footer};
     reader->targets = calloc(target_count + 1, sizeof *reader->targets);
-    if (reader->targets)
-        reader->target_count = target_count;
-    else
-        st = tarn__out_of_memory(err);
+    if (!reader->targets) {
+        free(reader);
+        return tarn__out_of_memory(err);
+    }
+    reader->target_count = target_count;
     for (size_t i = 0; i < target_count && st == TARN_OK; i++) {
         st = check_target(footer, &targets[i], err);
         if (st == TARN_OK && targets[i].is_path && targets[i].step_count > 0)

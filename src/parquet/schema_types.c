@@ -7,6 +7,7 @@ typedef struct resolver {
     tarn__arena *arena;
     tarn__buf variants;
     int32_t int96_digits;
+    size_t name_bytes; /* of the Variants, which repeat the names of the groups above them */
 } resolver;
 
 /* ---- Leaves. These return a model of the type, of kind NONE if the annotation does not fit. ----
@@ -301,7 +302,7 @@ static const tarn_type *variant_type(resolver *r, parquet_node *node, const tarn
     tarn__buf name = {0};
 
     check_slot(node, true);
-    if (write_name(node, &name))
+    if (write_name(node, &name) && (r->name_bytes += name.size) <= PARQUET_MAX_FOOTER_SIZE)
         variant.name = tarn__arena_strndup(r->arena, (const char *)name.data, name.size);
     tarn__buf_free(&name);
     node->variant = BUF_COUNT(&r->variants, parquet_variant);
@@ -434,5 +435,7 @@ tarn_status tarn__parquet_schema_resolve(parquet_footer *footer, parquet_node *r
         footer->variant_count = BUF_COUNT(&r.variants, parquet_variant);
     }
     tarn__buf_free(&r.variants);
+    if (r.name_bytes > PARQUET_MAX_FOOTER_SIZE)
+        return tarn__fail(err, TARN_ERR_LIMIT, "the paths of its Variant columns pass the limit of %d bytes", PARQUET_MAX_FOOTER_SIZE);
     return footer->variants ? TARN_OK : tarn__out_of_memory(err);
 }

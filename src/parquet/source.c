@@ -9,6 +9,10 @@
 #define MAX_GAP (4 << 10)
 #define MAX_SPAN (2 << 20)
 
+/* An entry takes about this much when decoded, however little it takes in a page. */
+#define ENTRY_SIZE 4
+#define MAX_ESTIMATE (INT64_C(1) << 56)
+
 /* Shared out among the large chunks. */
 #define READ_AHEAD_BUDGET (8 << 20)
 #define MIN_READ_AHEAD (32 << 10)
@@ -29,7 +33,9 @@ void tarn__source_expect(parquet_source *source, const parquet_node *leaf)
     const parquet_chunk *chunk = &source->group->chunks[leaf->first_leaf];
     source_span span = {.extent = chunk->pages};
 
-    source->expected_size += MIN_OF(chunk->decoded_size, INT64_MAX - 1 - source->expected_size);
+    source->expected_size += MIN_OF(chunk->decoded_size, MAX_ESTIMATE) +
+                             MIN_OF(chunk->value_count, MAX_ESTIMATE) * ENTRY_SIZE;
+    source->expected_size = MIN_OF(source->expected_size, MAX_ESTIMATE);
     if (chunk->pages.size > (source->is_sparse ? SMALL_SPARSE_CHUNK : SMALL_CHUNK))
         source->large_chunks++;
     else if (chunk->pages.size > 0)

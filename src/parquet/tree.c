@@ -334,7 +334,7 @@ static tarn_status read_leaf(read_tree *tree, const row_request *request, tarn_c
         !tarn__spread_values(out, size, leaf->value_count, levels.data, levels.size,
                              tree->valid_def))
         return tarn__out_of_memory(err);
-    if (wider.count > request->count) {
+    if (request->rows && wider.count > request->count) {
         keep_requested(leaf, request, out);
         levels.size = request->count;
     }

@@ -517,7 +517,7 @@ tarn_status try_read_all(test_file *file, tarn__buf *out)
 
     if (!file->footer)
         st = tarn__parquet_footer_read(&file->io, NULL, &file->footer, &test_error);
-    for (size_t i = 0; st == TARN_OK && i < file->footer->root->child_count; i++)
+    for (size_t i = 0; st == TARN_OK && file->footer && i < file->footer->root->child_count; i++)
         st = read_batches(file, (parquet_target){.node = &file->footer->root->children[i]}, 1000,
                           out ? print_batch : NULL, out);
     return st;

@@ -1,5 +1,6 @@
 /* Damaged files, refused input and failing allocations. */
 #include "craft.h"
+#include "parquet/layout.h"
 #include "parquet/rewrite.h"
 #include "support/faults.h"
 
@@ -190,6 +191,22 @@ TEST(a_few_bytes_cannot_ask_for_endless_depth_or_elements)
     assert_fails(try_read_all(craft(&(crafted_file){nodes, COUNT_OF(nodes)}), NULL), TARN_ERR_LIMIT,
                  "levels deep");
     assert_fails(try_read_all(craft(&endless), NULL), TARN_ERR_LIMIT, "array elements");
+}
+
+TEST(a_long_name_over_many_variants_cannot_fill_memory)
+{
+    tarn__buf *name = new_buf();
+    tarn__buf *bytes = new_buf();
+    const char *fields = "first VARIANT";
+
+    for (int i = 0; i < 64; i++)
+        fields = test_format("%s, v%d VARIANT", fields, i);
+    tarn_column *rows = new_column(columns_of(test_format("r ROW<%s>", fields)));
+    parquet_layout *layout = new_layout(rows->type, NULL);
+
+    assert_true(tarn__buf_fill(name, 'r', 1 << 20));
+    layout->root.children->name = tarn__buf_text(name);
+    assert_fails(try_write(layout, rows, 0, bytes), TARN_ERR_LIMIT, "paths of its Variant columns");
 }
 
 TEST(the_writer_refuses_what_it_would_store_wrongly)

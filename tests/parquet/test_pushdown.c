@@ -178,6 +178,22 @@ TEST(large_rows_come_in_small_batches_though_a_dictionary_hides_their_size)
     assert_in_range(read_next(reader, 4096).column->length, 1, 33);
 }
 
+TEST(long_arrays_come_in_small_batches_though_their_pages_are_tiny)
+{
+    tarn_column *rows = new_column(columns_of("a ARRAY<BOOLEAN>"));
+
+    for (; rows->length < 10; rows->length++) {
+        assert_ok(tarn__column_append_nulls(rows->children->children, 1 << 19, &test_error));
+        assert_ok(tarn__column_end_row(rows->children, &test_error));
+    }
+    test_file *file = write_rows(rows, NULL, 0);
+    parquet_reader *reader = start(file, &(parquet_target){.node = node_at(file, "a")}, 1, NULL);
+    parquet_range batch;
+
+    assert_true(tarn__parquet_reader_next(reader, 4096, &batch));
+    assert_in_range(batch.count, 1, 9);
+}
+
 TEST(a_dictionary_is_kept_only_while_it_pays)
 {
     tarn_column *rows =

@@ -62,7 +62,7 @@ static void append_slot(tarn_column *column, test_random *seed)
     else if (type->kind == TARN_TYPE_DOUBLE)
         store_f64(&value, real);
     else if (type->kind == TARN_TYPE_DATE || type->kind == TARN_TYPE_TIMESTAMP_LTZ)
-        value = (int128)(column->length * 3 + bits % 5);
+        value = (int128)column->length * 3 + bits % 5;
     memcpy(slot, &value, tarn__column_width(type));
     assert_true(tarn__column_add_valid(column, 1));
 }
