@@ -134,9 +134,11 @@ static tarn_status check_chunk(const parquet_footer *footer, const parquet_node 
     else if (!lies_in_data(footer, chunk->pages))
         return damaged(err, "a chunk lies outside the file's data");
     /* A page index only saves work, so one that is misplaced or too large is left unused. */
-    if (!lies_in_data(footer, chunk->offset_index) || chunk->offset_index.size > PARQUET_MAX_INDEX_SIZE)
+    if (!lies_in_data(footer, chunk->offset_index) ||
+        chunk->offset_index.size > PARQUET_MAX_INDEX_SIZE)
         chunk->offset_index = (parquet_extent){0};
-    if (!lies_in_data(footer, chunk->column_index) || chunk->column_index.size > PARQUET_MAX_INDEX_SIZE)
+    if (!lies_in_data(footer, chunk->column_index) ||
+        chunk->column_index.size > PARQUET_MAX_INDEX_SIZE)
         chunk->column_index = (parquet_extent){0};
     return TARN_OK;
 }

@@ -436,6 +436,8 @@ tarn_status tarn__parquet_schema_resolve(parquet_footer *footer, parquet_node *r
     }
     tarn__buf_free(&r.variants);
     if (r.name_bytes > PARQUET_MAX_FOOTER_SIZE)
-        return tarn__fail(err, TARN_ERR_LIMIT, "the paths of its Variant columns pass the limit of %d bytes", PARQUET_MAX_FOOTER_SIZE);
+        return tarn__fail(err, TARN_ERR_LIMIT,
+                          "the paths of its Variant columns pass the limit of %d bytes",
+                          PARQUET_MAX_FOOTER_SIZE);
     return footer->variants ? TARN_OK : tarn__out_of_memory(err);
 }

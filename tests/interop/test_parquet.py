@@ -51,7 +51,9 @@ def lake(tmp_path_factory):
         flags = ["--option", f"file.compression={codec}"]
         flags += ["--shred", "v.n BIGINT, v.price DECIMAL(9, 1)"]
         tarn("table", "create", f"db.{codec}", "--columns", COLUMNS, *flags)
-        tarn("load", f"db.{codec}", "-", stdin="".join(json.dumps(r) + "\n" for r in rows_of(codec)))
+        tarn(
+            "load", f"db.{codec}", "-", stdin="".join(json.dumps(r) + "\n" for r in rows_of(codec))
+        )
     return tarn
 
 
