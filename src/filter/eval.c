@@ -28,7 +28,7 @@ static eval_frame *enter(const evaluator *eval, eval_frame **link)
         return NULL;
     if ((*link)->truths.size < size && !tarn__buf_fill(&(*link)->truths, 0, size))
         return NULL;
-    return *link;
+    return (*link)->truths.data ? *link : NULL;
 }
 
 static tarn_status reset_column(eval_frame *frame, const tarn_type *type, tarn_error *err)

@@ -200,9 +200,9 @@ static void write_csv_text(text_writer *w, tarn_str text)
         tarn__buf_append(w->out, text.data, text.size);
         return;
     }
-    if (!tarn__buf_reserve(w->out, 2 * text.size + 1))
+    to = tarn__buf_extend(w->out, 2 * text.size + 1);
+    if (!to)
         return;
-    to = w->out->data + w->out->size;
     for (size_t i = 0; i < text.size; i++) {
         to[0] = to[1] = (uint8_t)text.data[i];
         to += 1 + (text.data[i] == '"');

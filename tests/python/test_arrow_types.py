@@ -1,0 +1,68 @@
+"""What tarn exports and imports, as the Arrow library itself sees it."""
+
+import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tarn
+from devkit.paths import SOURCE
+
+ALL_TYPES = SOURCE / "tests/data/paimon-java/warehouse/shop.db/all_types"
+
+
+def check_file(path):
+    ours = pa.table(tarn.scan_file(path))
+    theirs = pq.read_table(path)
+    ours.validate(full=True)
+    assert ours.column_names == theirs.column_names
+    for name in ours.column_names:
+        if name == "c_variant":
+            assert ours[name].to_pylist() == theirs[name].to_pylist()
+        elif name != "c_timestamp9":  # pyarrow wraps an INT96 that is out of range
+            assert ours[name].equals(theirs[name].cast(ours[name].type)), name
+
+
+def test_every_type_is_exported_as_pyarrow_reads_it():
+    paths = sorted(ALL_TYPES.rglob("*.parquet"))
+    assert paths
+    for path in paths:
+        check_file(path)
+
+
+def test_a_not_null_field_has_no_nulls_under_a_null_row(tmp_path):
+    rows = pa.array([{"a": 1}, None], pa.struct([pa.field("a", pa.int32(), nullable=False)]))
+    pq.write_table(pa.table({"r": rows}), tmp_path / "rows.parquet")
+    column = pa.table(tarn.scan_file(tmp_path / "rows.parquet"))["r"].chunk(0)
+    assert column.to_pylist() == rows.to_pylist()
+    assert column.field("a").null_count == 0
+
+
+NOON = datetime.datetime(2025, 1, 2, 12, tzinfo=datetime.timezone.utc)
+
+
+@pytest.mark.parametrize(
+    ("sql", "arrow_type", "values"),
+    [
+        ("BOOLEAN", pa.bool_(), [True, False]),
+        ("BIGINT", pa.uint32(), [0, 2**32 - 1]),
+        ("DECIMAL(10, 2)", pa.decimal256(50, 1), [Decimal("-1.5"), Decimal("2")]),
+        ("STRING", pa.large_string(), ["", "\u00e9"]),
+        ("STRING", pa.string_view(), ["short", "longer than twelve bytes"]),
+        ("STRING", pa.dictionary(pa.int8(), pa.string()), ["a", "b"]),
+        ("DATE", pa.date64(), [datetime.date(1969, 12, 31), NOON.date()]),
+        ("TIMESTAMP_LTZ", pa.timestamp("s", "UTC"), [NOON, NOON]),
+        ("ARRAY<BIGINT>", pa.large_list(pa.int8()), [[], [1, None]]),
+        ("ARRAY<BIGINT>", pa.list_view(pa.int64()), [[1], [2, 3]]),
+        ("ARRAY<DOUBLE>", pa.list_(pa.float32(), 2), [[0.5, 1], [2, None]]),
+        ("MAP<STRING, INT>", pa.map_(pa.string(), pa.int32()), [[], [("k", None), ("l", 1)]]),
+        ("ROW<a INT>", pa.struct([("a", pa.int64())]), [{"a": None}, {"a": 1}]),
+    ],
+)
+def test_a_slice_of_any_layout_is_appended(catalog, sql, arrow_type, values):
+    column = pa.array([*values, None, *values], arrow_type).slice(1)
+    table = catalog.create_table("shop.t", f"x {sql}")
+    table.append(pa.table({"x": column}))
+    assert pa.table(table.scan())["x"].to_pylist() == column.to_pylist()
