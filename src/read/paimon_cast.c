@@ -8,6 +8,8 @@
 #include "base/utf8.h"
 #include "types/value.h"
 
+#define NANOS_PER_MILLI 1000000
+
 /* ---- To text ---- */
 
 /* With at least `least` and at most `most` digits of fraction. */
@@ -85,11 +87,12 @@ void tarn__paimon_text(const tarn_column *column, size_t row, const tarn_type *t
     tarn__buf_append_byte(out, is_list ? ']' : '}');
 }
 
-/* To text or binary: cut to the type's length, and padded to it if that is fixed. */
+/* Cut to the type's length, and padded if that is fixed; but Java leaves bytes that become text. */
 static bool to_bytes(tarn_value *value, const tarn_type *from, const tarn_type *to, tarn__buf *out)
 {
     bool is_text = tarn__type_is_text(to);
-    size_t wanted = to->length ? (size_t)to->length : TARN_MAX_LENGTH;
+    bool has_length = to->length && !(is_text && tarn__type_is_binary(from));
+    size_t wanted = has_length ? (size_t)to->length : TARN_MAX_LENGTH;
     size_t length;
 
     write_scalar(value, from, out);
@@ -98,7 +101,7 @@ static bool to_bytes(tarn_value *value, const tarn_type *from, const tarn_type *
     length = is_text ? tarn__utf8_length(out->data, out->size) : out->size;
     if (length > wanted)
         out->size = is_text ? tarn__utf8_prefix_size(out->data, out->size, wanted) : wanted;
-    else if (to->kind == TARN_TYPE_CHAR || to->kind == TARN_TYPE_BINARY)
+    else if (has_length && (to->kind == TARN_TYPE_CHAR || to->kind == TARN_TYPE_BINARY))
         tarn__buf_fill(out, is_text ? ' ' : 0, wanted - length);
     value->kind = is_text ? TARN_VALUE_STRING : TARN_VALUE_BINARY;
     value->as.binary = (tarn_bytes){out->data, out->size};
@@ -138,7 +141,7 @@ static bool to_integer(tarn_value *value, const tarn_type *to)
         whole = saturate(value->as.real, to);
     else if (value->kind == TARN_VALUE_INSTANT || value->kind == TARN_VALUE_LOCAL_TIMESTAMP)
         whole = value->as.timestamp.seconds +
-                (value->as.timestamp.seconds < 0 && value->as.timestamp.nanos >= 1000000);
+                (value->as.timestamp.seconds < 0 && value->as.timestamp.nanos >= NANOS_PER_MILLI);
     else
         return false;
     *value = value_of_integer(wrap(whole, to));
@@ -173,6 +176,16 @@ static bool to_decimal(tarn_value *value, const tarn_type *to)
 
 /* ---- To dates and times ---- */
 
+/* Java zeroes the last digits of its milliseconds, which before 1970 rounds them up. */
+static tarn_timestamp cut_fraction(tarn_timestamp time, int precision)
+{
+    int32_t unit = (int32_t)tarn__power_of_ten(MAX_TIME_PRECISION - precision);
+    int32_t rest = time.nanos % unit;
+
+    time.nanos += (time.seconds < 0 && rest >= NANOS_PER_MILLI ? unit : 0) - rest;
+    return time.nanos < NANOS_PER_SECOND ? time : (tarn_timestamp){time.seconds + 1, 0};
+}
+
 static bool to_calendar(tarn_value *value, const tarn_type *to)
 {
     tarn_timestamp time;
@@ -191,10 +204,9 @@ static bool to_calendar(tarn_value *value, const tarn_type *to)
     if (to->kind == TARN_TYPE_DATE) {
         value->as.date = (int32_t)floor_divide(time.seconds, SECONDS_PER_DAY);
     } else if (to->kind == TARN_TYPE_TIME) {
-        value->as.time = nanos_of_day(time) - time.nanos % 1000000; /* Paimon keeps milliseconds */
+        value->as.time = nanos_of_day(time) - time.nanos % NANOS_PER_MILLI; /* Paimon keeps milliseconds */
     } else {
-        time.nanos -= time.nanos % (int32_t)tarn__power_of_ten(MAX_TIME_PRECISION - to->precision);
-        value->as.timestamp = time;
+        value->as.timestamp = cut_fraction(time, to->precision);
     }
     return true;
 }
@@ -214,6 +226,34 @@ static bool parse_boolean(tarn_str text, tarn_value *out)
     return false;
 }
 
+/* A bare number counts the units in which Paimon holds the type. */
+static bool parse_calendar(tarn_str text, const tarn_type *to, tarn_value *out)
+{
+    const char *blank = memchr(text.data, ' ', text.size);
+    int64_t count;
+
+    if (!tarn__parse_int64(text, &count) || !ascii_is_digit(text.data[0])) {
+        if (to->kind == TARN_TYPE_DATE && blank && blank > text.data)
+            text.size = (size_t)(blank - text.data);
+        return tarn__value_parse(text, tarn__value_kind_of_type(to), out);
+    }
+    out->kind = TARN_VALUE_LOCAL_TIMESTAMP;
+    if (tarn__type_is_timestamp(to)) {
+        out->as.timestamp = timestamp_from_ticks(count, (int64_t)tarn__power_of_ten(to->precision));
+        return to->precision % 3 == 0;
+    }
+    if (count > (to->kind == TARN_TYPE_DATE ? INT32_MAX : SECONDS_PER_DAY * 1000 - 1))
+        return false;
+    out->as.timestamp =
+        timestamp_from_ticks(to->kind == TARN_TYPE_DATE ? count * SECONDS_PER_DAY * 1000 : count, 1000);
+    return true;
+}
+
+static bool is_on_calendar(const tarn_type *type)
+{
+    return type->kind >= TARN_TYPE_DATE && type->kind <= TARN_TYPE_TIMESTAMP_LTZ;
+}
+
 static bool parse_text(tarn_value *value, const tarn_type *to)
 {
     tarn_value_kind kind = tarn__value_kind_of_type(to);
@@ -222,6 +262,8 @@ static bool parse_text(tarn_value *value, const tarn_type *to)
 
     if (kind == TARN_VALUE_BOOLEAN)
         return parse_boolean(text, value);
+    if (is_on_calendar(to))
+        return parse_calendar(text, to, value);
     if (kind != TARN_VALUE_INTEGER)
         return tarn__value_parse(text, kind, value);
     /* A fraction is dropped, but here an overflow is an error. */
@@ -255,8 +297,7 @@ static bool cast_scalar(tarn_value *value, const tarn_type *to)
         *value = (tarn_value){.kind = kind, .as.real = real};
         return true;
     }
-    return to->kind >= TARN_TYPE_DATE && to->kind <= TARN_TYPE_TIMESTAMP_LTZ &&
-           to_calendar(value, to);
+    return is_on_calendar(to) && to_calendar(value, to);
 }
 
 tarn_status tarn__paimon_cast(tarn_value *value, const tarn_type *from, const tarn_type *to,

@@ -32,6 +32,15 @@ def test_every_type_is_exported_as_pyarrow_reads_it():
         check_file(path)
 
 
+def test_the_files_of_the_parquet_project_are_valid_arrow(shared):
+    paths = sorted((shared / "parquet-testing/data").glob("*.parquet"))
+    assert paths
+    for path in paths:
+        table = pa.table(tarn.scan_file(path))
+        table.validate(full=True)
+        assert table.num_rows == len(tarn.scan_file(path).rows()) == pq.read_metadata(path).num_rows
+
+
 def test_a_not_null_field_has_no_nulls_under_a_null_row(tmp_path):
     rows = pa.array([{"a": 1}, None], pa.struct([pa.field("a", pa.int32(), nullable=False)]))
     pq.write_table(pa.table({"r": rows}), tmp_path / "rows.parquet")
