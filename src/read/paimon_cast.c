@@ -204,7 +204,8 @@ static bool to_calendar(tarn_value *value, const tarn_type *to)
     if (to->kind == TARN_TYPE_DATE) {
         value->as.date = (int32_t)floor_divide(time.seconds, SECONDS_PER_DAY);
     } else if (to->kind == TARN_TYPE_TIME) {
-        value->as.time = nanos_of_day(time) - time.nanos % NANOS_PER_MILLI; /* Paimon keeps milliseconds */
+        value->as.time =
+            nanos_of_day(time) - time.nanos % NANOS_PER_MILLI; /* Paimon keeps milliseconds */
     } else {
         value->as.timestamp = cut_fraction(time, to->precision);
     }
@@ -244,8 +245,8 @@ static bool parse_calendar(tarn_str text, const tarn_type *to, tarn_value *out)
     }
     if (count > (to->kind == TARN_TYPE_DATE ? INT32_MAX : SECONDS_PER_DAY * 1000 - 1))
         return false;
-    out->as.timestamp =
-        timestamp_from_ticks(to->kind == TARN_TYPE_DATE ? count * SECONDS_PER_DAY * 1000 : count, 1000);
+    out->as.timestamp = timestamp_from_ticks(
+        to->kind == TARN_TYPE_DATE ? count * SECONDS_PER_DAY * 1000 : count, 1000);
     return true;
 }
 

@@ -230,7 +230,7 @@ TEST(a_failing_allocation_gives_an_error_or_the_right_rows)
             was_hit = stop_failing_allocations();
             if (status == TARN_OK)
                 assert_string_equal(tarn__buf_text(&text), expected);
-            else if (!was_hit || (status != TARN_ERR_NOMEM && !strstr(test_error.message, "task")))
+            else if (!was_hit || status != TARN_ERR_NOMEM)
                 assert_ok(status);
         }
     }
