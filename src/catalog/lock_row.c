@@ -23,6 +23,7 @@
     "SELECT lock_id, " time ", " age ", expire_time_seconds FROM paimon_distributed_locks"
 #define TIME_TEXT "CAST(acquired_at AS TEXT)"
 #define MYSQL_TIME_TEXT "CAST(acquired_at AS CHAR)"
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are joined as string literals */
 #define LOCKS_QUERY(where)                                                                         \
     {                                                                                              \
         SQL_LOCKS,                                                                                 \
@@ -32,6 +33,7 @@
                          "AS BIGINT)") where,                                                      \
             SELECT_LOCKS(MYSQL_TIME_TEXT, "TIMESTAMPDIFF(SECOND, acquired_at, NOW())") where       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DELETE_LOCK "DELETE FROM paimon_distributed_locks WHERE lock_id = ?1"
 

@@ -22,10 +22,12 @@
 #define OF_PROPERTY(IS) OF_DATABASE(IS) IS("property_key", "?3")
 
 /* A sql_query that is `head`, one of those clauses, and `tail`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are joined as string literals */
 #define EXACT_QUERY(needs, head, WHERE, tail)                                                      \
     {                                                                                              \
         .tables = (needs), .text = head WHERE(SQL_IS) tail, .mysql = head WHERE(MYSQL_IS) tail     \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DATABASE_VALUES(catalog, database) sql_text((catalog)->key), sql_text(database)
 #define NAME_VALUES(catalog, object)                                                               \

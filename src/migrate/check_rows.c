@@ -45,12 +45,12 @@ ptrdiff_t tarn__inventory_find(const checker *check, object_name name)
 }
 
 /* Read a row's names and note its database. `name->database` is NULL if it is out of scope. */
-static tarn_status note_row(checker *check, const tarn_sql_value *row, size_t columns,
+static tarn_status note_row(checker *check, const tarn_sql_value *row, bool has_name,
                             object_name *name, tarn_error *err)
 {
     name->database = tarn__stored_name(&row[0], &check->arena);
-    name->name = columns > 1 ? tarn__stored_name(&row[1], &check->arena) : NULL;
-    if (!name->database || (columns > 1 && !name->name) ||
+    name->name = has_name ? tarn__stored_name(&row[1], &check->arena) : NULL;
+    if (!name->database || (has_name && !name->name) ||
         tarn__map_add(&check->databases, name->database, strlen(name->database), NULL) < 0)
         return tarn__out_of_memory(err);
     if (!tarn__is_in_scope(check, *name))
@@ -65,15 +65,17 @@ static tarn_status take_database(void *check, const tarn_sql_value *row, size_t 
 {
     object_name name;
 
-    return note_row(check, row, columns, &name, err);
+    (void)columns;
+    return note_row(check, row, false, &name, err);
 }
 
 static tarn_status take_table(void *check, const tarn_sql_value *row, size_t columns,
                               tarn_error *err)
 {
     object_name name;
-    tarn_status st = note_row(check, row, columns, &name, err);
+    tarn_status st = note_row(check, row, true, &name, err);
 
+    (void)columns;
     if (st == TARN_OK && name.database && tarn__inventory_add(check, name) < 0)
         return tarn__out_of_memory(err);
     return st;
@@ -88,8 +90,9 @@ static tarn_status take_view(void *context, const tarn_sql_value *row, size_t co
     tarn_view *view = NULL;
     object_name name;
     tarn_error cause;
-    tarn_status st = note_row(check, row, columns, &name, err);
+    tarn_status st = note_row(check, row, true, &name, err);
 
+    (void)columns;
     if (st != TARN_OK || !name.database)
         return st;
     check->report->view_count++;
