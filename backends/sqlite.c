@@ -24,8 +24,13 @@
 /* SQLite has no queue of waiters, so long sleeps would let a busy writer starve the others. */
 #define MAX_BUSY_SLEEP_MS 8
 
-/* The size limit only matters at close, where it makes SQLite empty the WAL file that it keeps. */
-#define SETTINGS "PRAGMA synchronous = EXTRA; PRAGMA journal_size_limit = 16777216"
+/*
+ * The size limit makes SQLite empty, at close, the WAL file that it keeps. The page cache, which
+ * grows as needed to 16 MiB, holds what a plan of a large table reads.
+ */
+#define SETTINGS                                                                                   \
+    "PRAGMA synchronous = EXTRA; PRAGMA journal_size_limit = 16777216;"                            \
+    " PRAGMA cache_size = -16384"
 
 typedef struct sqlite_connection {
     sqlite3 *db;
