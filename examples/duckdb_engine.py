@@ -47,25 +47,45 @@ def select_columns(wanted: list[Any], file: tarn.File) -> str:
     return ", ".join(columns)
 
 
+def read_parquet(paths: list[str]) -> str:
+    listed = ", ".join(map(quote_path, paths))
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
+def misses_a_variant(connection: duckdb.DuckDBPyConnection, file: tarn.File) -> bool:
+    """Java Paimon does not annotate Variant columns, so DuckDB would take them for structs."""
+    stored = connection.sql(f"FROM {read_parquet([file.path])}")
+    seen = dict(zip(stored.columns, map(str, stored.types), strict=True))
+    return any(
+        field["type"] in ("VARIANT", "VARIANT NOT NULL") and seen[field["name"]] != "VARIANT"
+        for field in file.columns["fields"]
+    )
+
+
 def attach_table(
     connection: duckdb.DuckDBPyConnection, table: tarn.Table, where: str | None = None
 ) -> tarn.Plan:
     """Make the table's name mean the files that can match `where`. The query still filters rows."""
     plan = table.plan(where)
     check_readable(plan)
-    paths: dict[str, list[str]] = {}
-    for file in plan.files:
-        paths.setdefault(select_columns(plan.schema["fields"], file), []).append(file.path)
-    selects = [
-        f"SELECT {columns} FROM read_parquet([{', '.join(map(quote_path, group))}], "
-        "hive_partitioning = false)"
-        for columns, group in paths.items()
-    ]
     name = quote_name(table.database, table.name)
+
+    # The empty scan gives the columns their types. tarn reads the files that DuckDB would misread.
+    scans = [table.scan(limit=0)]
+    paths: dict[tuple[int, str], list[str]] = {}
+    for file, task in zip(plan.files, plan.tasks(), strict=True):
+        if misses_a_variant(connection, file):
+            scans.append(tarn.scan_task(task, threads=1))
+        else:
+            columns = select_columns(plan.schema["fields"], file)
+            paths.setdefault((file.schema_id, columns), []).append(file.path)
+
+    selects = []
+    for number, scan in enumerate(scans):
+        connection.register(f"{name} {number}", scan)
+        selects.append(f"FROM {quote_name(f'{name} {number}')}")
+    selects += [f"SELECT {key[1]} FROM {read_parquet(group)}" for key, group in paths.items()]
     connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(table.database)}")
-    if not selects:
-        connection.register(f"empty {name}", table.scan(limit=0))
-        selects = [f"FROM {quote_name(f'empty {name}')}"]
     connection.execute(f"CREATE OR REPLACE VIEW {name} AS {' UNION ALL '.join(selects)}")
     return plan
 

@@ -14,8 +14,13 @@ def catalog(java_lake):
     return tarn.Catalog(java_lake.uri, java_lake.warehouse)
 
 
-def test_a_plan_gives_the_same_rows_from_fewer_files(catalog):
+@pytest.mark.parametrize("writer", ["Java", "tarn"])
+def test_a_plan_gives_the_same_rows_from_fewer_files(catalog, writer):
     table = catalog.table("shop.events")
+    if writer == "tarn":  # DuckDB reads these files itself
+        catalog.rename_table("shop.events", "shop.source")
+        table = catalog.create_table("shop.events", table, shred="payload.user.id BIGINT")
+        table.append(catalog.table("shop.source").scan(), rows_per_file=100)
     query = "SELECT id FROM shop.events WHERE TRY_CAST(payload.error.code AS INT) = 504"
     connection = duckdb.connect()
     everything = attach_table(connection, table)
