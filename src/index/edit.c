@@ -134,7 +134,7 @@ static tarn_status apply_edit(editor *e, const file_edit *edit, edited_file *fil
     }
     if (edit->kind == EDIT_ADD && file->counts.live)
         return mismatch(e, "add one file twice", err);
-    st = tarn__entry_unpack(edit->entry, &e->arena, &given, err);
+    st = tarn__entry_unpack(edit->entry, ENTRY_WHOLE, &e->arena, &given, err);
     if (st != TARN_OK)
         return st;
     is_same = exists && tarn__entry_same_file(&given.manifest, &file->entry.manifest);
@@ -266,7 +266,7 @@ static tarn_status edit_file(editor *e, const numbered_edit *edits, size_t count
 
     tarn__arena_reset(&e->arena);
     if (is_stored)
-        st = tarn__record_read(leaf, slot, &e->arena, &file.record, &file.entry, err);
+        st = tarn__record_read(leaf, slot, ENTRY_WHOLE, &e->arena, &file.record, &file.entry, err);
     had_facts = file.record.depth != TARN_INDEX_NONE;
     for (size_t i = 0; st == TARN_OK && i < count; i++)
         st = apply_edit(e, edits[i].edit, &file, err);

@@ -54,9 +54,6 @@ static const size_t NUMBERS[] = {AT(bucket),           AT(total_buckets), AT(fil
                                  AT(row_count),        AT(min_sequence),  AT(max_sequence),
                                  AT(schema_id),        AT(level),         AT(creation_millis),
                                  AT(delete_row_count), AT(first_row_id)};
-static const size_t ROWS[] = {AT(partition),      AT(min_key),       AT(max_key),
-                              AT(key_stats.min),  AT(key_stats.max), AT(value_stats.min),
-                              AT(value_stats.max)};
 
 /* A null is 0. It is the least number, which zigzag makes the greatest, so adding 1 wraps. */
 static void pack_optional(tarn__buf *out, int64_t value)
@@ -103,6 +100,13 @@ static void pack_strings(tarn__buf *out, avro_strings strings)
         pack_bytes(out, strings.items[i].data, strings.items[i].size);
 }
 
+static void pack_stats(tarn__buf *out, const paimon_stats *stats)
+{
+    pack_row(out, stats->min);
+    pack_row(out, stats->max);
+    pack_longs(out, stats->null_counts);
+}
+
 void tarn__entry_pack(const manifest_entry *entry, tarn__buf *out)
 {
     const uint8_t *members = (const uint8_t *)entry;
@@ -113,13 +117,14 @@ void tarn__entry_pack(const manifest_entry *entry, tarn__buf *out)
         pack_bytes(out, entry->external_path.data, entry->external_path.size);
     for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
         pack_optional(out, load_i64(members + NUMBERS[i]));
-    for (size_t i = 0; i < COUNT_OF(ROWS); i++)
-        pack_row(out, *(const tarn_bytes *)(const void *)(members + ROWS[i]));
-    pack_longs(out, entry->key_stats.null_counts);
-    pack_longs(out, entry->value_stats.null_counts);
-    pack_strings(out, entry->stats_columns);
+    pack_row(out, entry->partition);
+    pack_row(out, entry->min_key);
+    pack_row(out, entry->max_key);
     pack_strings(out, entry->write_columns);
     pack_uint(out, tarn__entry_side_hash(entry));
+    pack_stats(out, &entry->key_stats);
+    pack_stats(out, &entry->value_stats);
+    pack_strings(out, entry->stats_columns);
 }
 
 tarn_bytes tarn__entry_keep(const manifest_entry *entry, tarn__buf *scratch, tarn__arena *arena)
@@ -167,27 +172,39 @@ static bool unpack_strings(unpacker *in, tarn__arena *arena, avro_strings *out)
     return items != NULL;
 }
 
-tarn_status tarn__entry_unpack(tarn_bytes packed, tarn__arena *arena, file_entry *out,
-                               tarn_error *err)
+static bool unpack_stats(unpacker *in, tarn__arena *arena, paimon_stats *out)
 {
+    out->min = unpack_row(in);
+    out->max = unpack_row(in);
+    return unpack_longs(in, arena, &out->null_counts);
+}
+
+tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena *arena,
+                               file_entry *out, tarn_error *err)
+{
+    static const manifest_entry blank = {.kind = ENTRY_ADD, .file_source = PAIMON_NULL};
     manifest_entry *entry = &out->manifest;
     uint8_t *members = (uint8_t *)entry;
     unpacker in = unpacker_of(packed);
 
-    *entry = (manifest_entry){.kind = ENTRY_ADD, .file_source = PAIMON_NULL};
+    *entry = blank;
     entry->file_name = unpack_str(&in);
     if (unpack_upto(&in, 1))
         entry->external_path = unpack_str(&in);
     for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
         store_i64(members + NUMBERS[i], unpack_optional(&in));
-    for (size_t i = 0; i < COUNT_OF(ROWS); i++)
-        *(tarn_bytes *)(void *)(members + ROWS[i]) = unpack_row(&in);
-    if (!unpack_longs(&in, arena, &entry->key_stats.null_counts) ||
-        !unpack_longs(&in, arena, &entry->value_stats.null_counts) ||
-        !unpack_strings(&in, arena, &entry->stats_columns) ||
-        !unpack_strings(&in, arena, &entry->write_columns))
+    entry->partition = unpack_row(&in);
+    entry->min_key = unpack_row(&in);
+    entry->max_key = unpack_row(&in);
+    if (!unpack_strings(&in, arena, &entry->write_columns))
         return tarn__out_of_memory(err);
     out->side_hash = unpack_uint(&in);
+    if (parts == ENTRY_WITHOUT_STATS)
+        in.at = in.end;
+    else if (!unpack_stats(&in, arena, &entry->key_stats) ||
+             !unpack_stats(&in, arena, &entry->value_stats) ||
+             !unpack_strings(&in, arena, &entry->stats_columns))
+        return tarn__out_of_memory(err);
     if (!unpack_done(&in) || entry->file_size < 0 || entry->row_count < 0)
         return index_damaged(err, "a file's entry");
     return TARN_OK;

@@ -36,8 +36,13 @@ void tarn__entry_pack(const manifest_entry *entry, tarn__buf *out);
 /* A packed copy in `arena`, by way of `scratch`. `data` is NULL when out of memory. */
 tarn_bytes tarn__entry_keep(const manifest_entry *entry, tarn__buf *scratch, tarn__arena *arena);
 
+typedef enum entry_parts {
+    ENTRY_WHOLE,
+    ENTRY_WITHOUT_STATS /* which are left empty */
+} entry_parts;
+
 /* `out` borrows from `packed`, and has its arrays in `arena`. */
-tarn_status tarn__entry_unpack(tarn_bytes packed, tarn__arena *arena, file_entry *out,
+tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena *arena, file_entry *out,
                                tarn_error *err);
 
 #endif

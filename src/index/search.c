@@ -16,13 +16,16 @@
 
 #define LOOKUPS_PER_TRANSACTION 2048
 
+/* Enough to spare round trips, and few enough to stay in the processor's cache. */
+#define NODES_PER_READ 32
+
 typedef struct search {
     selection *files;
     const tarn_table *table;
     index_head head;
     bool has_descended;
     file_changes changes;
-    index_node *nodes[MAX_TREE_LEVELS];  /* NODE_SLOTS for each level, made when first needed */
+    index_node *nodes[MAX_TREE_LEVELS];  /* NODES_PER_READ for each level, made when first needed */
     size_t node_counts[MAX_TREE_LEVELS]; /* of those that have been used */
     tarn__arena entry_arena;
 
@@ -33,12 +36,12 @@ typedef struct search {
     tarn__arena waiting_arena;
 } search;
 
-/* Read at most NODE_SLOTS nodes of one level, in place of those read before. */
+/* Read at most NODES_PER_READ nodes of one level, in place of those read before. */
 static tarn_status read_nodes(search *s, sql_txn *txn, unsigned level, const int64_t *numbers,
                               size_t count, tarn_error *err)
 {
     if (!s->nodes[level])
-        s->nodes[level] = malloc(NODE_SLOTS * sizeof(index_node));
+        s->nodes[level] = malloc(NODES_PER_READ * sizeof(index_node));
     if (!s->nodes[level])
         return tarn__out_of_memory(err);
     for (size_t i = 0; i < count; i++) {
@@ -52,6 +55,19 @@ static tarn_status read_nodes(search *s, sql_txn *txn, unsigned level, const int
 
 /* ---- Down the tree ---- */
 
+/* By the cells alone. An explanation needs each file, so it leaves nothing out here. */
+static tarn_status may_match(const search *s, const index_node *node, unsigned slot, bool *out, tarn_error *err)
+{
+    const selection *files = s->files;
+    ruling found = {NO_TERM};
+    tarn_status st = TARN_OK;
+
+    if (files->judge && !files->explains)
+        st = tarn__judge(files->judge, &(evidence){.node = node, .slot = slot, .keys_only = files->is_merged}, &found, err);
+    *out = found.term == NO_TERM;
+    return st;
+}
+
 static tarn_status visit_leaf(search *s, const index_node *leaf, tarn_error *err)
 {
     uint64_t live = tarn__node_live_slots(leaf);
@@ -63,8 +79,12 @@ static tarn_status visit_leaf(search *s, const index_node *leaf, tarn_error *err
         unsigned slot = lowest_slot(live);
         file_record record;
         file_entry entry;
+        bool is_wanted;
 
-        st = tarn__record_read(leaf, slot, &s->entry_arena, &record, &entry, err);
+        st = may_match(s, leaf, slot, &is_wanted, err);
+        if (st != TARN_OK || !is_wanted)
+            continue;
+        st = tarn__record_read(leaf, slot, s->files->judge ? ENTRY_WHOLE : ENTRY_WITHOUT_STATS, &s->entry_arena, &record, &entry, err);
         if (st == TARN_OK && s->changes.removed.count) {
             file_identity identity = tarn__entry_identity(&entry.manifest, entry.side_hash);
 
@@ -79,7 +99,6 @@ static tarn_status visit_leaf(search *s, const index_node *leaf, tarn_error *err
 
 static tarn_status visit(search *s, sql_txn *txn, const index_node *node, tarn_error *err)
 {
-    selection *files = s->files;
     int64_t children[NODE_SLOTS];
     size_t count = 0;
     tarn_status st = TARN_OK;
@@ -87,17 +106,18 @@ static tarn_status visit(search *s, sql_txn *txn, const index_node *node, tarn_e
     if (node->id.level == 0)
         return visit_leaf(s, node, err);
     for (uint64_t left = tarn__node_live_slots(node); st == TARN_OK && left; left &= left - 1) {
-        evidence given = {.node = node, .slot = lowest_slot(left), .keys_only = files->is_merged};
-        ruling found;
+        bool is_wanted;
 
-        st = tarn__judge(files->explains ? NULL : files->judge, &given, &found, err);
-        if (found.term == NO_TERM)
-            children[count++] = node_child(node->id, given.slot).number;
+        st = may_match(s, node, lowest_slot(left), &is_wanted, err);
+        if (is_wanted)
+            children[count++] = node_child(node->id, lowest_slot(left)).number;
     }
-    if (st == TARN_OK && count)
-        st = read_nodes(s, txn, node->id.level - 1, children, count, err);
-    for (size_t i = 0; st == TARN_OK && i < count; i++)
-        st = visit(s, txn, &s->nodes[node->id.level - 1][i], err);
+    for (size_t i = 0; st == TARN_OK && i < count; i++) {
+        if (i % NODES_PER_READ == 0)
+            st = read_nodes(s, txn, node->id.level - 1, children + i, MIN_OF(count - i, NODES_PER_READ), err);
+        if (st == TARN_OK)
+            st = visit(s, txn, &s->nodes[node->id.level - 1][i % NODES_PER_READ], err);
+    }
     return st;
 }
 
@@ -164,9 +184,9 @@ static tarn_status offer_waiting(search *s, size_t index, const index_node *leaf
 
     tarn__arena_reset(&s->entry_arena);
     st =
-        tarn__entry_unpack(BUF_ITEMS(&s->waiting, tarn_bytes)[index], &s->entry_arena, &entry, err);
+        tarn__entry_unpack(BUF_ITEMS(&s->waiting, tarn_bytes)[index], ENTRY_WHOLE, &s->entry_arena, &entry, err);
     if (st == TARN_OK && leaf)
-        st = tarn__record_read(leaf, slot, &s->entry_arena, &record, &recorded, err);
+        st = tarn__record_read(leaf, slot, ENTRY_WHOLE, &s->entry_arena, &record, &recorded, err);
     if (st != TARN_OK)
         return st;
     if (leaf && str_equal(entry.manifest.file_name, recorded.manifest.file_name) &&
@@ -188,11 +208,11 @@ static size_t position_of(int64_t leaf, const int64_t *leaves, size_t count)
 static tarn_status offer_run(search *s, sql_txn *txn, const int64_t *numbers, size_t *next,
                              tarn_error *err)
 {
-    int64_t leaves[NODE_SLOTS];
+    int64_t leaves[NODES_PER_READ];
     size_t count = 0, end = *next;
     tarn_status st;
 
-    for (; end < BUF_COUNT(&s->keys, file_key) && count < NODE_SLOTS; end++) {
+    for (; end < BUF_COUNT(&s->keys, file_key) && count < NODES_PER_READ; end++) {
         if (numbers[end] != NO_FILE &&
             position_of(numbers[end] / NODE_SLOTS, leaves, count) == count)
             leaves[count++] = numbers[end] / NODE_SLOTS;
@@ -281,7 +301,7 @@ static tarn_status take_added(search *s, tarn_error *err)
         file_entry entry;
 
         tarn__arena_reset(&arena);
-        st = tarn__entry_unpack(BUF_ITEMS(&s->changes.added, tarn_bytes)[i], &arena, &entry, err);
+        st = tarn__entry_unpack(BUF_ITEMS(&s->changes.added, tarn_bytes)[i], ENTRY_WHOLE, &arena, &entry, err);
         if (st == TARN_OK)
             st = take_entry(s, &entry.manifest, err);
     }

@@ -1,5 +1,6 @@
 #include "index/selection.h"
 
+#include "base/text.h"
 #include "index/facts.h"
 #include "paimon/binary_row.h"
 
@@ -209,10 +210,27 @@ static bool describe_written_columns(selection *files, avro_strings names, tarn_
     return copies != NULL;
 }
 
-static bool copy_bytes(tarn__arena *arena, tarn_bytes bytes, tarn_bytes *out)
+static bool describe_keys(selection *files, const manifest_entry *entry, selected_file *out)
 {
-    *out = (tarn_bytes){tarn__arena_memdup(arena, bytes.data, bytes.size), bytes.size};
-    return out->data != NULL;
+    tarn_bytes keys[] = {entry->min_key, entry->max_key};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        keys[i].data = tarn__arena_memdup(&files->arena, keys[i].data, keys[i].size);
+    out->keys = tarn__arena_memdup(&files->arena, keys, sizeof keys);
+    return keys[0].data && keys[1].data && out->keys;
+}
+
+/* The extension of the entry's name, since a file that was added where it lies may have any path. */
+static const char *format_of(selection *files, tarn_str name)
+{
+    size_t start = name.size;
+
+    while (start && name.data[start - 1] != '.')
+        start--;
+    if (!start)
+        return "";
+    name = (tarn_str){name.data + start, name.size - start};
+    return str_equal(name, str_of("parquet")) ? "parquet" : tarn__arena_strndup(&files->arena, name.data, name.size);
 }
 
 static tarn_status describe_file(selection *files, const evidence *given, selected_file *out,
@@ -220,18 +238,15 @@ static tarn_status describe_file(selection *files, const evidence *given, select
 {
     const manifest_entry *entry = given->entry;
     tarn_status st = tarn__state_file_path(&files->state, entry, &files->scratch, err);
-    const char *path, *end, *format;
+    const char *path, *format = format_of(files, entry->file_name);
 
     if (st != TARN_OK)
         return st;
     path = tarn__arena_memdup(&files->arena, files->scratch.data, files->scratch.size + 1);
-    if (!path)
+    if (!path || !format)
         return tarn__out_of_memory(err);
-    format = end = path + files->scratch.size;
-    while (format > path && format[-1] != '.' && format[-1] != '/')
-        format--;
     out->file = (tarn_file){.path = path,
-                            .format = format > path && format[-1] == '.' ? format : end,
+                            .format = format,
                             .rows = entry->row_count,
                             .bytes = entry->file_size,
                             .columns = given->schema->schema->row,
@@ -244,18 +259,8 @@ static tarn_status describe_file(selection *files, const evidence *given, select
                             .delete_rows = MAX_OF(entry->delete_row_count, -1),
                             .first_row_id = MAX_OF(entry->first_row_id, -1),
                             .indexed = given->depth};
-    /* A file that was added where it lies may have any name; its entry's name gives the format. */
-    if (entry->external_path.data) {
-        const char *name =
-            tarn__arena_strndup(&files->arena, entry->file_name.data, entry->file_name.size);
-
-        if (!name)
-            return tarn__out_of_memory(err);
-        out->file.format = strchr(name, '.') ? strrchr(name, '.') + 1 : end;
-    }
     if (!describe_written_columns(files, entry->write_columns, &out->file) ||
-        (files->is_merged && (!copy_bytes(&files->arena, entry->min_key, &out->min_key) ||
-                              !copy_bytes(&files->arena, entry->max_key, &out->max_key))))
+        (files->is_merged && !describe_keys(files, entry, out)))
         return tarn__out_of_memory(err);
     st = describe_partition(files, entry->partition, out, err);
     return st == TARN_OK ? describe_deletions(files, entry, &out->file, err) : st;

@@ -12,7 +12,7 @@ typedef struct selected_file {
     int64_t number;  /* in the index, or NO_FILE */
     size_t position; /* in the selection */
     size_t partition_number;
-    tarn_bytes min_key, max_key;
+    const tarn_bytes *keys; /* the least and the greatest, if files are merged */
 } selected_file;
 
 /* Set the first members, and leave the rest zero. */

@@ -137,8 +137,8 @@ static bool find_span(const splitter *s, const selected_file *file, tarn_value *
     const tarn_type *type = s->files->state.key_type;
 
     if (s->rule != MERGE_BY_ROW_ID)
-        return width && tarn__binary_row_decode(file->min_key, type, ends, NULL) == TARN_OK &&
-               tarn__binary_row_decode(file->max_key, type, ends + width, NULL) == TARN_OK &&
+        return width && tarn__binary_row_decode(file->keys[0], type, ends, NULL) == TARN_OK &&
+               tarn__binary_row_decode(file->keys[1], type, ends + width, NULL) == TARN_OK &&
                compare_keys(ends, ends + width, width) <= 0;
     if (file->file.first_row_id < 0 || file->file.rows > INT64_MAX - file->file.first_row_id)
         return false;

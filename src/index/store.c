@@ -120,65 +120,65 @@ tarn_status tarn__index_write(const tarn_table *table, sql_body body, void *cont
 
 /* ---- Nodes ---- */
 
-#define OF_NODE " WHERE index_id = ?1 AND tree_level = ?2 AND node_no = ?3"
-#define NODES_PER_FLUSH NODE_SLOTS
+#define OF_LEVEL " WHERE index_id = ?1 AND tree_level = ?2"
+#define RUNS_PER_FLUSH NODE_SLOTS
 
-/* The most parts that are asked for by number; for more, the whole node is fetched. */
+/* The most parts that are asked for by number; for more, whole nodes are fetched. */
 #define MAX_NAMED_PARTS 12
 #define PARTS_PER_STATEMENT 6
 
-typedef struct node_fetch {
-    index_node *node;
+/* Nodes with consecutive numbers, which one statement can fetch. */
+typedef struct node_run {
+    index_node *nodes;
+    size_t count;
     const node_request *request;
-} node_fetch;
+} node_run;
 
-static bool wants_part(const index_node *node, const node_request *request, unsigned part)
+static bool wants_part(const node_request *request, unsigned level, unsigned part)
 {
-    if (node->has_part[part])
-        return false;
-    if (part == PART_DIRECTORY)
-        return true;
-    if (part == PART_RECORDS)
-        return request->records && node->id.level == 0;
-    return request->shards & SLOT_BIT(part - PART_FIRST_SHARD) &&
-           (!node->has_part[PART_DIRECTORY] || node->shards & SLOT_BIT(part - PART_FIRST_SHARD));
+    if (part < PART_FIRST_SHARD)
+        return part == PART_DIRECTORY || (request->records && level == 0);
+    return request->shards & SLOT_BIT(part - PART_FIRST_SHARD);
 }
 
 static tarn_status take_part(void *context, const tarn_sql_value *row, size_t columns,
                              tarn_error *err)
 {
-    const node_fetch *fetch = context;
-    int64_t part = row[0].integer;
+    const node_run *run = context;
+    uint64_t position = (uint64_t)row[0].integer - (uint64_t)run->nodes->id.number;
+    uint64_t part = (uint64_t)row[1].integer;
 
     (void)columns;
-    if (part < 0 || part >= PART_COUNT || !wants_part(fetch->node, fetch->request, (unsigned)part))
+    if (position >= run->count || part >= PART_COUNT ||
+        !wants_part(run->request, run->nodes->id.level, (unsigned)part))
         return TARN_OK;
-    return tarn__node_read_part(fetch->node, (unsigned)part, sql_bytes_of(&row[1]),
-                                fetch->request->paths, err);
+    return tarn__node_read_part(&run->nodes[position], (unsigned)part, sql_bytes_of(&row[2]),
+                                run->request->paths, err);
 }
 
-static void ask_for_parts(sql_txn *txn, int64_t index_id, node_fetch *fetch)
+static void ask_for_parts(sql_txn *txn, int64_t index_id, node_run *run)
 {
-    static const sql_query ALL = {SQL_INDEX, "SELECT part_no, content FROM tarn_blocks" OF_NODE};
-    static const sql_query SOME = {SQL_INDEX, "SELECT part_no, content FROM tarn_blocks" OF_NODE
-                                              " AND part_no IN (?4, ?5, ?6, ?7, ?8, ?9)"};
-    tarn_sql_value args[3 + PARTS_PER_STATEMENT] = {
-        sql_int(index_id), sql_int(fetch->node->id.level), sql_int(fetch->node->id.number)};
+#define SELECT_PARTS "SELECT node_no, part_no, content FROM tarn_blocks" OF_LEVEL
+    static const sql_query ALL = {SQL_INDEX, SELECT_PARTS " AND node_no BETWEEN ?3 AND ?4"};
+    static const sql_query SOME = {SQL_INDEX, SELECT_PARTS " AND node_no BETWEEN ?3 AND ?4 AND part_no IN (?5, ?6, ?7, ?8, ?9, ?10)"};
+    node_id id = run->nodes->id;
+    tarn_sql_value args[4 + PARTS_PER_STATEMENT] = {sql_int(index_id), sql_int(id.level), sql_int(id.number),
+                                                    sql_int(id.number + (int64_t)run->count - 1)};
     unsigned parts[PART_COUNT];
     size_t count = 0;
 
     for (unsigned part = 0; part < PART_COUNT; part++) {
-        if (wants_part(fetch->node, fetch->request, part))
+        if (wants_part(run->request, id.level, part))
             parts[count++] = part;
     }
     if (count > MAX_NAMED_PARTS) {
-        tarn__sql_rows(txn, &ALL, (sql_args){args, 3}, take_part, fetch);
+        tarn__sql_rows(txn, &ALL, (sql_args){args, 4}, take_part, run);
         return;
     }
     for (size_t first = 0; first < count; first += PARTS_PER_STATEMENT) {
         for (size_t i = 0; i < PARTS_PER_STATEMENT; i++)
-            args[3 + i] = sql_int(parts[MIN_OF(first + i, count - 1)]);
-        tarn__sql_rows(txn, &SOME, (sql_args){args, COUNT_OF(args)}, take_part, fetch);
+            args[4 + i] = sql_int(parts[MIN_OF(first + i, count - 1)]);
+        tarn__sql_rows(txn, &SOME, (sql_args){args, COUNT_OF(args)}, take_part, run);
     }
 }
 
@@ -186,7 +186,9 @@ static void ask_for_parts(sql_txn *txn, int64_t index_id, node_fetch *fetch)
 static bool lacks_a_part(const index_node *node, const node_request *request)
 {
     for (unsigned part = 0; part < PART_COUNT; part++) {
-        if (wants_part(node, request, part))
+        bool is_stored = part < PART_FIRST_SHARD || node->shards & SLOT_BIT(part - PART_FIRST_SHARD);
+
+        if (is_stored && !node->has_part[part] && wants_part(request, node->id.level, part))
             return true;
     }
     return false;
@@ -195,14 +197,20 @@ static bool lacks_a_part(const index_node *node, const node_request *request)
 tarn_status tarn__nodes_read(sql_txn *txn, int64_t index_id, index_node *nodes, size_t count,
                              node_request request, tarn_error *err)
 {
-    node_fetch fetches[NODES_PER_FLUSH];
+    node_run runs[RUNS_PER_FLUSH];
+    size_t queued = 0;
     tarn_status st = TARN_OK;
 
-    for (size_t i = 0; i < count && st == TARN_OK; i++) {
-        fetches[i % NODES_PER_FLUSH] = (node_fetch){&nodes[i], &request};
-        ask_for_parts(txn, index_id, &fetches[i % NODES_PER_FLUSH]);
-        if (i + 1 == count || (i + 1) % NODES_PER_FLUSH == 0)
+    for (size_t first = 0, end = 0; first < count && st == TARN_OK; first = end) {
+        for (end++; end < count && nodes[end].id.level == nodes[first].id.level &&
+                    nodes[end].id.number == nodes[end - 1].id.number + 1;)
+            end++;
+        runs[queued] = (node_run){nodes + first, end - first, &request};
+        ask_for_parts(txn, index_id, &runs[queued++]);
+        if (end == count || queued == RUNS_PER_FLUSH) {
             st = tarn__sql_flush(txn, err);
+            queued = 0;
+        }
     }
     for (size_t i = 0; i < count && st == TARN_OK; i++) {
         if (lacks_a_part(&nodes[i], &request))
@@ -214,7 +222,7 @@ tarn_status tarn__nodes_read(sql_txn *txn, int64_t index_id, index_node *nodes, 
 tarn_status tarn__node_write(sql_txn *txn, int64_t index_id, const index_node *node, bool is_stored,
                              tarn__buf parts[PART_COUNT], tarn_error *err)
 {
-    static const sql_query DELETE = {SQL_INDEX, "DELETE FROM tarn_blocks" OF_NODE};
+    static const sql_query DELETE = {SQL_INDEX, "DELETE FROM tarn_blocks" OF_LEVEL " AND node_no = ?3"};
     static const sql_query INSERT = {
         SQL_INDEX, "INSERT INTO tarn_blocks (index_id, tree_level, node_no, part_no, content)"};
     enum {
@@ -251,7 +259,7 @@ void tarn__record_pack(const file_record *record, tarn__buf *out)
     tarn__buf_append(out, record->entry.data, record->entry.size);
 }
 
-tarn_status tarn__record_read(const index_node *leaf, unsigned slot, tarn__arena *arena,
+tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts, tarn__arena *arena,
                               file_record *record, file_entry *entry, tarn_error *err)
 {
     unpacker in = unpacker_of(leaf->records[slot]);
@@ -261,7 +269,7 @@ tarn_status tarn__record_read(const index_node *leaf, unsigned slot, tarn__arena
     record->entry = unpack_raw(&in, unpack_left(&in));
     if (in.failed)
         return index_damaged(err, "a file's record");
-    return tarn__entry_unpack(record->entry, arena, entry, err);
+    return tarn__entry_unpack(record->entry, parts, arena, entry, err);
 }
 
 #define KEYS_PER_STATEMENT 8

@@ -53,7 +53,7 @@ typedef struct node_request {
 
 #define WHOLE_NODE ((node_request){NULL, UINT64_MAX, true})
 
-/* Read the parts that the nodes lack so far, in one round trip. Each has been reset to its id. */
+/* Read nodes in one round trip. Each has been reset to its id. */
 tarn_status tarn__nodes_read(sql_txn *txn, int64_t index_id, index_node *nodes, size_t count,
                              node_request request, tarn_error *err);
 
@@ -73,7 +73,7 @@ typedef struct file_record {
 void tarn__record_pack(const file_record *record, tarn__buf *out);
 
 /* The record in a leaf's slot, and its entry, whose arrays go in `arena`. */
-tarn_status tarn__record_read(const index_node *leaf, unsigned slot, tarn__arena *arena,
+tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts, tarn__arena *arena,
                               file_record *record, file_entry *entry, tarn_error *err);
 
 #define NO_FILE (-1)

@@ -95,7 +95,7 @@ static tarn_status follow_changes(sync_run *run, const file_changes *changes, ta
         tarn_bytes packed = BUF_ITEMS(&changes->added, tarn_bytes)[i];
         file_entry entry;
 
-        st = tarn__entry_unpack(packed, &run->arena, &entry, err);
+        st = tarn__entry_unpack(packed, ENTRY_WHOLE, &run->arena, &entry, err);
         if (st == TARN_OK)
             st = push_edit(
                 run, (file_edit){EDIT_ADD, tarn__entry_key(&entry.manifest), .entry = packed}, err);

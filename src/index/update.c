@@ -62,7 +62,7 @@ static tarn_status queue_file(indexer *x, unsigned slot, tarn_error *err)
 
     if (!x->leaf.slots[slot].live)
         return tarn__progress_add(&x->meter, 1, err);
-    st = tarn__record_read(&x->leaf, slot, &x->arena, &record, &entry, err);
+    st = tarn__record_read(&x->leaf, slot, ENTRY_WHOLE, &x->arena, &record, &entry, err);
     if (st != TARN_OK || record.depth >= x->depth)
         return st == TARN_OK ? tarn__progress_add(&x->meter, 1, err) : st;
     *file = (examined_file){.bytes = entry.manifest.file_size, .rows = entry.manifest.row_count};

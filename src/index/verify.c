@@ -29,7 +29,7 @@ static tarn_status verify_node(verifier *v, node_id id, node_slot *total, tarn_e
         file_entry entry;
 
         st = id.level ? verify_node(v, node_child(id, slot), &below, err)
-                      : tarn__record_read(node, slot, &v->arena, &record, &entry, err);
+                      : tarn__record_read(node, slot, ENTRY_WHOLE, &v->arena, &record, &entry, err);
         if (st == TARN_OK &&
             (below.live != node->slots[slot].live || below.retired != node->slots[slot].retired))
             st = index_damaged(err, "its counts disagree");

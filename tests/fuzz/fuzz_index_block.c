@@ -36,11 +36,11 @@ static void read_records(const index_node *leaf)
         file_record record;
         file_entry entry, again;
 
-        if (tarn__record_read(leaf, slot, &arena, &record, &entry, NULL) != TARN_OK)
+        if (tarn__record_read(leaf, slot, ENTRY_WHOLE, &arena, &record, &entry, NULL) != TARN_OK)
             continue;
         tarn__buf_clear(&packed);
         tarn__entry_pack(&entry.manifest, &packed);
-        if (tarn__entry_unpack(bytes_of(&packed), &arena, &again, NULL) != TARN_OK ||
+        if (tarn__entry_unpack(bytes_of(&packed), ENTRY_WHOLE, &arena, &again, NULL) != TARN_OK ||
             !tarn__entry_same_file(&entry.manifest, &again.manifest))
             abort();
     }
