@@ -42,7 +42,7 @@ typedef enum entry_parts {
 } entry_parts;
 
 /* `out` borrows from `packed`, and has its arrays in `arena`. */
-tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena *arena, file_entry *out,
-                               tarn_error *err);
+tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena *arena,
+                               file_entry *out, tarn_error *err);
 
 #endif

@@ -56,14 +56,17 @@ static tarn_status read_nodes(search *s, sql_txn *txn, unsigned level, const int
 /* ---- Down the tree ---- */
 
 /* By the cells alone. An explanation needs each file, so it leaves nothing out here. */
-static tarn_status may_match(const search *s, const index_node *node, unsigned slot, bool *out, tarn_error *err)
+static tarn_status may_match(const search *s, const index_node *node, unsigned slot, bool *out,
+                             tarn_error *err)
 {
     const selection *files = s->files;
     ruling found = {NO_TERM};
     tarn_status st = TARN_OK;
 
     if (files->judge && !files->explains)
-        st = tarn__judge(files->judge, &(evidence){.node = node, .slot = slot, .keys_only = files->is_merged}, &found, err);
+        st = tarn__judge(files->judge,
+                         &(evidence){.node = node, .slot = slot, .keys_only = files->is_merged},
+                         &found, err);
     *out = found.term == NO_TERM;
     return st;
 }
@@ -84,7 +87,8 @@ static tarn_status visit_leaf(search *s, const index_node *leaf, tarn_error *err
         st = may_match(s, leaf, slot, &is_wanted, err);
         if (st != TARN_OK || !is_wanted)
             continue;
-        st = tarn__record_read(leaf, slot, s->files->judge ? ENTRY_WHOLE : ENTRY_WITHOUT_STATS, &s->entry_arena, &record, &entry, err);
+        st = tarn__record_read(leaf, slot, s->files->judge ? ENTRY_WHOLE : ENTRY_WITHOUT_STATS,
+                               &s->entry_arena, &record, &entry, err);
         if (st == TARN_OK && s->changes.removed.count) {
             file_identity identity = tarn__entry_identity(&entry.manifest, entry.side_hash);
 
@@ -114,7 +118,8 @@ static tarn_status visit(search *s, sql_txn *txn, const index_node *node, tarn_e
     }
     for (size_t i = 0; st == TARN_OK && i < count; i++) {
         if (i % NODES_PER_READ == 0)
-            st = read_nodes(s, txn, node->id.level - 1, children + i, MIN_OF(count - i, NODES_PER_READ), err);
+            st = read_nodes(s, txn, node->id.level - 1, children + i,
+                            MIN_OF(count - i, NODES_PER_READ), err);
         if (st == TARN_OK)
             st = visit(s, txn, &s->nodes[node->id.level - 1][i % NODES_PER_READ], err);
     }
@@ -183,8 +188,8 @@ static tarn_status offer_waiting(search *s, size_t index, const index_node *leaf
     tarn_status st;
 
     tarn__arena_reset(&s->entry_arena);
-    st =
-        tarn__entry_unpack(BUF_ITEMS(&s->waiting, tarn_bytes)[index], ENTRY_WHOLE, &s->entry_arena, &entry, err);
+    st = tarn__entry_unpack(BUF_ITEMS(&s->waiting, tarn_bytes)[index], ENTRY_WHOLE, &s->entry_arena,
+                            &entry, err);
     if (st == TARN_OK && leaf)
         st = tarn__record_read(leaf, slot, ENTRY_WHOLE, &s->entry_arena, &record, &recorded, err);
     if (st != TARN_OK)
@@ -301,7 +306,8 @@ static tarn_status take_added(search *s, tarn_error *err)
         file_entry entry;
 
         tarn__arena_reset(&arena);
-        st = tarn__entry_unpack(BUF_ITEMS(&s->changes.added, tarn_bytes)[i], ENTRY_WHOLE, &arena, &entry, err);
+        st = tarn__entry_unpack(BUF_ITEMS(&s->changes.added, tarn_bytes)[i], ENTRY_WHOLE, &arena,
+                                &entry, err);
         if (st == TARN_OK)
             st = take_entry(s, &entry.manifest, err);
     }

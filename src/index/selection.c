@@ -220,7 +220,8 @@ static bool describe_keys(selection *files, const manifest_entry *entry, selecte
     return keys[0].data && keys[1].data && out->keys;
 }
 
-/* The extension of the entry's name, since a file that was added where it lies may have any path. */
+/* The extension of the entry's name, since a file that was added where it lies may have any path.
+ */
 static const char *format_of(selection *files, tarn_str name)
 {
     size_t start = name.size;
@@ -230,7 +231,9 @@ static const char *format_of(selection *files, tarn_str name)
     if (!start)
         return "";
     name = (tarn_str){name.data + start, name.size - start};
-    return str_equal(name, str_of("parquet")) ? "parquet" : tarn__arena_strndup(&files->arena, name.data, name.size);
+    return str_equal(name, str_of("parquet"))
+               ? "parquet"
+               : tarn__arena_strndup(&files->arena, name.data, name.size);
 }
 
 static tarn_status describe_file(selection *files, const evidence *given, selected_file *out,

@@ -160,9 +160,12 @@ static void ask_for_parts(sql_txn *txn, int64_t index_id, node_run *run)
 {
 #define SELECT_PARTS "SELECT node_no, part_no, content FROM tarn_blocks" OF_LEVEL
     static const sql_query ALL = {SQL_INDEX, SELECT_PARTS " AND node_no BETWEEN ?3 AND ?4"};
-    static const sql_query SOME = {SQL_INDEX, SELECT_PARTS " AND node_no BETWEEN ?3 AND ?4 AND part_no IN (?5, ?6, ?7, ?8, ?9, ?10)"};
+    static const sql_query SOME = {
+        SQL_INDEX,
+        SELECT_PARTS " AND node_no BETWEEN ?3 AND ?4 AND part_no IN (?5, ?6, ?7, ?8, ?9, ?10)"};
     node_id id = run->nodes->id;
-    tarn_sql_value args[4 + PARTS_PER_STATEMENT] = {sql_int(index_id), sql_int(id.level), sql_int(id.number),
+    tarn_sql_value args[4 + PARTS_PER_STATEMENT] = {sql_int(index_id), sql_int(id.level),
+                                                    sql_int(id.number),
                                                     sql_int(id.number + (int64_t)run->count - 1)};
     unsigned parts[PART_COUNT];
     size_t count = 0;
@@ -186,7 +189,8 @@ static void ask_for_parts(sql_txn *txn, int64_t index_id, node_run *run)
 static bool lacks_a_part(const index_node *node, const node_request *request)
 {
     for (unsigned part = 0; part < PART_COUNT; part++) {
-        bool is_stored = part < PART_FIRST_SHARD || node->shards & SLOT_BIT(part - PART_FIRST_SHARD);
+        bool is_stored =
+            part < PART_FIRST_SHARD || node->shards & SLOT_BIT(part - PART_FIRST_SHARD);
 
         if (is_stored && !node->has_part[part] && wants_part(request, node->id.level, part))
             return true;
@@ -222,7 +226,8 @@ tarn_status tarn__nodes_read(sql_txn *txn, int64_t index_id, index_node *nodes, 
 tarn_status tarn__node_write(sql_txn *txn, int64_t index_id, const index_node *node, bool is_stored,
                              tarn__buf parts[PART_COUNT], tarn_error *err)
 {
-    static const sql_query DELETE = {SQL_INDEX, "DELETE FROM tarn_blocks" OF_LEVEL " AND node_no = ?3"};
+    static const sql_query DELETE = {SQL_INDEX,
+                                     "DELETE FROM tarn_blocks" OF_LEVEL " AND node_no = ?3"};
     static const sql_query INSERT = {
         SQL_INDEX, "INSERT INTO tarn_blocks (index_id, tree_level, node_no, part_no, content)"};
     enum {
@@ -259,8 +264,9 @@ void tarn__record_pack(const file_record *record, tarn__buf *out)
     tarn__buf_append(out, record->entry.data, record->entry.size);
 }
 
-tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts, tarn__arena *arena,
-                              file_record *record, file_entry *entry, tarn_error *err)
+tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts,
+                              tarn__arena *arena, file_record *record, file_entry *entry,
+                              tarn_error *err)
 {
     unpacker in = unpacker_of(leaf->records[slot]);
 

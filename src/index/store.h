@@ -73,8 +73,9 @@ typedef struct file_record {
 void tarn__record_pack(const file_record *record, tarn__buf *out);
 
 /* The record in a leaf's slot, and its entry, whose arrays go in `arena`. */
-tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts, tarn__arena *arena,
-                              file_record *record, file_entry *entry, tarn_error *err);
+tarn_status tarn__record_read(const index_node *leaf, unsigned slot, entry_parts parts,
+                              tarn__arena *arena, file_record *record, file_entry *entry,
+                              tarn_error *err);
 
 #define NO_FILE (-1)
 
