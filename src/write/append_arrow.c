@@ -1,32 +1,25 @@
 #include <errno.h>
 
 #include "column/arrow.h"
+#include "variant/validate.h"
 #include "write/router.h"
 
 /* A record batch is converted this many rows at a time, so that a huge one is never held twice. */
 #define SLICE_ROWS 4096
 
-/* The shredder and the collector trust their input. */
-static tarn_status check_variants(const tarn_column *column, const char *name, tarn_error *err)
+/* The shredder and the collector trust their input, and Java needs its keys in order. */
+static tarn_status accept_variants(tarn_column *column, const char *name, tarn_error *err)
 {
     const tarn_type *type = column->type;
     tarn_status st = TARN_OK;
 
     if (type->kind != TARN_TYPE_VARIANT) {
         for (size_t i = 0; st == TARN_OK && i < column->child_count; i++)
-            st = check_variants(&column->children[i],
-                                type->kind == TARN_TYPE_ROW ? type->fields[i].name : name, err);
+            st = accept_variants(&column->children[i],
+                                 type->kind == TARN_TYPE_ROW ? type->fields[i].name : name, err);
         return st;
     }
-    for (size_t row = 0; st == TARN_OK && row < column->length; row++) {
-        tarn_bytes metadata = tarn__column_bytes(&column->children[VARIANT_METADATA_CHILD], row);
-        tarn_bytes value = tarn__column_bytes(&column->children[VARIANT_VALUE_CHILD], row);
-        tarn_variant variant;
-
-        if (!tarn__column_is_null(column, row))
-            st = tarn_variant_open(metadata.data, metadata.size, value.data, value.size, &variant,
-                                   err);
-    }
+    st = tarn__variant_accept_column(column, err);
     if (st == TARN_OK || st == TARN_ERR_NOMEM)
         return st;
     tarn__error_prefix(err, "field '%s' holds bytes that are no Variant", name);
@@ -51,7 +44,7 @@ static tarn_status append_batch(tarn_writer *writer, const struct ArrowSchema *s
         if (st == TARN_OK && rows.null_count > 0)
             st = tarn__fail(err, TARN_ERR_TYPE, "a whole row of the Arrow batch is null");
         if (st == TARN_OK)
-            st = check_variants(&rows, "", err);
+            st = accept_variants(&rows, "", err);
         if (st == TARN_OK)
             st = tarn__router_add(writer->router, &rows, err);
         if (st == TARN_OK)

@@ -3,9 +3,6 @@
  * rows arrive. Half of the writer's buffer is for waiting rows. When that is full, the largest
  * partition goes early if it would make a fair row group; otherwise all are parked on disk, so that
  * input in no order still gives few and large files.
- *
- * Groups are written strictly in turn, and only when room is needed. A file's size is not known
- * until then, so it is ended by an estimate, from how well the groups before it were compressed.
  */
 #include "write/router.h"
 
@@ -13,45 +10,19 @@
 
 #include "base/map.h"
 #include "paimon/binary_row.h"
-#include "write/data_file.h"
+#include "write/roller.h"
 #include "write/spill.h"
-
-#define MAX_GROUP_BYTES ((size_t)32 << 20)
-#define MAX_GROUP_ROWS ((size_t)1 << 20)
-#define MAX_QUEUED_GROUPS 6 /* each also holds its encoding and statistics */
-#define FIRST_COMPRESSION_GUESS 0.25
 
 /* What a column's buffers and struct take even for one row. */
 #define COLUMN_OVERHEAD 512
 
-/* An open file holds its statistics so far, and on an object store a part not yet uploaded. */
-#define MAX_OPEN_FILES 32
-#define MAX_OPEN_OBJECTS 8
-
-typedef struct rolling_file {
-    data_file file;
-    size_t partition;
-    int64_t rows;           /* given to it so far */
-    size_t unwritten_bytes; /* of those not yet written, before encoding */
-    size_t unwritten_groups;
-    bool is_full;              /* it ends after those groups */
-    struct rolling_file *next; /* the one that was used before it */
-} rolling_file;
-
-typedef struct queued_group {
-    row_group group;
-    rolling_file *file;
-    size_t bytes;
-    struct queued_group *next;
-} queued_group;
-
 typedef struct partition {
+    tarn_bytes key;
     tarn_column rows;    /* zeroed while none wait in memory */
     size_t memory;       /* what `rows` counts for */
     tarn__buf parked;    /* spilled_rows, which come before `rows` */
     size_t waiting_rows; /* in both places */
     size_t waiting_bytes;
-    rolling_file *file;
     size_t batch_count; /* of its rows in the batch being sorted */
     size_t batch_end;
 } partition;
@@ -62,22 +33,12 @@ struct row_router {
     size_t *key_columns;
     tarn_value *key_values;
     size_t overhead; /* of a partition that has rows in memory */
-    size_t group_bytes;
-    size_t max_queued;
-    size_t max_open;
-    double compression;
+    file_roller *roller;
 
     tarn__map keys; /* BinaryRows */
     tarn__buf partitions;
     size_t waiting_memory;
     row_spill spill;
-    tarn_column spare; /* a written group's buffers, to use again */
-
-    rolling_file *files; /* most recently used first */
-    queued_group *oldest;
-    queued_group *newest;
-    size_t queued_count;
-    size_t queued_bytes;
 
     tarn__buf key;
     tarn__buf row_partitions; /* uint32_t, as are the next two */
@@ -101,31 +62,22 @@ tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *
     const tarn_type *keys = writer->table
                                 ? tarn__layout_partition_type(tarn__staging_layout(writer->staging))
                                 : &no_keys;
-    const char *directory = writer->table ? writer->table->path : writer->path;
     size_t *key_columns = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof(size_t));
     tarn_value *values = tarn__arena_calloc(&writer->arena, keys->field_count, sizeof *values);
-    /* A group is two tasks. With no other threads, it is done as soon as it is queued. */
-    size_t max_queued = MIN_OF(writer->threads / 2 + (writer->threads > 2), MAX_QUEUED_GROUPS);
-    size_t group_bytes = writer->buffer_size / MAX_OF(max_queued + 2, 4);
 
     *out = key_columns && values ? malloc(sizeof **out) : NULL;
     if (!*out)
         return tarn__out_of_memory(err);
     for (size_t i = 0; i < keys->field_count; i++)
         key_columns[i] = (size_t)tarn__type_index_of_name(columns, keys->fields[i].name);
-    **out =
-        (row_router){.writer = writer,
-                     .key_type = keys,
-                     .key_columns = key_columns,
-                     .key_values = values,
-                     .overhead = keys->field_count ? count_columns(columns) * COLUMN_OVERHEAD : 0,
-                     .group_bytes = MIN_OF(group_bytes, MAX_GROUP_BYTES),
-                     .max_queued = max_queued,
-                     .max_open = tarn__io_is_object_store(writer->io, directory) ? MAX_OPEN_OBJECTS
-                                                                                 : MAX_OPEN_FILES,
-                     .compression = FIRST_COMPRESSION_GUESS,
-                     .spill = {.io = writer->io, .directory = directory}};
-    return TARN_OK;
+    **out = (row_router){
+        .writer = writer, .key_type = keys, .key_columns = key_columns, .key_values = values};
+    /* Only partitions can crowd each other. */
+    if (writer->table && keys->field_count > 0) {
+        (*out)->overhead = count_columns(columns) * COLUMN_OVERHEAD;
+        (*out)->spill = (row_spill){.io = writer->io, .directory = writer->table->path};
+    }
+    return tarn__roller_new(writer, &(*out)->roller, err);
 }
 
 static partition *partition_at(const row_router *router, size_t number)
@@ -138,49 +90,16 @@ static size_t partition_count(const row_router *router)
     return BUF_COUNT(&router->partitions, partition);
 }
 
-static void unlink_file(row_router *router, const rolling_file *file)
-{
-    rolling_file **link = &router->files;
-
-    while (*link && *link != file)
-        link = &(*link)->next;
-    *link = file->next;
-}
-
-static void drop_file(row_router *router, rolling_file *file)
-{
-    unlink_file(router, file);
-    tarn__data_file_free(&file->file);
-    free(file);
-}
-
-static void drop_oldest_group(row_router *router)
-{
-    queued_group *queued = router->oldest;
-
-    router->oldest = queued->next;
-    router->queued_count--;
-    router->queued_bytes -= queued->bytes;
-    tarn__row_group_free(&queued->group);
-    free(queued);
-}
-
 void tarn__router_free(row_router *router)
 {
     if (!router)
         return;
-    while (router->oldest)
-        drop_oldest_group(router);
-    for (rolling_file *file = router->files, *next; file; file = next) {
-        next = file->next;
-        drop_file(router, file);
-    }
+    tarn__roller_free(router->roller);
     for (size_t i = 0; i < partition_count(router); i++) {
         tarn__column_free(&partition_at(router, i)->rows);
         tarn__buf_free(&partition_at(router, i)->parked);
     }
     tarn__spill_free(&router->spill);
-    tarn__column_free(&router->spare);
     tarn__map_free(&router->keys);
     tarn__buf_free(&router->partitions);
     tarn__buf_free(&router->key);
@@ -190,97 +109,7 @@ void tarn__router_free(row_router *router)
     free(router);
 }
 
-/* ---- Files ---- */
-
-static tarn_status finish_if_done(row_router *router, rolling_file *file, tarn_error *err)
-{
-    tarn_status st;
-
-    if (!file->is_full || file->unwritten_groups > 0)
-        return TARN_OK;
-    st = tarn__data_file_finish(&file->file, err);
-    drop_file(router, file);
-    return st;
-}
-
-static tarn_status end_file(row_router *router, partition *part, tarn_error *err)
-{
-    rolling_file *file = part->file;
-
-    if (!file)
-        return TARN_OK;
-    part->file = NULL;
-    file->is_full = true;
-    return finish_if_done(router, file, err);
-}
-
-static tarn_status limit_open_files(row_router *router, tarn_error *err)
-{
-    const rolling_file *least_used = NULL;
-    size_t count = 0;
-
-    for (const rolling_file *file = router->files; file; file = file->next) {
-        if (!file->is_full) {
-            least_used = file;
-            count++;
-        }
-    }
-    if (!least_used || count < router->max_open)
-        return TARN_OK;
-    return end_file(router, partition_at(router, least_used->partition), err);
-}
-
-/* Give the partition a file with room, and put that first in the list. */
-static tarn_status use_file(row_router *router, size_t number, const tarn_column *rows,
-                            tarn_error *err)
-{
-    partition *part = partition_at(router, number);
-    rolling_file *file = part->file;
-    tarn_str key = tarn__map_key(&router->keys, number);
-    tarn_status st = TARN_OK;
-
-    if (file &&
-        (double)file->file.output.size + (double)file->unwritten_bytes * router->compression <
-            (double)router->writer->settings.file_bytes) {
-        unlink_file(router, file);
-    } else {
-        st = file ? end_file(router, part, err) : limit_open_files(router, err);
-        if (st != TARN_OK)
-            return st;
-        file = part->file = calloc(1, sizeof *file);
-        if (!file)
-            return tarn__out_of_memory(err);
-        file->partition = number;
-        st = tarn__data_file_open(&file->file, router->writer,
-                                  (tarn_bytes){(const uint8_t *)key.data, key.size}, rows, err);
-    }
-    file->next = router->files;
-    router->files = file;
-    return st;
-}
-
-/* ---- Row groups ---- */
-
-static tarn_status write_oldest_group(row_router *router, tarn_error *err)
-{
-    queued_group *queued = router->oldest;
-    rolling_file *file = queued->file;
-    tarn_status st = tarn__data_file_append(&file->file, &queued->group, err);
-
-    if (st != TARN_OK)
-        return st;
-    router->compression = (double)(tarn__parquet_encoded_size(queued->group.encoded) + 1) /
-                          (double)(queued->bytes + 1);
-    file->unwritten_bytes -= queued->bytes;
-    file->unwritten_groups--;
-    /* With partitions, large buffers might go to one that stays small. */
-    if (router->key_type->field_count == 0 && !router->spare.type) {
-        router->spare = queued->group.rows;
-        queued->group.rows = (tarn_column){0};
-    }
-    drop_oldest_group(router);
-    return finish_if_done(router, file, err);
-}
+/* ---- Waiting rows ---- */
 
 static void release_rows(row_router *router, partition *part)
 {
@@ -312,47 +141,16 @@ static tarn_status take_waiting_rows(row_router *router, partition *part, tarn_c
     return st;
 }
 
-static bool is_queue_too_long(const row_router *router)
+static tarn_status queue_group(row_router *router, partition *part, tarn_error *err)
 {
-    const tarn_writer *writer = router->writer;
-    size_t waiting = MAX_OF(router->waiting_memory, router->group_bytes);
+    tarn_column rows = {0};
+    tarn_status st = take_waiting_rows(router, part, &rows, err);
 
-    return router->queued_count > router->max_queued ||
-           router->queued_bytes + waiting > writer->buffer_size;
-}
-
-static tarn_status queue_group(row_router *router, size_t number, tarn_error *err)
-{
-    partition *part = partition_at(router, number);
-    queued_group *queued = calloc(1, sizeof *queued);
-    tarn_status st;
-
-    if (!queued)
-        return tarn__out_of_memory(err);
-    queued->bytes = part->waiting_bytes;
-    *(router->oldest ? &router->newest->next : &router->oldest) = queued;
-    router->newest = queued;
-    router->queued_count++;
-    router->queued_bytes += queued->bytes;
-    st = take_waiting_rows(router, part, &queued->group.rows, err);
     if (st == TARN_OK)
-        st = use_file(router, number, &queued->group.rows, err);
-    if (st != TARN_OK)
-        return st;
-
-    queued->file = part->file;
-    part->file->rows += (int64_t)queued->group.rows.length;
-    part->file->unwritten_bytes += queued->bytes;
-    part->file->unwritten_groups++;
-    tarn__data_file_encode(&part->file->file, &queued->group);
-    if (part->file->rows >= router->writer->settings.file_rows)
-        st = end_file(router, part, err);
-    while (st == TARN_OK && router->oldest && is_queue_too_long(router))
-        st = write_oldest_group(router, err);
+        return tarn__roller_add(router->roller, part->key, &rows, router->waiting_memory, err);
+    tarn__column_free(&rows);
     return st;
 }
-
-/* ---- Waiting rows ---- */
 
 static tarn_status park_all(row_router *router, tarn_error *err)
 {
@@ -374,12 +172,12 @@ static tarn_status park_all(row_router *router, tarn_error *err)
 
 static tarn_status make_room(row_router *router, tarn_error *err)
 {
-    size_t largest = 0;
+    partition *largest = partition_at(router, 0);
 
     for (size_t i = 1; i < partition_count(router); i++)
-        if (partition_at(router, i)->memory > partition_at(router, largest)->memory)
-            largest = i;
-    if (partition_at(router, largest)->memory >= router->overhead + router->group_bytes / 4)
+        if (partition_at(router, i)->memory > largest->memory)
+            largest = partition_at(router, i);
+    if (largest->memory >= router->overhead + tarn__roller_max_bytes(router->roller) / 4)
         return queue_group(router, largest, err);
     return park_all(router, err);
 }
@@ -387,15 +185,12 @@ static tarn_status make_room(row_router *router, tarn_error *err)
 /* How many more rows of about `row_bytes` fill the partition's group; 0 if it is full. */
 static size_t room_for_rows(const row_router *router, const partition *part, size_t row_bytes)
 {
-    const write_settings *settings = &router->writer->settings;
-    double third_of_file = (double)settings->file_bytes / router->compression / 3;
-    size_t bytes = (size_t)MIN_OF((double)router->group_bytes, third_of_file);
-    size_t rows = (size_t)(settings->file_rows - (part->file ? part->file->rows : 0));
+    group_size full = tarn__roller_next_size(router->roller, part->key);
 
-    if (part->waiting_rows > 0 && part->waiting_bytes >= bytes)
+    if (part->waiting_rows > 0 && part->waiting_bytes >= full.bytes)
         return 0;
-    rows = MIN_OF(rows, MAX_GROUP_ROWS) - part->waiting_rows;
-    return MIN_OF(rows, (bytes - part->waiting_bytes) / row_bytes + 1);
+    return MIN_OF(full.rows - part->waiting_rows,
+                  (full.bytes - part->waiting_bytes) / row_bytes + 1);
 }
 
 /* Some rows of a batch: those listed, or else a run. */
@@ -410,15 +205,9 @@ typedef struct row_choice {
 static tarn_status hold_rows(row_router *router, partition *part, row_choice rows, tarn_error *err)
 {
     size_t before = part->memory ? part->memory - router->overhead : 0;
-    tarn_status st = TARN_OK;
+    tarn_status st =
+        part->rows.type ? TARN_OK : tarn__roller_new_rows(router->roller, &part->rows, err);
 
-    if (!part->rows.type && router->spare.type) {
-        part->rows = router->spare;
-        router->spare = (tarn_column){0};
-        tarn__column_clear(&part->rows);
-    } else if (!part->rows.type) {
-        st = tarn__column_init(&part->rows, router->writer->settings.columns, err);
-    }
     if (st == TARN_OK)
         st = rows.listed
                  ? tarn__column_append_rows(&part->rows, rows.batch, rows.listed + rows.first,
@@ -447,7 +236,7 @@ static tarn_status add_to_partition(row_router *router, size_t number, row_choic
         if (rows.count > 0)
             st = hold_rows(router, part, rows, err);
         if (st == TARN_OK && room_for_rows(router, part, rows.row_bytes) == 0)
-            st = queue_group(router, number, err);
+            st = queue_group(router, part, err);
     }
     while (st == TARN_OK && router->waiting_memory > router->writer->buffer_size / 2)
         st = make_room(router, err);
@@ -472,6 +261,12 @@ static tarn_status find_partition(row_router *router, const tarn_column *batch, 
     if (number >= MAX_PARTITIONS_PER_WRITE)
         return tarn__fail(err, TARN_ERR_LIMIT, "the rows are of more than %d partitions",
                           MAX_PARTITIONS_PER_WRITE);
+    if (is_new) {
+        tarn_str key = tarn__map_key(&router->keys, (size_t)number);
+
+        partition_at(router, (size_t)number)->key =
+            (tarn_bytes){(const uint8_t *)key.data, key.size};
+    }
     *out = (uint32_t)number;
     return TARN_OK;
 }
@@ -543,15 +338,17 @@ tarn_status tarn__router_finish(row_router *router, tarn_error *err)
 
     tarn__progress_start(&meter, router->writer->progress, "writing", "partitions", count);
     for (size_t i = 0; st == TARN_OK && i < count; i++) {
-        if (partition_at(router, i)->waiting_rows > 0)
-            st = queue_group(router, i, err);
+        partition *part = partition_at(router, i);
+
+        if (part->waiting_rows > 0)
+            st = queue_group(router, part, err);
         if (st == TARN_OK)
-            st = end_file(router, partition_at(router, i), err);
+            st = tarn__roller_end_file(router->roller, part->key, err);
         if (st == TARN_OK)
             st = tarn__progress_add(&meter, 1, err);
     }
-    while (st == TARN_OK && router->oldest)
-        st = write_oldest_group(router, err);
+    if (st == TARN_OK)
+        st = tarn__roller_drain(router->roller, err);
     /* The last chance to cancel. */
     return st == TARN_OK ? tarn__progress_add(&meter, 0, err) : st;
 }

@@ -1,4 +1,4 @@
-/* Sorts rows into partitions, gathers them into row groups, and rolls files, in bounded memory. */
+/* Sorts rows into partitions and gathers them into row groups, in bounded memory. */
 #ifndef TARN_WRITE_ROUTER_H
 #define TARN_WRITE_ROUTER_H
 
@@ -10,6 +10,7 @@
 
 typedef struct row_router row_router;
 
+/* Free `*out` even after a failure. */
 tarn_status tarn__router_new(tarn_writer *writer, row_router **out, tarn_error *err);
 void tarn__router_free(row_router *router);
 

@@ -2,6 +2,7 @@
  * A writer, and how rows pass through it:
  *
  *   JSON (load.c) or Arrow -> batches -> router.c: by partition, into row groups
+ *     -> roller.c: to files of the right size
  *     -> data_file.c: shredded, encoded and summed up for the index, on the pool's threads
  *     -> staging.c: manifest entries, and the commit
  *
