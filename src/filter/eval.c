@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+/* As many rows as a word has bits. */
+#define BLOCK_ROWS 64
+
 /*
  * The memory for one level of the tree. A node leaves its result in the frame that it is given and
  * works in the deeper ones, so memory follows the tree's depth and not its size.
  */
 typedef struct eval_frame {
-    tarn__buf truths; /* whole words of them; those past the last row mean nothing */
+    tarn__buf truths; /* whole blocks of them; those past the last row mean nothing */
     tarn_column column;
     struct eval_frame *deeper;
 } eval_frame;
@@ -20,7 +23,7 @@ static tarn_status eval_value(evaluator *eval, const bound_expr *expr, eval_fram
 /* The frame at `*link`, made if need be, with room for the batch. NULL when out of memory. */
 static eval_frame *enter(const evaluator *eval, eval_frame **link)
 {
-    size_t size = (eval->rows / 8 + 1) * 8;
+    size_t size = (eval->rows / BLOCK_ROWS + 1) * BLOCK_ROWS;
 
     if (!*link)
         *link = calloc(1, sizeof **link);
@@ -66,6 +69,7 @@ static tarn_status cast_into(evaluator *eval, const bound_expr *cast, const oper
     memset(marks, 0, eval->rows);
     apply_failures(input->failed, eval->rows, marks);
     status = tarn__operand_cast(input, eval->rows, &failures, &eval->scratch, column, err);
+    eval->has_failures |= failures.has_marked;
     *failed = input->failed || failures.has_marked ? marks : NULL;
     if (status == TARN_ERR_TYPE && cast->as.failing_cast)
         tarn__error_prefix(err, "%s", cast->as.failing_cast);
@@ -243,6 +247,7 @@ static eval_frame *begin(evaluator *eval, size_t rows, size_t blamed_row)
 {
     eval->rows = rows;
     eval->blamed_row = blamed_row;
+    eval->has_failures = false;
     return enter(eval, &eval->frames);
 }
 
@@ -256,7 +261,7 @@ static tarn_status eval_terms(evaluator *eval, const bound_filter *filter,
 
     if (!frame)
         return tarn__out_of_memory(err);
-    memset(frame->truths.data + rows, TRUTH_FALSE, 8 - rows % 8);
+    memset(frame->truths.data + rows, TRUTH_FALSE, BLOCK_ROWS - rows % BLOCK_ROWS);
     memset(frame->truths.data, TRUTH_TRUE, rows);
     for (size_t i = 0; i < filter->term_count && (open & TRUTH_MAY_BE_TRUE) && status == TARN_OK;
          i++) {
@@ -266,29 +271,25 @@ static tarn_status eval_terms(evaluator *eval, const bound_filter *filter,
     return status;
 }
 
-/* The rows that have `bit` set, in order. */
-static size_t list_rows(const truth *truths, size_t rows, truth bit, uint32_t *out)
+/* The rows that may be true, in order. A mask for a whole block spares most wrong branches. */
+static size_t list_rows(const truth *truths, size_t rows, uint32_t *out)
 {
     size_t count = 0;
 
-    for (size_t row = 0; row < rows; row += 8) {
-        for (uint64_t word = load_u64(truths + row) & EACH_BYTE(bit); word; word &= word - 1)
-            out[count++] = (uint32_t)(row + (size_t)__builtin_ctzll(word) / 8);
+    for (size_t row = 0; row < rows; row += BLOCK_ROWS) {
+        uint64_t mask = 0;
+
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BLOCK_ROWS; i += 8) {
+            uint64_t bits = load_u64(truths + row + i) / TRUTH_MAY_BE_TRUE & EACH_BYTE(1);
+
+            /* The product gathers a bit from each byte into its top byte. */
+            mask |= (bits * UINT64_C(0x0102040810204080) >> 56) << i;
+        }
+        for (; mask; mask &= mask - 1)
+            out[count++] = (uint32_t)(row + (size_t)__builtin_ctzll(mask));
     }
     return count;
-}
-
-/* The first row that may be true and may not be; `rows` if there is none. */
-static size_t first_undecided(const truth *truths, size_t rows)
-{
-    for (size_t row = 0; row < rows; row += 8) {
-        uint64_t word = load_u64(truths + row);
-
-        word &= ~(word << 2) & EACH_BYTE(TRUTH_MAY_BE_TRUE);
-        if (word)
-            return row + (size_t)__builtin_ctzll(word) / 8;
-    }
-    return rows;
 }
 
 tarn_status tarn__eval_filter(evaluator *eval, const bound_filter *filter,
@@ -296,21 +297,21 @@ tarn_status tarn__eval_filter(evaluator *eval, const bound_filter *filter,
                               uint32_t *passed, size_t *passed_count, tarn_error *err)
 {
     tarn_status status = eval_terms(eval, filter, verdicts, rows, SIZE_MAX, err);
-    size_t undecided;
     size_t count;
 
     *passed_count = 0;
     if (status != TARN_OK)
         return status;
-    count = list_rows(eval->frames->truths.data, rows, TRUTH_MAY_BE_TRUE, passed);
+    count = list_rows(eval->frames->truths.data, rows, passed);
     *passed_count = MIN_OF(count, limit);
     /* An unknown term may be the very one that guards a cast, so such rows are the engine's. */
-    if (filter->has_unknown || *passed_count == 0)
+    if (filter->has_unknown)
         return TARN_OK;
-    undecided = first_undecided(eval->frames->truths.data, rows);
-    if (undecided > passed[*passed_count - 1])
-        return TARN_OK;
-    return eval_terms(eval, filter, verdicts, rows, undecided, err);
+    for (size_t i = 0; eval->has_failures && i < *passed_count; i++) {
+        if (eval->frames->truths.data[passed[i]] != TRUTH_TRUE)
+            return eval_terms(eval, filter, verdicts, rows, passed[i], err);
+    }
+    return TARN_OK;
 }
 
 static tarn_status append_item(evaluator *eval, const bound_expr *item, eval_frame *frame,

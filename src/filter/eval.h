@@ -16,7 +16,8 @@ typedef struct evaluator {
     void *context;
 
     size_t rows;
-    size_t blamed_row;
+    size_t blamed_row; /* whose failed cast is to be reported; SIZE_MAX for none */
+    bool has_failures;
     struct eval_frame *frames;
     tarn__buf scratch;
 } evaluator;

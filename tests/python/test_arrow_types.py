@@ -49,7 +49,7 @@ def test_a_not_null_field_has_no_nulls_under_a_null_row(tmp_path):
     assert column.field("a").null_count == 0
 
 
-NOON = datetime.datetime(2025, 1, 2, 12, tzinfo=datetime.timezone.utc)
+NOON = datetime.datetime(2025, 1, 2, 12, tzinfo=datetime.UTC)
 
 
 @pytest.mark.parametrize(
