@@ -75,7 +75,7 @@ def run(context: Context) -> Iterable[Row]:
         yield Row(f"{work}: one thread", LOAD_METHOD, one, peer, times_better=3)
         yield Row(
             f"{work}: file size",
-            "The Parquet files of the loads on one thread, each at its writer's default zstd level.",
+            "The files of the loads on one thread, each at its writer's default zstd level.",
             Series("tarn", [sum(path.stat().st_size for path in ours)], "bytes"),
             Series(PEER, [theirs.stat().st_size], "bytes"),
             times_at_most=1.1,

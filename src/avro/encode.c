@@ -15,7 +15,8 @@ void tarn__avro_put_long(tarn__buf *out, int64_t value)
 void tarn__avro_put_bytes(tarn__buf *out, const void *data, size_t size)
 {
     tarn__avro_put_long(out, (int64_t)size);
-    tarn__buf_append(out, data, size);
+    if (data)
+        tarn__buf_append(out, data, size);
 }
 
 /* ---- The schema ---- */
@@ -83,7 +84,7 @@ static void put_longs(tarn__buf *out, const avro_longs *array, bool optional_ite
 {
     if (array->count)
         tarn__avro_put_long(out, (int64_t)array->count);
-    for (size_t i = 0; i < array->count; i++)
+    for (size_t i = 0; array->items && i < array->count; i++)
         if (put_branch(out, optional_items, array->items[i] != AVRO_NULL))
             tarn__avro_put_long(out, array->items[i]);
     tarn__avro_put_long(out, 0);
@@ -93,7 +94,7 @@ static void put_strings(tarn__buf *out, const avro_strings *array)
 {
     if (array->count)
         tarn__avro_put_long(out, (int64_t)array->count);
-    for (size_t i = 0; i < array->count; i++)
+    for (size_t i = 0; array->items && i < array->count; i++)
         tarn__avro_put_bytes(out, array->items[i].data, array->items[i].size);
     tarn__avro_put_long(out, 0);
 }

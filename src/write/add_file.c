@@ -272,7 +272,7 @@ tarn_status tarn_writer_new_path(tarn_writer *writer, const tarn_options *partit
 
     if (out)
         *out = NULL;
-    if (st != TARN_OK || !out)
+    if (st != TARN_OK)
         return st;
     st = need_table(writer, err);
     if (st == TARN_OK)

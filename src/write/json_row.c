@@ -15,7 +15,7 @@ static inline char peek(row_parser *parser)
 {
     while (parser->at < parser->end && is_json_space(*parser->at))
         parser->at++;
-    return parser->at < parser->end ? *parser->at : (char)0;
+    return (char)(parser->at < parser->end ? *parser->at : 0);
 }
 
 static inline bool accept(row_parser *parser, char c)
@@ -44,13 +44,12 @@ static tarn_status parse_variant(row_parser *parser, tarn_variant *out, tarn_err
 /* `*out` lasts until the next value is parsed. */
 static tarn_status parse_string(row_parser *parser, tarn_str *out, tarn_error *err)
 {
-    const char *end = parser->at;
     tarn_variant variant;
     tarn_status st;
 
     if (peek(parser) != '"')
         return expect(parser, '"', err);
-    for (end = parser->at + 1; end < parser->end; end++) {
+    for (const char *end = parser->at + 1; end < parser->end; end++) {
         if (*end == '"') {
             *out = (tarn_str){parser->at + 1, (size_t)(end - parser->at - 1)};
             parser->at = end + 1;

@@ -17,17 +17,6 @@
 /* The caller's thread cannot feed more, and each would only keep memory of its own. */
 #define MAX_WRITER_THREADS 16
 
-tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err)
-{
-    if (writer && writer->is_spent)
-        return tarn__fail(err, TARN_ERR_INVALID, "the writer has failed or committed already");
-    if (writer && has_arguments)
-        return TARN_OK;
-    if (writer)
-        writer->is_spent = true;
-    return tarn__fail(err, TARN_ERR_INVALID, "the writer, or an argument that it needs, is NULL");
-}
-
 /* A file that is missing from under a writer most often means that the table has gone. */
 static tarn_status explain_missing_file(const tarn_writer *writer, tarn_error *err)
 {

@@ -45,7 +45,18 @@ struct tarn_writer {
 };
 
 /* Every public call starts and ends with these. After a failure, the first refuses. */
-tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments, tarn_error *err);
+static inline tarn_status tarn__writer_enter(tarn_writer *writer, bool has_arguments,
+                                             tarn_error *err)
+{
+    if (writer && writer->is_spent)
+        return tarn__fail(err, TARN_ERR_INVALID, "the writer has failed or committed already");
+    if (writer && has_arguments)
+        return TARN_OK;
+    if (writer)
+        writer->is_spent = true;
+    return tarn__fail(err, TARN_ERR_INVALID, "the writer, or an argument that it needs, is NULL");
+}
+
 tarn_status tarn__writer_leave(tarn_writer *writer, tarn_status st, tarn_error *err);
 
 #endif
