@@ -22,7 +22,9 @@ def run(*command, cwd=None, **variables):
         cwd=cwd,
         text=True,
         check=False,
-        env=environment | {"CFLAGS": "-O0 -g0", "CONFIG_SHELL": "/bin/sh"} | {k: str(v) for k, v in variables.items()},
+        env=environment
+        | {"CFLAGS": "-O0 -g0", "CONFIG_SHELL": "/bin/sh"}
+        | {k: str(v) for k, v in variables.items()},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
