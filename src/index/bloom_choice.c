@@ -85,13 +85,12 @@ bool tarn__choose_blooms(tarn__buf *hashed, const index_settings *settings, size
     for (size_t i = 0; i < count; i++) {
         path_tally *tally = tallies[i];
         size_t size = tarn__bloom_size(tally->hashes.count);
+        bool is_whole = tally->is_hashed && !tally->is_partial;
 
-        if (!tally->is_hashed || tally->is_partial) {
-            tally->is_hashed = false;
-        } else if (bounds_suffice(tally)) {
+        if (is_whole && bounds_suffice(tally)) {
             tally->is_hashed =
                 !is_final && (settings->names_blooms || tally->hashes.count < COUNTER_LENGTH);
-        } else if (size <= budget && (settings->names_blooms || chosen < MAX_CHOSEN_BLOOMS)) {
+        } else if (is_whole && size <= budget && (settings->names_blooms || chosen < MAX_CHOSEN_BLOOMS)) {
             budget -= size;
             chosen++;
         } else {

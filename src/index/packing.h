@@ -36,7 +36,7 @@ static inline tarn_bytes bytes_of(const tarn__buf *buf)
 
 static inline bool bytes_equal(tarn_bytes a, tarn_bytes b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (!a.size || !b.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
 typedef struct unpacker {

@@ -58,7 +58,7 @@ lake *lake_again(const lake *first, lake_setup setup);
 
 /* The same, for a loop that makes many: it lasts until lake_free(). */
 lake *lake_new_unowned(lake_setup setup);
-void lake_free(void *l);
+void lake_free(void *memory);
 
 void lake_create_table(lake *l);
 void lake_open_table(lake *l, const char *database, const char *name);

@@ -15,6 +15,9 @@ typedef enum model_kind {
     M_BOOLEAN,
     M_DATE,
     M_LOCAL_TIMESTAMP,
+    M_INSTANT,
+    M_TIME,
+    M_UUID,
     M_OBJECT,
     M_ARRAY
 } model_kind;
@@ -110,6 +113,10 @@ static const model_value POOL[] = {
     {M_DATE, "DATE '2025-01-01'", 20089},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1970-01-01 00:00:42'", 42},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1969-12-31 23:59:59'", -1},
+    {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:42Z'", 42}, {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:05Z'", 5},
+    {M_TIME, "TIME '00:00:42'", 42}, {M_TIME, "TIME '01:00:00'", 3600},
+    {M_UUID, "UUID '01000000-0000-0000-0000-000000000000'", 0x01},
+    {M_UUID, "UUID 'f0000000-0000-0000-0000-000000000000'", 0xF0},
     {M_BINARY, "X'616263'", .text = "abc"},
     {M_BINARY, "X'FFFF'", .text = "\xFF\xFF"},
 };
@@ -212,6 +219,15 @@ void model_build(const model_value *value, tarn_variant_builder *builder)
     case M_LOCAL_TIMESTAMP:
         tarn_variant_add_local_timestamp(builder, (tarn_timestamp){(int64_t)value->number, 0});
         break;
+    case M_INSTANT:
+        tarn_variant_add_instant(builder, (tarn_timestamp){(int64_t)value->number, 0});
+        break;
+    case M_TIME:
+        tarn_variant_add_time(builder, (int64_t)value->number * 1000000000);
+        break;
+    case M_UUID:
+        tarn_variant_add_uuid(builder, (const uint8_t[16]){(uint8_t)value->number});
+        break;
     default:
         build_container(value, builder);
     }
@@ -222,7 +238,7 @@ static void write_type(model *m, unsigned depth, tarn__buf *text)
     static const char *const scalars[] = {"INT",   "FLOAT",   "BOOLEAN",        "DATE",
                                           "BYTES", "VARIANT", "DECIMAL(18, 2)", "TIMESTAMP(6)"};
     static const char *const natural[] = {"VARIANT", "BIGINT",  "DOUBLE", "FLOAT",       "STRING",
-                                          "BYTES",   "BOOLEAN", "DATE",   "TIMESTAMP(6)"};
+                                          "BYTES",   "BOOLEAN", "DATE", "TIMESTAMP(6)", "TIMESTAMP_LTZ(6)", "VARIANT", "VARIANT"};
     size_t shape = below(m, 20);
 
     if (depth == 3 || shape >= (depth ? 5 : 19)) {
@@ -436,7 +452,7 @@ static model_truth cast_to_number(cast_kind cast, model_value *value)
         *value = (model_value){M_EXACT, .number = (wide)strtol(value->text, NULL, 10) * 1000};
     else if (value->kind == M_BOOLEAN)
         *value = (model_value){M_EXACT, .number = value->number * 1000};
-    else if (value->kind == M_DATE || value->kind == M_LOCAL_TIMESTAMP)
+    else if (value->kind >= M_DATE && value->kind <= M_TIME)
         return MODEL_UNKNOWN;
     if (!is_number(value))
         return MODEL_RAISES;

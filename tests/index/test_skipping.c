@@ -1,7 +1,9 @@
 /* What each source of statistics can skip, and what it must not. */
+#include <math.h>
+
 #include "catalog/table.h"
 #include "index/lake.h"
-#include "index/upkeep.h"
+#include "variant/shredding.h"
 
 static lake *java_table(const char *name)
 {
@@ -129,6 +131,39 @@ TEST(v5_a_cut_string_is_only_a_bound)
     assert_false(tarn_paths_get(paths, 1)->kinds[0]->min_exact);
     assert_false(tarn_paths_get(paths, 1)->kinds[0]->max_exact);
     tarn_paths_free(paths);
+}
+
+TEST(v7_nan_lies_outside_the_bounds)
+{
+    lake *l = lake_new((lake_setup){0});
+    tarn_variant_builder *builder;
+    tarn_column rows;
+    lake_file file;
+
+    assert_ok(tarn__column_init(&rows, l->table->schema->row, &test_error));
+    assert_ok(tarn_variant_builder_new(0, &builder, &test_error));
+    for (int row = 0; row < 4; row++) {
+        tarn_variant variant;
+
+        for (size_t i = 0; i < LAKE_PAYLOAD; i++)
+            assert_ok(tarn__column_append_nulls(&rows.children[i], 1, &test_error));
+        tarn_variant_builder_reset(builder);
+        tarn_variant_add_double(builder, row % 2 ? NAN : 1);
+        assert_ok(tarn_variant_builder_finish(builder, &variant, &test_error));
+        assert_ok(tarn__column_append_view(&rows.children[LAKE_PAYLOAD], &variant, &test_error));
+        assert_ok(tarn__column_end_row(&rows, &test_error));
+    }
+    file = lake_write(l, &rows, "DOUBLE");
+    tarn_variant_builder_free(builder);
+    tarn__column_free(&rows);
+    lake_add(l, &file);
+    lake_append(l, "1e0", NULL);
+    lake_index(l, false);
+    assert_planned(l, "payload > 5 AND payload <> 1", "0 1");
+    lake_index(l, true);
+    assert_planned(l, "payload > 5", "0");
+    assert_planned(l, "payload <> 1", "0");
+    assert_planned(l, "payload < 1", "");
 }
 
 TEST(pooled_elements_skip_but_never_disprove_null)
