@@ -90,7 +90,8 @@ bool tarn__choose_blooms(tarn__buf *hashed, const index_settings *settings, size
         if (is_whole && bounds_suffice(tally)) {
             tally->is_hashed =
                 !is_final && (settings->names_blooms || tally->hashes.count < COUNTER_LENGTH);
-        } else if (is_whole && size <= budget && (settings->names_blooms || chosen < MAX_CHOSEN_BLOOMS)) {
+        } else if (is_whole && size <= budget &&
+                   (settings->names_blooms || chosen < MAX_CHOSEN_BLOOMS)) {
             budget -= size;
             chosen++;
         } else {

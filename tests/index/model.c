@@ -113,8 +113,10 @@ static const model_value POOL[] = {
     {M_DATE, "DATE '2025-01-01'", 20089},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1970-01-01 00:00:42'", 42},
     {M_LOCAL_TIMESTAMP, "TIMESTAMP_NTZ '1969-12-31 23:59:59'", -1},
-    {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:42Z'", 42}, {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:05Z'", 5},
-    {M_TIME, "TIME '00:00:42'", 42}, {M_TIME, "TIME '01:00:00'", 3600},
+    {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:42Z'", 42},
+    {M_INSTANT, "TIMESTAMP '1970-01-01 00:00:05Z'", 5},
+    {M_TIME, "TIME '00:00:42'", 42},
+    {M_TIME, "TIME '01:00:00'", 3600},
     {M_UUID, "UUID '01000000-0000-0000-0000-000000000000'", 0x01},
     {M_UUID, "UUID 'f0000000-0000-0000-0000-000000000000'", 0xF0},
     {M_BINARY, "X'616263'", .text = "abc"},
@@ -237,8 +239,9 @@ static void write_type(model *m, unsigned depth, tarn__buf *text)
 {
     static const char *const scalars[] = {"INT",   "FLOAT",   "BOOLEAN",        "DATE",
                                           "BYTES", "VARIANT", "DECIMAL(18, 2)", "TIMESTAMP(6)"};
-    static const char *const natural[] = {"VARIANT", "BIGINT",  "DOUBLE", "FLOAT",       "STRING",
-                                          "BYTES",   "BOOLEAN", "DATE", "TIMESTAMP(6)", "TIMESTAMP_LTZ(6)", "VARIANT", "VARIANT"};
+    static const char *const natural[] = {
+        "VARIANT", "BIGINT",       "DOUBLE",           "FLOAT",   "STRING", "BYTES", "BOOLEAN",
+        "DATE",    "TIMESTAMP(6)", "TIMESTAMP_LTZ(6)", "VARIANT", "VARIANT"};
     size_t shape = below(m, 20);
 
     if (depth == 3 || shape >= (depth ? 5 : 19)) {

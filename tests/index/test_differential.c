@@ -256,7 +256,7 @@ static void run_table(trial *t, uint64_t seed)
     t->file_count = 0;
     t->lake = lake_new_unowned((lake_setup){.is_partitioned = below(t, 2),
                                             .has_key = seed % 3 == 0,
-                                            .options = options[below(t, COUNT_OF(options))]});
+                                            .options = options[seed % COUNT_OF(options)]});
     most_files = t->lake->setup.has_key && below(t, 4) ? 16 : MAX_FILES;
     for (size_t round = 0; round < ROUNDS_PER_TABLE; round++) {
         visibility truth = {{false}};

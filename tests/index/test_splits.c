@@ -64,6 +64,16 @@ TEST(an_overlapping_bucket_is_kept_or_dropped_whole)
     assert_string_equal(splits(l, "id = 3 OR payload.v = 7"), "0+1 [2]");
 }
 
+TEST(level_zero_is_not_one_run)
+{
+    lake *l = lake_new((lake_setup){.has_key = true});
+
+    add(l, 0, 2, 0);
+    add(l, 1, 2, 0);
+    publish(l);
+    assert_string_equal(splits(l, "payload.v = 0"), "0+1");
+}
+
 TEST(files_of_one_level_are_skipped_one_by_one)
 {
     lake *l = lake_new((lake_setup){.has_key = true});
