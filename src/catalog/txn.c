@@ -309,5 +309,7 @@ tarn_status tarn__bulk_write(tarn_catalog *catalog, const char *database, unsign
 
     call.locks[0].database = database;
     call.lock_count = 1;
+    if (needs && catalog->lock_rows == LOCK_ROW_ALWAYS)
+        needs |= SQL_LOCKS;
     return run_transaction(&call, needs, flags, err);
 }

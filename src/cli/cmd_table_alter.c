@@ -91,14 +91,37 @@ static tarn_status move_column(tarn_changes *changes, char *name, char *place, t
                     "--move-column needs first, last, before:X or after:X, not '%s'", word);
 }
 
+/* The first `mark` outside backticks, or the end of the text. */
+static char *find_mark(char *text, char mark)
+{
+    for (bool quoted = false; *text && (quoted || *text != mark); text++)
+        quoted ^= *text == '`';
+    return text;
+}
+
+/* The new name may repeat the path to the column: `address.zip=address.code`. */
+static tarn_status rename_column(tarn_changes *changes, char *path, char *name, tarn_error *err)
+{
+    size_t parent_size = 0;
+
+    for (char *dot = find_mark(path, '.'); *dot; dot = find_mark(dot + 1, '.'))
+        parent_size = (size_t)(dot + 1 - path);
+    name += strspn(name, " \t");
+    if (strncmp(name, path, parent_size) == 0)
+        name += parent_size;
+    if (*find_mark(name, '.'))
+        return cli_fail(err, TARN_ERR_INVALID,
+                        "--rename-column cannot move '%s' into another row; if the dot in '%s' "
+                        "is part of the name, put that in backticks",
+                        path, name);
+    return tarn_changes_rename_column(changes, path, cli_take_name(&name, '\0'), err);
+}
+
 /* Split `PATH=VALUE` in place at the first `=` outside backticks, and return the value or NULL. */
 static char *split_path(char *text)
 {
-    bool quoted = false;
-    char *end = text;
+    char *end = find_mark(text, '=');
 
-    for (; *end && (quoted || *end != '='); end++)
-        quoted ^= *end == '`';
     if (*end == '\0')
         return NULL;
     char *value = end + 1;
@@ -122,7 +145,7 @@ static tarn_status add_paired(tarn_changes *changes, int change, const char *tex
         st = cli_fail(err, TARN_ERR_INVALID, "--%s needs %s, not '%s'", flag->name, flag->value,
                       text);
     else if (change == RENAME_COLUMN)
-        st = tarn_changes_rename_column(changes, path, cli_take_name(&value, '\0'), err);
+        st = rename_column(changes, path, value, err);
     else if (change == MOVE_COLUMN)
         st = move_column(changes, path, value, err);
     else if (change == COLUMN_TYPE)

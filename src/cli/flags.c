@@ -65,14 +65,20 @@ tarn_status cli_split_pair(const char *flag, const char *text, char **key, const
                            tarn_error *err)
 {
     const char *equals = strchr(text, '=');
+    const char *end = equals ? equals : text;
 
+    /* In `spark = SELECT ...` the blanks are not part of the name. */
+    while (text < end && *text == ' ')
+        text++;
+    while (end > text && end[-1] == ' ')
+        end--;
     *key = NULL;
-    if (strcmp(flag, "o") == 0 && (!equals || equals == text))
+    if (strcmp(flag, "o") == 0 && end == text)
         return cli_fail(err, TARN_ERR_INVALID, "-o takes KEY=VALUE"); /* it may be a password */
-    if (!equals || equals == text)
+    if (end == text)
         return cli_fail(err, TARN_ERR_INVALID, "--%s takes a name, then '=' and a value, not '%s'",
                         flag, text);
-    *key = strndup(text, (size_t)(equals - text));
+    *key = strndup(text, (size_t)(end - text));
     *value = equals + 1;
     return *key ? TARN_OK : cli_out_of_memory(err);
 }

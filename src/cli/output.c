@@ -25,6 +25,19 @@ static size_t find_control(const unsigned char *text, size_t size, unsigned *cod
                : 0;
 }
 
+/* The size of the UTF-8 sequence at `text`, or 0 if the byte there starts none. */
+static size_t sequence_size(const unsigned char *text, size_t size)
+{
+    size_t length = text[0] < 0x80 ? 1 : text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
+
+    if ((text[0] >= 0x80 && text[0] < 0xC2) || text[0] > 0xF4 || length > size)
+        return 0;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+    return length;
+}
+
 static void put_escaped(FILE *stream, const char *text, size_t size, bool keep_lines)
 {
     size_t written = 0;
@@ -32,12 +45,14 @@ static void put_escaped(FILE *stream, const char *text, size_t size, bool keep_l
     cli_progress_clear();
     for (size_t at = 0; at < size;) {
         unsigned code_point;
-        size_t length = find_control((const unsigned char *)text + at, size - at, &code_point);
+        size_t whole = sequence_size((const unsigned char *)text + at, size - at);
+        size_t control = find_control((const unsigned char *)text + at, size - at, &code_point);
+        size_t length = whole == 0 ? 1 : control; /* a stray byte may be a control to a terminal */
         bool is_layout = code_point == '\n' || code_point == '\t' ||
                          (code_point == '\r' && at + 1 < size && text[at + 1] == '\n');
 
         if (length == 0 || (keep_lines && is_layout)) {
-            at++;
+            at += whole;
             continue;
         }
         fwrite(text + written, 1, at - written, stream);

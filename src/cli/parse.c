@@ -141,9 +141,12 @@ static tarn_status take_command_word(parser *state, const char *word, tarn_error
     return fail_unknown_command(state->group, word, err);
 }
 
+/* A negative number is none, nor is a query that opens with a `-- comment` line. */
 static bool looks_like_flag(const char *word)
 {
-    return word[0] == '-' && word[1] != '\0' && (word[1] < '0' || word[1] > '9');
+    if (word[0] != '-' || word[1] == '\0' || (word[1] >= '0' && word[1] <= '9'))
+        return false;
+    return word[1] != '-' || !(word[2] == ' ' || word[strcspn(word, "=\n")] == '\n');
 }
 
 tarn_status cli_parse(int argc, char **argv, cli_call *call, char group[MAX_GROUP_SIZE],

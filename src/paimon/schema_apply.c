@@ -10,6 +10,8 @@ typedef struct editor {
     bool shredding_set;
     const tarn_field *roomy; /* the fields that were last given room to grow, and how much */
     size_t capacity;
+    tarn__map names;     /* every name that a top-level column has had during the batch */
+    tarn__buf last_seen; /* size_t, by a name's number: where that column was */
     tarn_error *err;
 } editor;
 
@@ -21,6 +23,37 @@ typedef struct place {
 } place;
 
 #define refuse(edit, ...) tarn__fail((edit)->err, TARN_ERR_INVALID, __VA_ARGS__)
+
+static tarn_status note_column(editor *edit, const tarn_type *row, size_t index)
+{
+    const char *name = row->fields[index].name;
+    bool is_new = false;
+
+    if (row != edit->draft->row)
+        return TARN_OK;
+    ptrdiff_t number = tarn__map_add(&edit->names, name, strlen(name), &is_new);
+
+    if (number < 0 || (is_new && !BUF_PUSH(&edit->last_seen, size_t)))
+        return tarn__out_of_memory(edit->err);
+    BUF_ITEMS(&edit->last_seen, size_t)[number] = index;
+    return TARN_OK;
+}
+
+/* The field's position, or -1. Only a nested one, or one that has shifted, takes a search. */
+static ptrdiff_t find_field(const editor *edit, const tarn_type *row, const char *name)
+{
+    if (row == edit->draft->row) {
+        ptrdiff_t number = tarn__map_find(&edit->names, name, strlen(name));
+
+        if (number < 0)
+            return -1;
+        size_t index = BUF_ITEMS(&edit->last_seen, size_t)[number];
+
+        if (index < row->field_count && strcmp(row->fields[index].name, name) == 0)
+            return (ptrdiff_t)index;
+    }
+    return tarn__type_index_of_name(row, name);
+}
 
 static tarn_status find_place(editor *edit, const char *shown, name_list steps, place *at)
 {
@@ -34,9 +67,9 @@ static tarn_status find_place(editor *edit, const char *shown, name_list steps, 
         } else if (type->kind == TARN_TYPE_MAP && strcmp(step, "value") == 0) {
             at->type = &type->value;
         } else {
-            at->row = type;
-            at->field = tarn__draft_own(tarn_type_find_field(type, step));
-            if (!at->field) {
+            ptrdiff_t index = find_field(edit, type, step);
+
+            if (index < 0) {
                 tarn__no_such_column(type, shown, step, TARN_ERR_NOT_FOUND, edit->err);
                 if (type->kind == TARN_TYPE_ARRAY || type->kind == TARN_TYPE_MAP)
                     tarn__error_append(edit->err, "; the step into %s",
@@ -44,6 +77,8 @@ static tarn_status find_place(editor *edit, const char *shown, name_list steps, 
                                                      : "a MAP is 'value'");
                 return TARN_ERR_NOT_FOUND;
             }
+            at->row = type;
+            at->field = tarn__draft_own(&type->fields[index]);
             at->type = &at->field->type;
         }
     }
@@ -65,7 +100,7 @@ static tarn_status find_gap(editor *edit, const tarn_type *row, const schema_cha
 
     *gap = change->position == TARN_POSITION_FIRST ? 0 : row->field_count;
     if (change->anchor) {
-        ptrdiff_t anchor = tarn__type_index_of_name(row, change->anchor);
+        ptrdiff_t anchor = find_field(edit, row, change->anchor);
 
         if (anchor < 0)
             return tarn__no_such_column(row, change->anchor, change->anchor, TARN_ERR_NOT_FOUND,
@@ -97,7 +132,7 @@ static tarn_status move_column(editor *edit, const schema_change *change)
     const char *name = change->subject;
     size_t gap = 0;
     tarn_type *row = tarn__draft_own(edit->draft->row);
-    ptrdiff_t index = tarn__type_index_of_name(row, name);
+    ptrdiff_t index = find_field(edit, row, name);
 
     if (index < 0)
         return tarn__no_such_column(row, name, name, TARN_ERR_NOT_FOUND, edit->err);
@@ -135,7 +170,7 @@ static tarn_status insert_field(editor *edit, tarn_type *row, size_t gap, const 
 
     fields[row->field_count++] = *field;
     shift_field(row, row->field_count - 1, gap);
-    return TARN_OK;
+    return note_column(edit, row, gap);
 }
 
 static tarn_status make_field(editor *edit, const schema_change *change, tarn_field *out)
@@ -176,7 +211,7 @@ static tarn_status add_column(editor *edit, const schema_change *change)
     if (row->kind != TARN_TYPE_ROW)
         return refuse(edit, "column '%s' cannot be added inside %s, which is not a ROW",
                       change->subject, tarn__type_label(row).text);
-    if (tarn_type_find_field(row, change->steps.names[parent.count]))
+    if (find_field(edit, row, change->steps.names[parent.count]) >= 0)
         return taken(edit, change->subject);
     if (!change->type->nullable)
         return refuse(edit, "the new column '%s' cannot be NOT NULL: older files lack it",
@@ -221,7 +256,7 @@ static tarn_status rename_column(editor *edit, const schema_change *change, cons
         return st;
     if (tarn__is_blob_column(at->field->type))
         return refuse(edit, "column '%s' is a BLOB, so it cannot be renamed", change->subject);
-    if (tarn_type_find_field(at->row, name))
+    if (find_field(edit, at->row, name) >= 0)
         return taken(edit, name);
     st = tarn__draft_keep(draft, "the name", &name, edit->err);
     if (st == TARN_OK && at->row == draft->row)
@@ -234,7 +269,7 @@ static tarn_status rename_column(editor *edit, const schema_change *change, cons
         keys[tarn__name_list_find(draft->primary_keys, at->field->name)] = name;
     }
     at->field->name = name;
-    return TARN_OK;
+    return note_column(edit, at->row, (size_t)(at->field - at->row->fields));
 }
 
 static tarn_status drop_column(editor *edit, const schema_change *change, const place *at)
@@ -439,6 +474,8 @@ tarn_status tarn__schema_apply(const tarn_schema *old, const tarn_changes *chang
     tarn_status st = copy_into_draft(edit.draft, old, err);
 
     edit.draft->time_millis = time_millis;
+    for (size_t i = 0; st == TARN_OK && i < edit.draft->row->field_count; i++)
+        st = note_column(&edit, edit.draft->row, i);
     for (size_t i = 0; st == TARN_OK && i < tarn_changes_count(changes); i++)
         st = apply_change(&edit, &BUF_ITEMS(&changes->list, const schema_change)[i]);
     /* A bad value that another writer stored must not block every later alter. */
@@ -450,5 +487,7 @@ tarn_status tarn__schema_apply(const tarn_schema *old, const tarn_changes *chang
         *out = edit.draft;
     else
         tarn_schema_free(edit.draft);
+    tarn__map_free(&edit.names);
+    tarn__buf_free(&edit.last_seen);
     return st;
 }

@@ -1,5 +1,4 @@
 /* The rules that a new schema must keep, or Paimon would refuse to load or write the table. */
-#include "base/map.h"
 #include "base/options.h"
 #include "paimon/schema_draft.h"
 
@@ -66,10 +65,8 @@ static tarn_status check_columns(checker *check)
         if (starts_with(name, "_KEY_") ||
             tarn__name_list_find((name_list){reserved, COUNT_OF(reserved)}, name) >= 0)
             return refuse(check, "the column name '%s' is reserved by Paimon", name);
-        if (tarn__map_add(&check->positions, name, strlen(name), NULL) < 0)
-            return tarn__out_of_memory(check->err);
     }
-    return st;
+    return st == TARN_OK ? tarn__number_columns(row, &check->positions, check->err) : st;
 }
 
 static tarn_status check_key(checker *check, const char *what, name_list keys)

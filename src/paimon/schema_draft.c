@@ -2,7 +2,6 @@
 #include "paimon/schema_draft.h"
 
 #include "base/json.h"
-#include "base/map.h"
 #include "base/utf8.h"
 
 void *tarn__draft_own(const void *part)
@@ -74,6 +73,14 @@ bool tarn__split_names(tarn__arena *arena, const char *value, name_list *out)
     return true;
 }
 
+tarn_status tarn__number_columns(const tarn_type *row, tarn__map *positions, tarn_error *err)
+{
+    for (size_t i = 0; i < row->field_count; i++)
+        if (tarn__map_add(positions, row->fields[i].name, strlen(row->fields[i].name), NULL) < 0)
+            return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
 tarn_status tarn__no_such_column(const tarn_type *row, const char *shown, const char *name,
                                  tarn_status status, tarn_error *err)
 {
@@ -138,9 +145,12 @@ static bool copy_unknown(json_t *to, json_t *from, name_list known)
     const char *key;
     json_t *value;
 
-    json_object_foreach(
-        from, key, value) if (tarn__name_list_find(known, key) < 0 && !json_object_get(to, key) &&
-                              !tarn__json_put(to, key, json_incref(value))) return false;
+    json_object_foreach(from, key, value)
+    {
+        if (tarn__name_list_find(known, key) < 0 && !json_object_get(to, key) &&
+            !tarn__json_put(to, key, json_incref(value)))
+            return false;
+    }
     return true;
 }
 

@@ -5,6 +5,7 @@
 #ifndef TARN_PAIMON_SCHEMA_DRAFT_H
 #define TARN_PAIMON_SCHEMA_DRAFT_H
 
+#include "base/map.h"
 #include "base/text.h"
 #include "paimon/schema.h"
 
@@ -29,6 +30,9 @@ bool tarn__next_item(const char **rest, tarn_str *item);
 
 /* The names in such a value, trimmed, less the empty ones. False when out of memory. */
 bool tarn__split_names(tarn__arena *arena, const char *value, name_list *out);
+
+/* Fill an empty map with the names of `row`'s fields, so that a name's number is its position. */
+tarn_status tarn__number_columns(const tarn_type *row, tarn__map *positions, tarn_error *err);
 
 /* TARN_ERR_NOT_FOUND or another `status`, suggesting a field of `row`. */
 tarn_status tarn__no_such_column(const tarn_type *row, const char *shown, const char *name,

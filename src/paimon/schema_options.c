@@ -129,8 +129,13 @@ tarn_status tarn__schema_check_option_values(const tarn_schema *draft, const tar
 
         if (!tarn__utf8_is_valid(key, strlen(key)) || !tarn__utf8_is_valid(value, strlen(value)))
             return tarn__fail(err, TARN_ERR_INVALID, "option %s is not UTF-8", key);
-        if (tarn__name_is_blank(key) && !tarn_schema_option(old, key))
+        if (tarn_schema_option(old, key))
+            continue;
+        if (tarn__name_is_blank(key))
             return tarn__fail(err, TARN_ERR_INVALID, "an option's key cannot be blank");
+        /* `bucket = 4` would be stored, and never read. */
+        if (tarn__trim(str_of(key)).size != strlen(key))
+            return tarn__fail(err, TARN_ERR_INVALID, "option '%s' has blanks around its key", key);
     }
     for (size_t i = 0; st == TARN_OK && i < COUNT_OF(typed_options); i++) {
         const char *value = tarn_options_get(draft->options, typed_options[i].key);
@@ -353,8 +358,17 @@ static tarn_status follow_in_option(tarn_options *into, tarn__arena *scratch, co
     return st;
 }
 
-tarn_status tarn__draft_follow_column(tarn_schema *draft, const tarn_field *column,
-                                      const char *new_name, tarn_error *err)
+static bool may_name(const tarn_options *options, const char *name)
+{
+    for (size_t i = 0; i < tarn_options_count(options); i++)
+        if (strstr(tarn_options_key(options, i), name) ||
+            strstr(tarn_options_value(options, i), name))
+            return true;
+    return false;
+}
+
+static tarn_status follow_in_options(tarn_schema *draft, const char *name, const char *new_name,
+                                     tarn_error *err)
 {
     tarn__arena scratch = {0};
     tarn_options *before = draft->options;
@@ -362,9 +376,19 @@ tarn_status tarn__draft_follow_column(tarn_schema *draft, const tarn_field *colu
 
     for (size_t i = 0; st == TARN_OK && i < tarn_options_count(before); i++)
         st = follow_in_option(draft->options, &scratch, tarn_options_key(before, i),
-                              tarn_options_value(before, i), column->name, new_name, err);
+                              tarn_options_value(before, i), name, new_name, err);
     tarn_options_free(before);
     tarn__arena_free(&scratch);
+    return st;
+}
+
+tarn_status tarn__draft_follow_column(tarn_schema *draft, const tarn_field *column,
+                                      const char *new_name, tarn_error *err)
+{
+    tarn_status st = TARN_OK;
+
+    if (may_name(draft->options, column->name))
+        st = follow_in_options(draft, column->name, new_name, err);
     if (st == TARN_OK && column->type->kind == TARN_TYPE_VARIANT)
         st = tarn__draft_follow_shredding(draft, column->name, new_name, err);
     return st;

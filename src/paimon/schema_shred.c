@@ -192,10 +192,11 @@ tarn_status tarn__schema_shredding(const tarn_schema *schema, tarn__arena *arena
     return TARN_OK;
 }
 
-static tarn_status check_shape(const tarn_schema *draft, const tarn_field *shape, bool must_match,
-                               tarn_error *err)
+static tarn_status check_shape(const tarn_schema *draft, const tarn__map *positions,
+                               const tarn_field *shape, bool must_match, tarn_error *err)
 {
-    const tarn_field *column = tarn_type_find_field(draft->row, shape->name);
+    ptrdiff_t position = tarn__map_find(positions, shape->name, strlen(shape->name));
+    const tarn_field *column = position < 0 ? NULL : &draft->row->fields[position];
 
     if (!column && must_match)
         return tarn__no_such_column(draft->row, shape->name, shape->name, TARN_ERR_INVALID, err);
@@ -211,6 +212,7 @@ tarn_status tarn__schema_check_shredding(const tarn_schema *draft, const tarn_op
                                          bool must_match, tarn_error *err)
 {
     tarn__arena arena = {0};
+    tarn__map positions = {0};
     tarn_status st = TARN_OK;
 
     for (size_t i = 0; st == TARN_OK && i < COUNT_OF(option_keys); i++) {
@@ -221,12 +223,15 @@ tarn_status tarn__schema_check_shredding(const tarn_schema *draft, const tarn_op
         if (!value || (before && strcmp(before, value) == 0))
             continue;
         st = parse_option(&arena, option_keys[i], value, &shapes, err);
+        if (st == TARN_OK && positions.count == 0)
+            st = tarn__number_columns(draft->row, &positions, err);
         if (st != TARN_OK)
             break;
         for (size_t j = 0; st == TARN_OK && j < shapes->field_count; j++)
-            st = check_shape(draft, &shapes->fields[j], must_match, err);
+            st = check_shape(draft, &positions, &shapes->fields[j], must_match, err);
         st = tarn__context(err, st, "option %s", option_keys[i]);
     }
+    tarn__map_free(&positions);
     tarn__arena_free(&arena);
     return st;
 }

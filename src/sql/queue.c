@@ -218,6 +218,10 @@ static tarn_status note_table(void *context, const tarn_sql_value *row, size_t c
 
     (void)columns;
     (void)err;
+    if (starts_with(row[0].data, "paimon") || starts_with(row[0].data, "tarn"))
+        txn->saw_own_name = true;
+    else if (!starts_with(row[0].data, "sqlite_"))
+        txn->saw_other_name = true;
     for (size_t i = 0; i < schema->table_count; i++)
         if (str_equal(schema->tables[i].name, (tarn_str){row[0].data, row[0].size}))
             txn->tables_seen |= (uint64_t)1 << i;
@@ -253,10 +257,18 @@ static tarn_status confirm_tables(void *context, const tarn_sql_value *row, size
 void tarn__sql_probe(sql_txn *txn)
 {
     txn->tables_seen = 0;
-    tarn__sql_rows(txn, &LIST_TABLES, SQL_NO_ARGS, note_table, txn);
-    if (flush_quietly(txn))
-        txn->tables = publish_tables(txn);
+    txn->saw_own_name = txn->saw_other_name = false;
     txn->tables_are_settled = true;
+    tarn__sql_rows(txn, &LIST_TABLES, SQL_NO_ARGS, note_table, txn);
+    if (!flush_quietly(txn))
+        return;
+    txn->tables = publish_tables(txn);
+    if (tarn__sql_dialect(txn) == TARN_SQL_SQLITE && txn->saw_other_name && !txn->saw_own_name &&
+        !txn->may_share_file)
+        txn->status = tarn__fail(&txn->error, TARN_ERR_INVALID,
+                                 "%s is not a catalog: it has only other tables; check --uri, or "
+                                 "add a catalog to it with `tarn migrate up`",
+                                 txn->db->display_uri);
 }
 
 void tarn__sql_confirm_tables(sql_txn *txn)

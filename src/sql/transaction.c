@@ -145,6 +145,17 @@ static tarn_status transact(sql_txn *txn, sql_job *job, const sql_write *write, 
     return st;
 }
 
+/*
+ * On SQLite the lock table waits until it is needed: Java Paimon 2.0.0, if it finds the table when
+ * it starts with locking on, keeps a read transaction open and never sees another process's writes.
+ */
+static unsigned tables_of_new_catalog(const sql_txn *txn)
+{
+    unsigned all = txn->db->schema.all;
+
+    return tarn__sql_dialect(txn) == TARN_SQL_SQLITE ? all & ~(unsigned)SQL_LOCKS : all;
+}
+
 static tarn_status create_missing(sql_txn *txn, void *context, tarn_error *err)
 {
     unsigned needs = *(const unsigned *)context;
@@ -152,7 +163,7 @@ static tarn_status create_missing(sql_txn *txn, void *context, tarn_error *err)
 
     if (st != TARN_OK || tarn__sql_has(txn, needs))
         return st;
-    needs = tarn__sql_has(txn, SQL_TABLES) ? needs | SQL_MIGRATIONS : txn->db->schema.all;
+    needs |= tarn__sql_has(txn, SQL_TABLES) ? SQL_MIGRATIONS : tables_of_new_catalog(txn);
     return tarn__scripts_apply(txn, needs & ~txn->tables, err);
 }
 
@@ -239,6 +250,8 @@ static tarn_status run(sql_db *db, sql_job *job, tarn_error *err)
     if (st != TARN_OK)
         return st;
     txn->may_retry = true;
+    txn->may_share_file =
+        job->write ? job->write->changes_schema : (job->flags & SQL_LOOK_AGAIN) != 0;
     for (unsigned attempt = 1;; attempt++) {
         *job = (sql_job){job->write, job->flags, job->body, job->context};
         tarn__sql_reset(txn);

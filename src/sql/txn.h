@@ -47,6 +47,9 @@ struct sql_txn {
     sql_query lock_query; /* the statement that waits for the locks, known by its address */
     unsigned tables;
     uint64_t tables_seen; /* by a probe under way: a bit for each of schema.tables */
+    bool saw_own_name;    /* likewise: a table named paimon... or tarn... */
+    bool saw_other_name;
+    bool may_share_file; /* a migration may add a catalog to another program's SQLite file */
     bool tables_are_settled;
     bool tables_were_wrong;
     bool has_sent;
@@ -84,7 +87,7 @@ static inline size_t sql_queued(const sql_txn *txn)
     return BUF_COUNT(&txn->statements, tarn_sql_statement);
 }
 
-/* Flushes, and finds out which tables exist. */
+/* Flushes, and finds out which tables exist. It fails on a SQLite file that has only others. */
 void tarn__sql_probe(sql_txn *txn);
 
 /* Makes the next flush fail, and ask for a retry, unless just `txn->tables` exist. */

@@ -294,6 +294,16 @@ bool tarn__cursor_column(text_cursor *cursor, int depth, tarn_field *field)
     return field->type || tarn__cursor_out_of_memory(cursor);
 }
 
+/* SQL's `id INT PRIMARY KEY` and `PRIMARY KEY (id)`. A column may still be called `primary`. */
+static bool refuse_primary_key(text_cursor *cursor)
+{
+    text_cursor ahead = *cursor;
+
+    return !tarn__cursor_accept_word(&ahead, "PRIMARY") ||
+           !tarn__cursor_accept_word(&ahead, "KEY") ||
+           tarn__cursor_fail(cursor, "a table's primary key is given apart (--primary-key)");
+}
+
 static bool read_columns(text_cursor *cursor, int depth, tarn_type *row)
 {
     tarn_field *fields = NULL;
@@ -313,11 +323,11 @@ static bool read_columns(text_cursor *cursor, int depth, tarn_type *row)
         }
         tarn_field *field = &fields[count++];
 
-        field->name = tarn__cursor_name(cursor);
+        field->name = refuse_primary_key(cursor) ? tarn__cursor_name(cursor) : NULL;
         if (!field->name)
             return false;
         tarn__cursor_accept(cursor, ':');
-        if (!tarn__cursor_column(cursor, depth, field))
+        if (!tarn__cursor_column(cursor, depth, field) || !refuse_primary_key(cursor))
             return false;
     } while (tarn__cursor_accept(cursor, ','));
     row->fields = fields;

@@ -127,6 +127,81 @@ def test_every_flag_of_alter_applies_in_the_order_typed(shop):
     )
 
 
+def test_a_new_name_may_repeat_the_path_to_its_column(shop):
+    shop("table", "create", "shop.t", "--columns", "primary ROW<a INT, b INT, c INT>")
+    renames = ["primary.a=primary.x", "primary.b=y", "primary.c=`primary.z`"]
+    shop("table", "alter", "shop.t", *(f"--rename-column={rename}" for rename in renames))
+    fields = shop.json("table", "show", "shop.t")["fields"][0]["type"]["fields"]
+    assert [field["name"] for field in fields] == ["x", "y", "primary.z"]
+
+
+def test_a_batch_finds_columns_that_it_has_moved_renamed_or_added_again(shop):
+    shop("table", "create", "shop.t", "--columns", "a INT, b INT, c INT, d INT")
+    shop(
+        *("table", "alter", "shop.t", "--drop-column", "a", "--rename-column", "c=a"),
+        *("--add-column", "c DATE FIRST", "--move-column", "d=before:b"),
+        *("--column-comment", "a=was c", "--rename-column", "b=e", "--add-column", "b INT AFTER c"),
+    )
+    fields = shop.json("table", "show", "shop.t")["fields"]
+    assert [(field["name"], field["id"]) for field in fields] == list(zip("cbdea", [4, 5, 3, 1, 2]))
+    assert fields[4]["description"] == "was c"
+    assert shop("table", "history", "shop.t").out.endswith(
+        "drop a, add c, add b, rename b to e, rename c to a, change a, reorder columns\n"
+    )
+    shop("table", "alter", "shop.t", "--rename-column", "a=z", "--drop-column", "a", code=3)
+
+
+def test_a_dialect_is_taken_as_people_type_it(shop):
+    create_view(shop, "shop.v", "--dialect", "spark = SELECT 1")
+    queries = {"flink": "-- a=b\nSELECT 2", "trino": "--note\nSELECT a=3"}
+    for dialect, query in queries.items():
+        shop("view", "dialect", "add", "shop.v", dialect, query)
+    assert shop.json("view", "show", "shop.v")["dialects"] == queries | {"spark": " SELECT 1"}
+
+
+def test_another_programs_sqlite_file_is_no_catalog_until_migrated(tarn, tmp_path):
+    with closing(sqlite3.connect(tarn.uri)) as connection:
+        connection.execute("CREATE TABLE customers (name TEXT)")
+    before = contents(tmp_path)
+    for arguments in [
+        ("db", "list"),
+        ("table", "show", "shop.t"),
+        ("db", "create", "shop"),
+        ("db", "drop", "shop", "--if-exists"),
+        ("index", "--all"),
+    ]:
+        assert f"{tarn.uri} is not a catalog" in tarn(*arguments, code=2).err
+    tarn("migrate", "status")
+    assert contents(tmp_path) == before
+    tarn("migrate", "up")
+    tarn("db", "create", "shop")
+    assert tarn.json("db", "list") == ["shop"]
+
+
+@pytest.mark.parametrize("enabled", [None, "false", "true"])
+def test_a_new_sqlite_catalog_has_the_lock_table_only_with_locking_on(tarn, enabled):
+    def has_lock_table():
+        with closing(sqlite3.connect(tarn.uri)) as connection:
+            names = connection.execute("SELECT name FROM sqlite_master").fetchall()
+        return ("paimon_distributed_locks",) in names
+
+    tarn.options = {"lock.enabled": enabled} if enabled else {}
+    tarn("db", "create", "shop")
+    assert has_lock_table() == (enabled == "true")
+    tarn("table", "create", "shop.t", "--columns", "a INT")
+    create_view(tarn, "shop.v")
+    assert has_lock_table() == (enabled == "true")
+
+
+def test_a_stored_name_that_is_not_utf8_cannot_steer_the_terminal(shop):
+    with closing(sqlite3.connect(shop.uri)) as connection, connection:
+        name = b"\x9b31m\xc3\xa9\xf0\x9f\x98\x80\xe2\x80"
+        connection.execute(
+            "INSERT INTO paimon_tables VALUES ('jdbc', 'shop', CAST(? AS TEXT))", [name]
+        )
+    assert shop("table", "list", "shop").out == "\\x9B31mé😀\\xE2\\x80\n"
+
+
 def test_bad_input_names_the_cause_and_changes_nothing(shop):
     shop("table", "create", "shop.t", "--columns", "id INT, name STRING")
     create_view(shop, "shop.v")
@@ -147,6 +222,11 @@ def test_bad_input_names_the_cause_and_changes_nothing(shop):
         ((*alter, "--drop-column", "nmae"), 3, "did you mean 'name'?"),
         ((*alter, "--rename-column", "id=name"), 4, "'name' already exists"),
         ((*alter, "--rename-column", "id"), 2, "OLD=NEW"),
+        ((*alter, "--rename-column", "id=r.id"), 2, "backticks"),
+        ((*create, "a INT PRIMARY KEY"), 2, "--primary-key"),
+        ((*create, "a INT, PRIMARY KEY (a)"), 2, "--primary-key"),
+        ((*create, "a INT", "--option", "file.format = orc"), 2, "file.format"),
+        ((*create, "a INT", "--option", "bucket\t=2"), 2, "blanks around its key"),
         ((*alter, "--move-column", "id=middle"), 2, "first, last"),
         (("table", "rename", "shop.t", "nowhere.t"), 3, "Database nowhere does not exist."),
         (("view", "rename", "shop.v", "nowhere.v"), 3, "Database nowhere does not exist."),

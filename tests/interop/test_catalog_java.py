@@ -83,12 +83,9 @@ def share(java, new_database, tmp_path):
 
     def make(backend="sqlite"):
         database = new_database(backend)
-        tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse", {"lock.enabled": "true"})
+        tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse")
+        # On SQLite this leaves the lock table to Java, which sees no later write if it finds one.
         tarn("db", "create", "shop", "--property", "owner=é")
-        if backend == "sqlite":
-            # If Java finds this table, it never closes the result of looking for it, and that
-            # read transaction hides all later writes of other processes. So it makes its own.
-            database.query("DROP TABLE paimon_distributed_locks")
         java.open(database, tarn.warehouse)
         return tarn, database
 
