@@ -91,8 +91,8 @@ typedef struct tarn_migrate_options {
     size_t struct_size;
     /**
      * Patterns for DATABASE or DATABASE.NAME, in which `*` and `%` match any text and `?` one
-     * character. With no `include`, everything is included; `exclude` wins. An `include` that
-     * matches nothing is TARN_ERR_NOT_FOUND.
+     * character, except between backticks. With no `include`, everything is included; `exclude`
+     * wins. An `include` that matches nothing is TARN_ERR_NOT_FOUND.
      */
     const char *const *include;
     size_t include_count;
@@ -121,8 +121,8 @@ typedef struct tarn_migrate_report {
 /**
  * Copy databases, tables, views, their properties and the index from one consistent read of
  * `source`, which may be in use, into `target` under its own catalog key. The rows are written in
- * one transaction, and read back before it commits. `report` may be NULL. What is left out
- * goes to the target's warning callback.
+ * one transaction, and read back before it commits. `report` may be NULL. The target's warning
+ * callback is told of each thing that is skipped or left out, and of a source that is empty.
  *
  * Errors, found before anything is written: TARN_ERR_CONFLICT for a name that is taken or that the
  *   target cannot tell from another; TARN_ERR_LIMIT or _INVALID for a value that it cannot hold.

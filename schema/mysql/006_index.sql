@@ -16,7 +16,8 @@ CREATE TABLE IF NOT EXISTS tarn_indexes (
     next_file_no BIGINT NOT NULL,
     live_files BIGINT NOT NULL,
     retired_files BIGINT NOT NULL,
-    PRIMARY KEY (catalog_key, database_name, table_name)
+    PRIMARY KEY (catalog_key, database_name, table_name),
+    UNIQUE (index_id)
 ) ENGINE=InnoDB DEFAULT CHARACTER SET utf8mb4
   /*M!100202 COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */;
 

@@ -161,7 +161,7 @@ static const char *plural(uint64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-static tarn_status print_report(const cli_call *call, const char *verb,
+static tarn_status print_report(const cli_call *call, const char *verb, bool has_index,
                                 const tarn_migrate_report *report, tarn_error *err)
 {
     if (call->json)
@@ -173,11 +173,16 @@ static tarn_status print_report(const cli_call *call, const char *verb,
                       "skipped", (json_int_t)report->skipped, "properties_left_out",
                       (json_int_t)report->properties_left_out),
             err);
-    cli_say("%s %s database%s, %s table%s, %s view%s and %s index%s.", verb,
+    char indexes[64] = "";
+
+    if (has_index)
+        (void)snprintf(indexes, sizeof indexes, " and %s index%s", cli_count(report->indexes).text,
+                       plural(report->indexes, "es"));
+    cli_say("%s %s database%s, %s table%s%s %s view%s%s.", verb,
             cli_count(report->databases).text, plural(report->databases, "s"),
-            cli_count(report->tables).text, plural(report->tables, "s"),
+            cli_count(report->tables).text, plural(report->tables, "s"), has_index ? "," : " and",
             cli_count(report->views).text, plural(report->views, "s"),
-            cli_count(report->indexes).text, plural(report->indexes, "es"));
+            indexes);
     if (report->identical || report->skipped || report->replaced)
         cli_say("Already in the target: %s identical, %s skipped, %s replaced.",
                 cli_count(report->identical).text, cli_count(report->skipped).text,
@@ -244,7 +249,7 @@ static tarn_status run_copy(cli_call *call, tarn_error *err)
     if (status == TARN_OK)
         status = tarn_migrate_copy(source, target, &options, &report, err);
     if (status == TARN_OK)
-        status = print_report(call, options.dry_run ? "Would copy" : "Copied", &report, err);
+        status = print_report(call, options.dry_run ? "Would copy" : "Copied", true, &report, err);
     tarn_catalog_close(target);
     free((void *)patterns);
     return status;
@@ -297,7 +302,7 @@ static tarn_status import_from(cli_call *call, FILE *file, tarn_error *err)
     if (status == TARN_OK)
         status = tarn_migrate_import(catalog, &options, read_dump, file, &report, err);
     if (status == TARN_OK)
-        status = print_report(call, options.dry_run ? "Would import" : "Imported", &report, err);
+        status = print_report(call, options.dry_run ? "Would import" : "Imported", false, &report, err);
     free((void *)patterns);
     return status;
 }

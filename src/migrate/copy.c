@@ -153,12 +153,31 @@ static tarn_status rehearse(sql_txn *txn, void *context, tarn_error *err)
     return with_target(txn, context, err);
 }
 
-static void conclude(const copy_job *job, tarn_migrate_report *report)
+static void give_warnings(const copy_job *job)
 {
     const tarn__buf *warnings = &job->survey.warnings;
+    bool is_empty = true;
 
     for (size_t at = 0; at < warnings->size; at += strlen((const char *)warnings->data + at) + 1)
         tarn__warn(job->target, "%s", (const char *)warnings->data + at);
+    for (size_t i = 0; i < job->survey.names.count; i++) {
+        const copy_object *object = survey_object(&job->survey, i);
+
+        is_empty = is_empty && !side_exists(object->source);
+        if (object->action == COPY_SKIP) {
+            catalog_record record = tarn__survey_describe(&job->survey, i);
+
+            tarn__warn(job->target, "%s is skipped: the target has something else of that name",
+                       tarn__record_label(&record).text);
+        }
+    }
+    if (is_empty && job->source)
+        tarn__warn_of_empty_source(job->source, job->options, job->target);
+}
+
+static void conclude(const copy_job *job, tarn_migrate_report *report)
+{
+    give_warnings(job);
     if (report) {
         tarn_migrate_report ours = job->survey.report;
 

@@ -164,6 +164,8 @@ tarn_status tarn_migrate_export(tarn_catalog *catalog, const tarn_migrate_option
     tarn_status st = tarn__read_migrate_options(options, &job.options, err);
     if (st == TARN_OK)
         st = tarn__sql_read(catalog->sql, SQL_SNAPSHOT, gather, &job, err);
+    if (st == TARN_OK && job.set.records.size == 0)
+        tarn__warn_of_empty_source(catalog, &job.options, catalog);
     if (st == TARN_OK)
         st = tarn__dump_write(&job.set, write, user, job.options.progress, err);
     tarn__record_set_free(&job.set);

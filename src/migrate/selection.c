@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/sized.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 
 #define ROWS_PER_REPORT 1024
 
@@ -25,12 +26,20 @@ typedef struct selection {
     void *context;
 } selection;
 
-static bool is_complete(const char *const *patterns, size_t count)
+static tarn_status check_patterns(const char *const *patterns, size_t count, tarn_error *err)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        bool is_quoted = false;
+
         if (!patterns || !patterns[i])
-            return false;
-    return true;
+            return tarn__fail(err, TARN_ERR_INVALID, "an include or exclude pattern is NULL");
+        for (const char *at = patterns[i]; *at; at++)
+            is_quoted ^= *at == '`';
+        if (is_quoted)
+            return tarn__fail(err, TARN_ERR_INVALID,
+                              "the pattern '%s' has a backtick that is not closed", patterns[i]);
+    }
+    return TARN_OK;
 }
 
 tarn_status tarn__read_migrate_options(const tarn_migrate_options *theirs,
@@ -38,25 +47,27 @@ tarn_status tarn__read_migrate_options(const tarn_migrate_options *theirs,
 {
     tarn_status st = tarn__copy_sized(ours, sizeof *ours, theirs, err);
 
-    if (st != TARN_OK)
-        return st;
-    if (!is_complete(ours->include, ours->include_count) ||
-        !is_complete(ours->exclude, ours->exclude_count))
-        return tarn__fail(err, TARN_ERR_INVALID, "an include or exclude pattern is NULL");
-    if ((unsigned)ours->on_conflict > TARN_ON_CONFLICT_REPLACE)
+    if (st == TARN_OK)
+        st = check_patterns(ours->include, ours->include_count, err);
+    if (st == TARN_OK)
+        st = check_patterns(ours->exclude, ours->exclude_count, err);
+    if (st == TARN_OK && (unsigned)ours->on_conflict > TARN_ON_CONFLICT_REPLACE)
         return tarn__fail(err, TARN_ERR_INVALID, "on_conflict is not fail, skip or replace");
-    return TARN_OK;
+    return st;
 }
 
 static bool compile(const char *glob, tarn__arena *arena, like_pattern *out)
 {
     char *like = tarn__arena_alloc(arena, 2 * strlen(glob) + 1);
     size_t size = 0;
+    bool is_quoted = false;
 
     for (; like && *glob; glob++) {
-        if (*glob == '_' || *glob == '\\')
+        if (*glob == '_' || *glob == '\\' || (is_quoted && *glob == '%'))
             like[size++] = '\\';
-        if (*glob == '*' || *glob == '?')
+        if (*glob == '`')
+            is_quoted = !is_quoted;
+        else if (!is_quoted && (*glob == '*' || *glob == '?'))
             like[size++] = *glob == '*' ? '%' : '_';
         else
             like[size++] = *glob;
@@ -144,4 +155,12 @@ tarn_status tarn__scan_selection(const record_source *source, const tarn_migrate
     tarn__buf_free(&picked.name);
     tarn__arena_free(&picked.arena);
     return st;
+}
+
+void tarn__warn_of_empty_source(const tarn_catalog *source, const tarn_migrate_options *options,
+                                const tarn_catalog *listener)
+{
+    if (options->exclude_count == 0)
+        tarn__warn(listener, "catalog %s has nothing under the catalog-key '%s'",
+                   tarn__sql_settings(source->sql)->display_uri, source->key);
 }

@@ -19,4 +19,8 @@ tarn_status tarn__scan_selection(const record_source *source, const tarn_migrate
                                  const char *stage, record_sink sink, void *context,
                                  tarn_error *err);
 
+/* For a source that gave no record: a mistyped key or database must not pass for a good backup. */
+void tarn__warn_of_empty_source(const tarn_catalog *source, const tarn_migrate_options *options,
+                                const tarn_catalog *listener);
+
 #endif

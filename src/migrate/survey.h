@@ -45,8 +45,7 @@ typedef struct copy_survey {
     tarn__buf key;
 } copy_survey;
 
-/* Reads both sides and sets each action. Fails if there is a conflict or something cannot be held.
- */
+/* Reads both sides and sets each action. Fails on a conflict, or on what cannot be held. */
 tarn_status tarn__survey_make(copy_survey *survey, tarn_error *err);
 void tarn__survey_free(copy_survey *survey);
 

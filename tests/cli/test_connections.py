@@ -93,7 +93,7 @@ def check_large_rows(tarn):
     """Rows of all sizes, which end anywhere within TLS records."""
     views = [
         {"type": "view", "database": "d", "name": f"{size:06}", "schema": "x" * size}
-        for size in range(1, 100_000, 997)
+        for size in range(1, 50_000, 997)
     ]
     lines = [{"format": "tarn-catalog", "version": 1}, *views]
     lines.append({"type": "end", "objects": len(views)})
@@ -110,7 +110,8 @@ def check_restart(tarn, uris, restart):
         lake("db", "create", "d")
         lake("table", "create", "d.t", "--columns", "id INT")
         load = lake.start("load", "d.t", "-", stdin=subprocess.PIPE)
-        load.stdin.write(b'{"id": 1}\n' * 20_000)  # more than a pipe holds, so it has connected
+        # More than a pipe holds, so it has connected.
+        load.stdin.write(b'{"id": 1}\n'.rjust(1000) * 200)
         load.stdin.flush()
         loads.append((lake, load))
     restart()

@@ -124,13 +124,14 @@ def test_the_target_gets_its_own_login_and_never_the_sources(java_lake, new_data
     java_lake(*copy, "--to-option", f"jdbc.password={parts.password}")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-def test_a_dump_survives_an_editor(java_lake, tarn, encoding):
+def test_a_dump_survives_an_editor(java_lake, tarn):
     java_lake("db", "create", "é😀")
     dump = java_lake("migrate", "export").out
     lines = [json.dumps(json.loads(line), sort_keys=True) for line in dump.splitlines()]
-    (tarn.cwd / "dump").write_bytes("\r\n\r\n".join(lines).encode(encoding))
-    tarn("migrate", "import", "dump")
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
+        (tarn.cwd / "dump").write_bytes("\r\n\r\n".join(lines).encode(encoding))
+        report = tarn.json("migrate", "import", "dump")
+        assert report["identical"] == (0 if encoding == "utf-8" else len(lines) - 2)
     assert tarn("migrate", "export").out == dump
 
 
@@ -145,14 +146,15 @@ def test_a_bad_dump_imports_nothing(java_lake, tarn):
     assert tarn.json("db", "list") == ["reports"]
 
 
-def big_dump(views):
-    line = {"type": "view", "database": "d", "schema": "é" * 500}
+def dump_of_views(views, text):
+    line = {"type": "view", "database": "d", "schema": text}
     lines = [line | {"name": f"v{number}"} for number in range(views)]
     lines = [{"format": "tarn-catalog", "version": 1}, *lines, {"type": "end", "objects": views}]
     return "\n".join(map(json.dumps, lines)).encode()
 
 
-@pytest.mark.parametrize("views", [300, 4000], ids=["at the commit", "before it"])
+# SQLite writes before the commit only when its cache of 16 MiB is full.
+@pytest.mark.parametrize("views", [1, 40], ids=["at the commit", "before it"])
 def test_an_import_that_runs_out_of_space_leaves_nothing(tarn, views):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -160,10 +162,10 @@ def test_an_import_that_runs_out_of_space_leaves_nothing(tarn, views):
 
     tarn("migrate", "up")
     process = tarn.start("migrate", "import", "-", stdin=subprocess.PIPE, preexec_fn=limit_files)
-    assert b"disk" in process.communicate(big_dump(views))[1]
+    assert b"disk" in process.communicate(dump_of_views(views, "x" * 500_000))[1]
     assert process.returncode == 1
     assert tarn.json("db", "list") == []
-    tarn("migrate", "import", "-", stdin=big_dump(views))
+    tarn("migrate", "import", "-", stdin=dump_of_views(1, "x" * 500_000))
 
 
 def test_text_that_postgresqls_encoding_lacks_is_found_by_a_dry_run(tarn, new_database):
@@ -172,10 +174,10 @@ def test_text_that_postgresqls_encoding_lacks_is_found_by_a_dry_run(tarn, new_da
     server.query(f"CREATE DATABASE {name} ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
     try:
         tarn = replace(tarn, uri=urlsplit(server.uri)._replace(path=f"/{name}").geturl())
-        polish = big_dump(1).replace(rb"\u00e9", rb"\u0142")
+        polish = dump_of_views(1, "ł")
         refusal = tarn("migrate", "import", "-", "--dry-run", stdin=polish, code=2).err
         assert "view d.v0 does not fit" in refusal
-        tarn("migrate", "import", "-", stdin=big_dump(1))
+        tarn("migrate", "import", "-", stdin=dump_of_views(1, "é" * 500))
         assert "é" * 500 in tarn("migrate", "export").out
     finally:
         server.query(f"DROP DATABASE {name} WITH (FORCE)")

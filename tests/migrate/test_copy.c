@@ -106,8 +106,13 @@ TEST_DIALECTS(conflicts_fail_skip_or_replace)
     assert_string_equal(counts(), "1 2 1 1 / 3 5 0 0");
     assert_string_equal(dump_at(db), before);
 
+    take_warnings();
     assert_ok(COPY(&java, db, .on_conflict = TARN_ON_CONFLICT_SKIP));
     assert_string_equal(counts(), "0 1 0 1 / 0 5 3 0");
+    const char *warnings = take_warnings();
+    assert_contains(warnings, "table shop.sales is skipped");
+    assert_contains(warnings, "view reports.bare is skipped");
+    assert_contains(warnings, "database shop is skipped");
     assert_contains(dump_at(db), "theirs");
     assert_ok(COPY(&java, db, .on_conflict = TARN_ON_CONFLICT_REPLACE));
     assert_string_equal(counts(), "1 1 1 0 / 3 6 0 0");
@@ -143,8 +148,13 @@ TEST(patterns_pick_databases_and_names)
                  {"*.profile?", NULL, "1 1 0 0 / 0 0 0 0"},
                  {"shop.sales%", "shop.sales", "1 0 1 0 / 0 0 0 0"},
                  {NULL, "shop.*", "1 0 1 0 / 0 0 0 0"},
+                 {"`shop`.`sales`*", "`shop`.`sales_view`", "1 1 0 0 / 0 0 0 0"},
+                 {NULL, "shop.`*`", "2 5 2 1 / 0 0 0 0"},
+                 {NULL, "shop.`%`", "2 5 2 1 / 0 0 0 0"},
+                 {NULL, "shop.sale`?`", "2 5 2 1 / 0 0 0 0"},
                  {NULL, "Shop", "2 5 2 1 / 0 0 0 0"}};
     const char *mistyped = "shop.sale_";
+    const char *unclosed = "`shop.sales";
     test_db java;
     test_db to;
 
@@ -158,6 +168,22 @@ TEST(patterns_pick_databases_and_names)
         assert_int_equal(test_db_integer(&to, "SELECT COUNT(*) FROM paimon_tables"), report.tables);
     }
     assert_fails(COPY(&java, &to, &mistyped, 1), TARN_ERR_NOT_FOUND, mistyped);
+    assert_fails(COPY(&java, &to, NULL, 0, &unclosed, 1), TARN_ERR_INVALID, "backtick");
+}
+
+TEST(a_key_with_nothing_under_it_gets_a_warning)
+{
+    test_db java;
+    test_db to;
+
+    copy_java_catalog(&java);
+    test_db_create(&to, TEST_SQLITE);
+    tarn_catalog *mistyped = open_lake(java.uri, "jbdc", NULL);
+    take_warnings();
+    assert_string_equal(dump_of(mistyped), EMPTY_DUMP);
+    assert_contains(take_warnings(), "nothing under the catalog-key 'jbdc'");
+    assert_ok(tarn_migrate_copy(mistyped, open_lake(to.uri, NULL, NULL), NULL, NULL, &test_error));
+    assert_contains(take_warnings(), "nothing under the catalog-key 'jbdc'");
 }
 
 static void check_refused(const test_db *db, const char *insert, tarn_status status,
