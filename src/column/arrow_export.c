@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/calendar.h"
 #include "column/arrow.h"
 
 #define MAX_BUFFERS 3
@@ -92,16 +93,52 @@ static bool export_column(tarn_column *column, size_t echoed_nulls, struct Arrow
     return true;
 }
 
+static tarn_status fail_range(const tarn_type *type, int128 ticks, tarn_error *err)
+{
+    char text[TIME_TEXT_SIZE];
+
+    tarn__format_timestamp(tarn__column_timestamp(type, ticks),
+                           type->kind == TARN_TYPE_TIMESTAMP_LTZ, text);
+    return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                      "%s is outside the years 1677 to 2262, which Arrow's nanoseconds span; "
+                      "cast it to microseconds",
+                      text);
+}
+
+/* Make each wide timestamp an int64, in place. The column is then fit only to be exported. */
+static tarn_status narrow_ticks(tarn_column *column, tarn_error *err)
+{
+    const tarn_type *type = column->type;
+
+    for (size_t row = 0; tarn__column_has_wide_ticks(type) && row < column->length; row++) {
+        int128 ticks = column_slot(column->values.data, sizeof ticks, row);
+
+        if (ticks != (int64_t)ticks)
+            return fail_range(type, ticks, err);
+        store_i64(column->values.data + row * sizeof(int64_t), (int64_t)ticks);
+    }
+    for (size_t i = 0; i < column->child_count; i++) {
+        tarn_status status = narrow_ticks(&column->children[i], err);
+
+        if (status != TARN_OK && type->kind == TARN_TYPE_ROW)
+            tarn__error_prefix(err, "column %s", type->fields[i].name);
+        if (status != TARN_OK)
+            return status;
+    }
+    return TARN_OK;
+}
+
 tarn_status tarn__arrow_export(tarn_column *column, struct ArrowArray *out, tarn_error *err)
 {
-    bool is_done = export_column(column, 0, out);
+    tarn_status status = narrow_ticks(column, err);
 
-    tarn__column_free(column);
-    if (is_done)
-        return TARN_OK;
-    if (out->release)
+    *out = (struct ArrowArray){0};
+    if (status == TARN_OK && !export_column(column, 0, out))
+        status = tarn__out_of_memory(err);
+    if (status != TARN_OK && out->release)
         out->release(out);
-    return tarn__out_of_memory(err);
+    tarn__column_free(column);
+    return status;
 }
 
 /* ---- Streams ---- */

@@ -12,7 +12,7 @@ size_t tarn__column_width(const tarn_type *type)
         [TARN_TYPE_TIMESTAMP_LTZ] = 8, [TARN_TYPE_TIMESTAMP] = 8, [TARN_TYPE_UUID] = 16,
     };
 
-    return widths[type->kind];
+    return tarn__column_has_wide_ticks(type) ? sizeof(int128) : widths[type->kind];
 }
 
 static bool has_parallel_children(const tarn_type *type)

@@ -8,6 +8,7 @@
  *   DECIMAL                     int128, unscaled
  *   DATE                        int32 days
  *   TIME, the timestamps        int64 ticks; see tarn__column_ticks_per_second()
+ *   timestamps of nanoseconds   int128 ticks, unlike Arrow's, which end in the year 2262
  *   UUID                        16 bytes
  *   text, binary, BLOB, GEO*    the bytes                      yes
  *   ARRAY, VECTOR                                              yes       the elements
@@ -81,6 +82,14 @@ static inline int64_t tarn__column_ticks_per_second(const tarn_type *type)
         return 1000000000;
     return type->precision > 3 || type->kind == TARN_TYPE_TIME ? 1000000 : 1000;
 }
+
+static inline bool tarn__column_has_wide_ticks(const tarn_type *type)
+{
+    return tarn__type_is_timestamp(type) && type->precision > 6;
+}
+
+/* The timestamp in a slot. Its seconds must fit an int64. */
+tarn_timestamp tarn__column_timestamp(const tarn_type *type, int128 slot);
 
 /* The bytes in use, children included. */
 size_t tarn__column_size(const tarn_column *column);

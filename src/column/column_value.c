@@ -5,6 +5,17 @@
 #include "base/number.h"
 #include "types/value.h"
 
+tarn_timestamp tarn__column_timestamp(const tarn_type *type, int128 slot)
+{
+    tarn_timestamp time;
+
+    if (slot == (int64_t)slot)
+        return timestamp_from_ticks((int64_t)slot, tarn__column_ticks_per_second(type));
+    time = timestamp_from_ticks((int64_t)(slot % NANOS_PER_SECOND), NANOS_PER_SECOND);
+    time.seconds += (int64_t)(slot / NANOS_PER_SECOND);
+    return time;
+}
+
 tarn_value tarn__column_value(const tarn_column *column, size_t row)
 {
     const tarn_type *type = column->type;
@@ -36,8 +47,7 @@ tarn_value tarn__column_value(const tarn_column *column, size_t row)
         break;
     case TARN_VALUE_INSTANT:
     case TARN_VALUE_LOCAL_TIMESTAMP:
-        value.as.timestamp =
-            timestamp_from_ticks(load_i64(slot), tarn__column_ticks_per_second(type));
+        value.as.timestamp = tarn__column_timestamp(type, column_slot(slot, width, 0));
         break;
     case TARN_VALUE_UUID:
         memcpy(value.as.uuid, slot, sizeof value.as.uuid);
@@ -52,8 +62,13 @@ static bool store_ticks(const tarn_type *type, tarn_timestamp time, uint8_t *slo
 {
     int64_t per_second = tarn__column_ticks_per_second(type);
     int64_t ticks;
-    bool fits = tarn__timestamp_to_ticks(time, per_second, &ticks);
+    bool fits;
 
+    if (tarn__column_has_wide_ticks(type)) {
+        store_i128(slot, (int128)time.seconds * NANOS_PER_SECOND + time.nanos);
+        return true;
+    }
+    fits = tarn__timestamp_to_ticks(time, per_second, &ticks);
     store_i64(slot, ticks);
     return fits && time.nanos % (NANOS_PER_SECOND / per_second) == 0;
 }

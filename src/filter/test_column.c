@@ -25,8 +25,7 @@ static tarn_value value_of_slot(const tarn_type *type, int128 slot)
     else if (value.kind == TARN_VALUE_TIME)
         value.as.time = (int64_t)slot * (NANOS_PER_SECOND / tarn__column_ticks_per_second(type));
     else
-        value.as.timestamp =
-            timestamp_from_ticks((int64_t)slot, tarn__column_ticks_per_second(type));
+        value.as.timestamp = tarn__column_timestamp(type, slot);
     return value;
 }
 
@@ -45,7 +44,8 @@ static slot_range all_slots(const tarn_type *type)
         limit = tarn__power_of_ten(MAX_DECIMAL_DIGITS) - 1;
         return (slot_range){-limit, limit};
     }
-    limit = (int128)1 << (tarn__column_width(type) * 8 - 1);
+    limit = tarn__column_has_wide_ticks(type) ? (int128)NANOS_PER_SECOND << 63
+                                              : (int128)1 << (tarn__column_width(type) * 8 - 1);
     return (slot_range){-limit, limit - 1};
 }
 

@@ -26,6 +26,17 @@ tarn_status tarn__parquet_codec_kind(int32_t codec, codec_kind *out, tarn_error 
     return tarn__fail(err, TARN_ERR_UNSUPPORTED, "compression codec %d is unknown", (int)codec);
 }
 
+uint64_t tarn__parquet_codec_bound(codec_kind kind, size_t size)
+{
+    /* Each format's longest run, over the bytes that it takes to state it. */
+    static const uint32_t ratios[] = {
+        [CODEC_NONE] = 1,       [CODEC_SNAPPY] = 22,   [CODEC_GZIP] = 1032,
+        [CODEC_DEFLATE] = 1032, [CODEC_LZ4_RAW] = 255, [CODEC_LZ4_HADOOP] = 255,
+        [CODEC_ZSTD] = 1 << 15, [CODEC_BROTLI] = 1 << 24};
+
+    return (uint64_t)size * ratios[kind];
+}
+
 tarn_status tarn__parquet_codec_parse(const char *name, parquet_codec *out, tarn_error *err)
 {
     for (size_t i = 0; i < COUNT_OF(codecs); i++) {

@@ -83,23 +83,17 @@ static tarn_status fixed_to_slots(const parquet_node *leaf, const uint8_t *in, s
     return st;
 }
 
-static tarn_status int96_to_slots(const parquet_node *leaf, const uint8_t *in, size_t count,
-                                  uint8_t *out, tarn_error *err)
+static void int96_to_slots(const parquet_node *leaf, const uint8_t *in, size_t count, uint8_t *out)
 {
-    for (size_t i = 0; i < count; i++, in += INT96_SIZE, out += 8) {
+    for (size_t i = 0; i < count; i++, in += INT96_SIZE) {
         int64_t days = (int64_t)load_i32(in + 8) - JULIAN_DAY_OF_1970;
         int64_t nanos = load_i64(in);
-        int128 ticks = (int128)days * DAY_NANOS + nanos;
 
-        if (leaf->type->precision == 6) /* Spark's arithmetic wraps, and reading undoes that */
-            store_u64(out, (uint64_t)days * DAY_MICROS + (uint64_t)(nanos / 1000));
-        else if (ticks >= INT64_MIN && ticks <= INT64_MAX)
-            store_i64(out, (int64_t)ticks);
-        else
-            return tarn__fail(err, TARN_ERR_UNSUPPORTED,
-                              "a timestamp with nanoseconds is outside the years 1677 to 2262");
+        if (tarn__column_has_wide_ticks(leaf->type))
+            store_i128(out + 16 * i, (int128)days * DAY_NANOS + nanos);
+        else /* Spark's arithmetic wraps, and reading undoes that */
+            store_u64(out + 8 * i, (uint64_t)days * DAY_MICROS + (uint64_t)(nanos / 1000));
     }
-    return TARN_OK;
 }
 
 /* To a slot of `size` bytes, if every value is from `least` to `most`. */
@@ -157,7 +151,7 @@ tarn_status tarn__parquet_to_slots(const parquet_node *leaf, const uint8_t *in, 
     } else if (leaf->physical == PARQUET_FIXED) {
         return fixed_to_slots(leaf, in, count, out, err);
     } else if (leaf->physical == PARQUET_INT96) {
-        return int96_to_slots(leaf, in, count, out, err);
+        int96_to_slots(leaf, in, count, out);
     } else if (leaf->physical == PARQUET_INT64) {
         bool is_unsigned = leaf->annotation.is_unsigned;
 
@@ -187,12 +181,19 @@ static tarn_status times_to_millis(const tarn_type *type, const uint8_t *in, siz
     return TARN_OK;
 }
 
-static void store_int96(uint8_t *out, int64_t nanos)
+static tarn_status slots_to_int96(const uint8_t *in, size_t count, uint8_t *out, tarn_error *err)
 {
-    int64_t in_day = nanos % DAY_NANOS;
+    for (size_t i = 0; i < count; i++, out += INT96_SIZE) {
+        int128 nanos = load_i128(in + 16 * i);
+        int64_t in_day = (int64_t)(nanos % DAY_NANOS);
+        int128 day = nanos / DAY_NANOS - (in_day < 0) + JULIAN_DAY_OF_1970;
 
-    store_i64(out, in_day < 0 ? in_day + DAY_NANOS : in_day);
-    store_i32(out + 8, (int32_t)(nanos / DAY_NANOS - (in_day < 0) + JULIAN_DAY_OF_1970));
+        if (day != (int32_t)day)
+            return tarn__fail(err, TARN_ERR_TYPE, "a timestamp is too far away for an INT96");
+        store_i64(out, in_day < 0 ? in_day + DAY_NANOS : in_day);
+        store_i32(out + 8, (int32_t)day);
+    }
+    return TARN_OK;
 }
 
 tarn_status tarn__parquet_from_slots(const parquet_node *leaf, const uint8_t *in, size_t count,
@@ -203,10 +204,10 @@ tarn_status tarn__parquet_from_slots(const parquet_node *leaf, const uint8_t *in
 
     if (leaf->type->kind == TARN_TYPE_TIME && leaf->physical == PARQUET_INT32)
         return times_to_millis(leaf->type, in, count, out, err);
+    if (leaf->physical == PARQUET_INT96)
+        return slots_to_int96(in, count, out, err);
     for (size_t i = 0; i < count; i++, in += slot, out += size) {
-        if (leaf->physical == PARQUET_INT96)
-            store_int96(out, load_i64(in));
-        else if (leaf->physical == PARQUET_FIXED)
+        if (leaf->physical == PARQUET_FIXED)
             store_signed_be(out, size, load_i128(in));
         else if (leaf->physical == PARQUET_INT64)
             store_i64(out, load_i64(in));

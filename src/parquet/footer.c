@@ -183,8 +183,7 @@ static tarn_status read_chunks(footer_parser *p, unsigned type, parquet_row_grou
 {
     size_t count = tarn__thrift_list(&p->in, type, &type);
 
-    if (count != p->footer->leaf_count || (count > 0 && type != THRIFT_STRUCT) ||
-        count > (size_t)(p->in.end - p->in.at) / MIN_CHUNK_SIZE)
+    if (count != p->footer->leaf_count || (count > 0 && type != THRIFT_STRUCT) || group->chunks)
         return damaged(err, "a row group does not have one chunk for each column");
     parquet_chunk *chunks = tarn__arena_calloc(&p->footer->arena, count, sizeof *chunks);
 
@@ -242,6 +241,8 @@ static tarn_status read_row_groups(footer_parser *p, unsigned type, tarn_error *
     if (count > PARQUET_MAX_ROW_GROUPS)
         return tarn__fail(err, TARN_ERR_LIMIT, "the file has %zu row groups, and the limit is %d",
                           count, PARQUET_MAX_ROW_GROUPS);
+    if (count * p->footer->leaf_count > (size_t)(p->in.end - p->in.at) / MIN_CHUNK_SIZE)
+        return damaged(err, "it is too short to have a chunk for each column of each row group");
     parquet_row_group *groups = tarn__arena_calloc(&p->footer->arena, count, sizeof *groups);
     tarn_status st = groups ? TARN_OK : tarn__out_of_memory(err);
 

@@ -24,9 +24,10 @@
 #define PARQUET_MAX_INDEX_SIZE (8 << 20)
 /* Stored or decompressed. */
 #define PARQUET_MAX_PAGE_SIZE (256 << 20)
-/* The array elements, or the bytes of strings, that one leaf may give to one batch. */
-#define PARQUET_MAX_BATCH_VALUES (32 << 20)
-#define PARQUET_MAX_BATCH_BYTES (512 << 20)
+/* In a dictionary, or the array elements that one leaf gives to one row. */
+#define PARQUET_MAX_VALUES (32 << 20)
+/* The strings and array elements of one row, over the leaves that are read. */
+#define PARQUET_MAX_ROW_SIZE (384 << 20)
 
 typedef enum parquet_physical {
     PARQUET_BOOLEAN = 0,

@@ -292,7 +292,7 @@ tarn_status tarn__parquet_layout_new(const tarn_type *columns, const parquet_wri
                                      ? MIN_OF(options->page_bytes, PARQUET_MAX_PAGE_SIZE / 4)
                                      : DEFAULT_PAGE_BYTES;
     layout->options.page_rows = options->page_rows
-                                    ? MIN_OF(options->page_rows, PARQUET_MAX_BATCH_VALUES)
+                                    ? MIN_OF(options->page_rows, PARQUET_MAX_VALUES)
                                     : DEFAULT_PAGE_ROWS;
     tarn_status st = tarn__parquet_codec_kind((int32_t)options->codec, &layout->codec, err);
 

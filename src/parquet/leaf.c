@@ -7,7 +7,7 @@
 void tarn__leaf_init(leaf_reader *leaf, parquet_source *source, const parquet_node *node)
 {
     *leaf = (leaf_reader){.node = node, .pages = {.source = source, .leaf = node}};
-    tarn__values_init(&leaf->values, node);
+    tarn__values_init(&leaf->values, node, &source->room);
 }
 
 void tarn__leaf_free(leaf_reader *leaf)
@@ -214,11 +214,13 @@ static size_t entries_before(leaf_reader *leaf, int64_t end)
 static tarn_status keep_rep_levels(leaf_reader *leaf, size_t count, tarn_error *err)
 {
     const uint8_t *levels = leaf->rep_ahead.data + leaf->rep_used;
+    size_t entry_size = 2 + MAX_OF(leaf->values.slot_size, sizeof(int32_t)); /* with its levels */
 
-    if (leaf->rep.size + count > PARQUET_MAX_BATCH_VALUES)
-        return tarn__fail(err, TARN_ERR_LIMIT,
-                          "a batch has more than the limit of %d array elements",
-                          PARQUET_MAX_BATCH_VALUES);
+    if (leaf->rep.size + count > PARQUET_MAX_VALUES)
+        return tarn__fail(err, TARN_ERR_LIMIT, "a row has more than the limit of %d array elements",
+                          PARQUET_MAX_VALUES);
+    if (tarn__room_take(leaf->values.room, count * entry_size, err) != TARN_OK)
+        return TARN_ERR_LIMIT;
     if (leaf->rep.size == 0 && count > 0 && levels[0] != 0)
         return bad_levels(err);
     return tarn__buf_append(&leaf->rep, levels, count) ? TARN_OK : tarn__out_of_memory(err);

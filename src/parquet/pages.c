@@ -256,6 +256,10 @@ static tarn_status inflate_body(page_cursor *pages, const page_header *header, s
     /* A version 2 page with no values may have no compressed stream at all. */
     if (kind == CODEC_NONE || !header->is_compressed || (body->size == 0 && size == 0))
         return TARN_OK;
+    if (size > tarn__parquet_codec_bound(kind, body->size))
+        return tarn__fail(err, TARN_ERR_CORRUPT,
+                          "a page's %zu bytes of %s data cannot hold the %zu that it claims",
+                          body->size, tarn__codec_name(kind), size);
     tarn__buf_clear(&pages->inflated);
     if (!tarn__buf_reserve(&pages->inflated, size))
         return tarn__out_of_memory(err);

@@ -9,6 +9,9 @@
 
 /* A batch has fewer rows than asked for if, going by the footer, it would pass this size. */
 #define BATCH_SIZE_GOAL (16 << 20)
+/* The footer tells only the mean. A batch that passes this is read again with fewer rows. */
+#define MAX_BATCH_SIZE (64 << 20)
+#define RETRY_DIVISOR 8
 
 typedef struct target_reader target_reader;
 struct target_reader {
@@ -153,6 +156,20 @@ static bool ranges_fit(const parquet_range *ranges, size_t count, int64_t row_co
     return true;
 }
 
+/* Put every leaf at the start of a row group. */
+static tarn_status rewind_leaves(parquet_reader *reader, size_t row_group, bool is_sparse,
+                                 tarn_error *err)
+{
+    tarn__source_start(&reader->source, row_group, is_sparse);
+    for (size_t i = 0; i < reader->target_count; i++) {
+        if (reader->targets[i].path)
+            tarn__path_reader_start(reader->targets[i].path, row_group);
+        else
+            tarn__tree_start(reader->targets[i].tree, true);
+    }
+    return tarn__source_plan(&reader->source, err);
+}
+
 tarn_status tarn__parquet_reader_start(parquet_reader *reader, size_t row_group,
                                        const parquet_range *ranges, size_t range_count,
                                        tarn_error *err)
@@ -170,16 +187,25 @@ tarn_status tarn__parquet_reader_start(parquet_reader *reader, size_t row_group,
     reader->ranges = ranges ? ranges : &reader->whole_group;
     reader->range_count = ranges ? range_count : 1;
     reader->batch = (parquet_range){0};
-    tarn__source_start(source, row_group, reader->range_count > 0 && reader->ranges->count < rows);
-    for (size_t i = 0; i < reader->target_count; i++) {
-        if (reader->targets[i].path)
-            tarn__path_reader_start(reader->targets[i].path, row_group);
-        else
-            tarn__tree_start(reader->targets[i].tree, true);
-    }
+    tarn_status st = rewind_leaves(reader, row_group,
+                                   reader->range_count > 0 && reader->ranges->count < rows, err);
+
     reader->max_batch_rows =
         (size_t)(BATCH_SIZE_GOAL / (source->expected_size / MAX_OF(rows, 1) + 1)) + 1;
-    return tarn__source_plan(source, err);
+    return st;
+}
+
+tarn_status tarn__parquet_reader_recover(parquet_reader *reader, tarn_status failure,
+                                         tarn_error *err)
+{
+    const parquet_source *source = &reader->source;
+
+    if (failure != TARN_ERR_LIMIT || !source->room.has_run_out || reader->batch.count == 1)
+        return failure;
+    reader->max_batch_rows = MAX_OF((size_t)reader->batch.count / RETRY_DIVISOR, 1);
+    reader->batch.count = 0;
+    return rewind_leaves(reader, (size_t)(source->group - source->footer->row_groups),
+                         source->is_sparse, err);
 }
 
 bool tarn__parquet_reader_next(parquet_reader *reader, size_t max_rows, parquet_range *batch)
@@ -194,6 +220,8 @@ bool tarn__parquet_reader_next(parquet_reader *reader, size_t max_rows, parquet_
 
         if (left > 0) {
             *batch = reader->batch = (parquet_range){first, MIN_OF(left, limit)};
+            reader->source.room =
+                (batch_room){batch->count > 1 ? MAX_BATCH_SIZE : PARQUET_MAX_ROW_SIZE};
             return true;
         }
     }

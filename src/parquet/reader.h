@@ -79,11 +79,18 @@ bool tarn__parquet_reader_next(parquet_reader *reader, size_t max_rows, parquet_
 /*
  * Decode a target for the current batch, at most once. `rows` are ascending positions in the
  * batch, and the result holds just those; NULL means every row. After an error, the reader can
- * only be freed.
+ * only be freed or recovered.
  * Errors: CORRUPT, naming the file, the column and the cause; UNSUPPORTED; LIMIT.
  */
 tarn_status tarn__parquet_reader_read(parquet_reader *reader, size_t target, const uint32_t *rows,
                                       size_t row_count, parquet_values *out, tarn_error *err);
+
+/*
+ * After a failed read. If the batch was only too large, go back to its start and return TARN_OK:
+ * the next batches have fewer rows. Otherwise return `failure`.
+ */
+tarn_status tarn__parquet_reader_recover(parquet_reader *reader, tarn_status failure,
+                                         tarn_error *err);
 
 /* The bytes fetched from the file so far. The footer is not among them. */
 int64_t tarn__parquet_reader_bytes(const parquet_reader *reader);

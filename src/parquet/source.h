@@ -3,7 +3,7 @@
 #define TARN_PARQUET_SOURCE_H
 
 #include "base/codec.h"
-#include "parquet/footer.h"
+#include "parquet/values.h"
 
 /* A run of small chunks, fetched whole when the first of them is needed. */
 typedef struct source_span {
@@ -22,6 +22,7 @@ typedef struct parquet_source {
     int64_t expected_size; /* of the chunks that may be read, decoded */
     tarn__buf spans;
     tarn__arena arena; /* lasts for the row group */
+    batch_room room;
     codec_state codec;
     int64_t bytes_read;
 } parquet_source;

@@ -21,9 +21,21 @@ static tarn_status damaged(tarn_error *err)
     return tarn__fail(err, TARN_ERR_CORRUPT, "a page's values are damaged or cut short");
 }
 
-void tarn__values_init(value_decoder *decoder, const parquet_node *leaf)
+tarn_status tarn__room_take(batch_room *room, size_t bytes, tarn_error *err)
+{
+    if (bytes <= room->bytes) {
+        room->bytes -= bytes;
+        return TARN_OK;
+    }
+    room->has_run_out = true;
+    return tarn__fail(err, TARN_ERR_LIMIT, "a row has more than the limit of %d bytes",
+                      PARQUET_MAX_ROW_SIZE);
+}
+
+void tarn__values_init(value_decoder *decoder, const parquet_node *leaf, batch_room *room)
 {
     *decoder = (value_decoder){.leaf = leaf,
+                               .room = room,
                                .physical_size = tarn__parquet_physical_size(leaf),
                                .slot_size = tarn__parquet_slot_size(leaf)};
 }
@@ -132,9 +144,9 @@ tarn_status tarn__values_set_dictionary(value_decoder *decoder, int32_t encoding
     if (encoding != PARQUET_PLAIN && encoding != PARQUET_PLAIN_DICTIONARY)
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
                           "a dictionary has encoding %d, which is unknown", (int)encoding);
-    if (count > PARQUET_MAX_BATCH_VALUES)
+    if (count > PARQUET_MAX_VALUES)
         return tarn__fail(err, TARN_ERR_LIMIT, "a dictionary has %zu values, and the limit is %d",
-                          count, PARQUET_MAX_BATCH_VALUES);
+                          count, PARQUET_MAX_VALUES);
     if (!tarn__values_begin(decoder, &decoder->dictionary))
         return tarn__out_of_memory(err);
     tarn_status st = tarn__values_start(decoder, PARQUET_PLAIN, body, err);
@@ -151,12 +163,12 @@ tarn_status tarn__values_set_dictionary(value_decoder *decoder, int32_t encoding
 /* ---- Storing ---- */
 
 /* Make room for `count` strings of `size` bytes in all. `*offsets` starts at the last one's end. */
-static tarn_status extend_strings(tarn_column *out, size_t count, size_t size, int32_t **offsets,
-                                  tarn_error *err)
+static tarn_status extend_strings(const value_decoder *decoder, tarn_column *out, size_t count,
+                                  size_t size, int32_t **offsets, tarn_error *err)
 {
-    if (size > PARQUET_MAX_BATCH_BYTES - out->values.size)
-        return tarn__fail(err, TARN_ERR_LIMIT, "a batch has more than the limit of %d bytes",
-                          PARQUET_MAX_BATCH_BYTES);
+    /* A dictionary's strings are no larger than its page. */
+    if (out != &decoder->dictionary && tarn__room_take(decoder->room, size, err) != TARN_OK)
+        return TARN_ERR_LIMIT;
     int32_t *added = tarn__buf_extend(&out->offsets, count * sizeof *added);
 
     if (!added || !tarn__buf_reserve(&out->values, size + COPY_SLACK))
@@ -206,7 +218,7 @@ static tarn_status store_strings(const value_decoder *decoder, const tarn_bytes 
 
     for (size_t i = 0; i < count; i++)
         size += strings[i].size;
-    tarn_status st = extend_strings(out, count, size, &offsets, err);
+    tarn_status st = extend_strings(decoder, out, count, size, &offsets, err);
 
     if (st != TARN_OK)
         return st;
@@ -234,7 +246,7 @@ static tarn_status store_fixed(const value_decoder *decoder, const uint8_t *valu
                      : tarn__out_of_memory(err);
     }
     int32_t *offsets;
-    tarn_status st = extend_strings(out, count, count * decoder->physical_size, &offsets, err);
+    tarn_status st = extend_strings(decoder, out, count, count * decoder->physical_size, &offsets, err);
 
     if (st != TARN_OK)
         return st;
@@ -306,7 +318,7 @@ static tarn_status gather_strings(const value_decoder *decoder, const uint32_t *
 
     for (size_t i = 0; i < count; i++)
         size += (size_t)(starts[indices[i] + 1] - starts[indices[i]]);
-    tarn_status st = extend_strings(out, count, size, &offsets, err);
+    tarn_status st = extend_strings(decoder, out, count, size, &offsets, err);
 
     if (st != TARN_OK)
         return st;

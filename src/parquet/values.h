@@ -12,8 +12,18 @@
 #include "parquet/footer.h"
 #include "parquet/rle.h"
 
+/* What the strings and array elements of a batch may still take, over all of its leaves. */
+typedef struct batch_room {
+    size_t bytes;
+    bool has_run_out;
+} batch_room;
+
+/* TARN_ERR_LIMIT if there is not so much left. */
+tarn_status tarn__room_take(batch_room *room, size_t bytes, tarn_error *err);
+
 typedef struct value_decoder {
     const parquet_node *leaf;
+    batch_room *room;
     size_t physical_size; /* 0 for BYTE_ARRAY */
     size_t slot_size;     /* 0 for a column with offsets */
 
@@ -28,7 +38,7 @@ typedef struct value_decoder {
     tarn_column dictionary;
 } value_decoder;
 
-void tarn__values_init(value_decoder *decoder, const parquet_node *leaf);
+void tarn__values_init(value_decoder *decoder, const parquet_node *leaf, batch_room *room);
 void tarn__values_free(value_decoder *decoder);
 
 /* Empty a leaf's column for values to be appended. False when out of memory. */

@@ -166,9 +166,14 @@ static tarn_status append_matches(part_cursor *c, size_t rows, tarn_column *out,
         status = tarn__eval_item(&c->eval, query->select->items[i], count, &out->children[i], err);
     if (status == TARN_ERR_TYPE && err && !strstr(err->message, c->file->io.path))
         tarn__error_append(err, " (in %s)", c->file->io.path);
+    if (status != TARN_OK) {
+        tarn__column_truncate(out, out->length);
+        return tarn__parquet_reader_recover(c->reader, status, err);
+    }
     out->length += count;
     c->rows_wanted -= count;
-    return status;
+    c->query->counters.rows_read += (int64_t)rows;
+    return TARN_OK;
 }
 
 static tarn_status fill_batch(part_cursor *c, tarn_column *out, tarn_error *err)
@@ -185,7 +190,6 @@ static tarn_status fill_batch(part_cursor *c, tarn_column *out, tarn_error *err)
                 c->reader, c->verdicts ? rows : (size_t)MIN_OF(rows, c->rows_wanted), &range))
             break;
         rows = (size_t)range.count;
-        query->counters.rows_read += range.count;
         status = append_matches(c, rows, out, err);
         c->read_rows = MIN_OF(MIN_OF(c->read_rows * READ_GROWTH, query->batch_rows),
                               BATCH_BYTES / (c->read_bytes / rows + 1) + 1);

@@ -173,14 +173,20 @@ static bool shred_texts(group_job *job, tarn_variant_tag tag)
     return true;
 }
 
-/* The types whose slot holds just what the encoding does. */
+/* The types whose slot holds the number or the bytes that the encoding does. */
 static bool shred_fixed(group_job *job, tarn_variant_tag tag)
 {
-    size_t width = tarn__variant_fixed_size(tag) - 1;
+    size_t width = tarn__column_width(job->node->typed);
+    bool is_widened = tarn__column_has_wide_ticks(job->node->typed);
 
     for (const dealt_value *item = job->values; item < job->values + job->count; item++) {
         if (item->value[0] == primitive_header(tag)) {
-            copy_bytes(job->typed.slots + item->row * width, item->value + 1, width);
+            uint8_t *slot = job->typed.slots + item->row * width;
+
+            if (is_widened)
+                store_i128(slot, load_i64(item->value + 1));
+            else
+                copy_bytes(slot, item->value + 1, width);
             tarn__sparse_set(&job->typed, item->row);
         } else if (!leave_untyped(job, item)) {
             return false;

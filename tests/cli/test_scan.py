@@ -288,6 +288,44 @@ def test_v8_absent_statistics_are_unknown(tarn, tmp_path):
     assert stats(tarn, path, "--where", "x = 'd'")["row_groups_read"] == 0
 
 
+def test_int96_reaches_every_year(tarn, tmp_path):
+    times = [datetime.datetime.fromisoformat(day) for day in ("0001-01-01", "9999-12-31")]
+    path = arrow_file(tmp_path, [*times, None], use_deprecated_int96_timestamps=True)
+    assert [row.get("x") for row in tarn.rows(path)] == [*(t.isoformat() for t in times), None]
+    assert ids(tarn, path, "x > DATE '2263-01-01'") == [1]
+    assert ids(tarn, path, "x < TIMESTAMP '0001-01-01 00:00:00.000000001'") == [0]
+
+
+def test_nanosecond_columns_hold_every_year(tarn):
+    times = ["0001-01-01T00:00:00.000000001", "2025-01-01T00:00:00", "9999-12-31T23:59:59.999999999"]
+    rows = [{"id": i, "t": t, "all": [t + "Z"]} for i, t in enumerate(times)]
+    rows[0]["old"] = "9999-12-31T00:00:00"
+    columns = "id INT, t TIMESTAMP(9), `all` ARRAY<TIMESTAMP_LTZ(9)>, old TIMESTAMP(3)"
+    tarn("db", "create", "d")
+    tarn("table", "create", "d.t", "--columns", columns)
+    tarn("load", "d.t", "-", stdin="\n".join(map(json.dumps, rows)))
+    tarn("table", "alter", "d.t", "--column-type", "old=TIMESTAMP(9)")
+    assert tarn.rows("d.t") == rows
+    for i, time in enumerate(times):
+        assert ids(tarn, "d.t", f"t = '{time}'") == ids(tarn, "d.t", f"t IN ('{time}')") == [i]
+        assert ids(tarn, "d.t", f"t < '{time}'") == list(range(i))
+
+
+@pytest.mark.parametrize("is_list", [False, True])
+def test_large_rows_after_many_small_ones_are_read(tarn, tmp_path, is_list):
+    """The footer gives no warning of them, and a whole batch of them would take 600 MiB."""
+    indices = pa.array([0] * 20000 + [1] * 600 + [2], pa.int32())
+    values = pa.DictionaryArray.from_arrays(indices, ["a", "b" * 2**20, "c"])
+    if is_list:
+        values = pa.ListArray.from_arrays(range(len(values) + 1), values)
+    options = {"store_schema": False, "dictionary_pagesize_limit": 2**24, "write_statistics": False}
+    path = arrow_file(tmp_path, values, **options)
+    x = "x[0]" if is_list else "x"
+    assert ids(tarn, path, f"{x} > 'a' OR id = 19999") == list(range(19999, 20601))
+    rows = tarn.rows(path, "--select", f"id, {x} LIKE 'b%' AS b")
+    assert rows == [{"id": i, "b": 20000 <= i < 20600} for i in range(20601)]
+
+
 def test_pages_of_arrow_are_skipped(tarn, tmp_path):
     options = {"write_page_index": True, "data_page_size": 1, "write_batch_size": 100}
     path = arrow_file(tmp_path, [f"{i:05}" for i in range(5000)], **options)

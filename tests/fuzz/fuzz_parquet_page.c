@@ -29,11 +29,12 @@ static const struct {
 static size_t decode(const parquet_node *leaf, int32_t encoding, tarn_bytes dictionary,
                      tarn_bytes page, bool skips)
 {
+    batch_room room = {PARQUET_MAX_ROW_SIZE};
     value_decoder decoder;
     tarn_column column = {0};
     size_t done = 0;
 
-    tarn__values_init(&decoder, leaf);
+    tarn__values_init(&decoder, leaf, &room);
     tarn_status st =
         tarn__values_set_dictionary(&decoder, PARQUET_PLAIN, dictionary, dictionary.size / 8, NULL);
 

@@ -135,7 +135,7 @@ static void check_rows(read_tree *tree, leaf_reader *levels, const row_request *
 
 static void check_leaf(test_file *file, size_t group, const parquet_node *leaf, tarn_column *column)
 {
-    parquet_source source = {.file = &file->io, .footer = file->footer};
+    parquet_source source = {.file = &file->io, .footer = file->footer, .room = {SIZE_MAX}};
     tarn__arena arena = {0};
     parquet_page_index index;
     parquet_stats stats;

@@ -63,6 +63,8 @@ static void append_slot(tarn_column *column, test_random *seed)
         store_f64(&value, real);
     else if (type->kind == TARN_TYPE_DATE || type->kind == TARN_TYPE_TIMESTAMP_LTZ)
         value = (int128)column->length * 3 + bits % 5;
+    else if (tarn__column_has_wide_ticks(type))
+        value >>= 58; /* some 18,000 years either way */
     memcpy(slot, &value, tarn__column_width(type));
     assert_true(tarn__column_add_valid(column, 1));
 }

@@ -49,6 +49,19 @@ def test_a_not_null_field_has_no_nulls_under_a_null_row(tmp_path):
     assert column.field("a").null_count == 0
 
 
+def test_nanoseconds_beyond_arrow_are_an_error_until_cast(tmp_path):
+    times = [datetime.datetime.fromisoformat(day) for day in ("1700-01-01", "9999-12-31")]
+    path = tmp_path / "times.parquet"
+    pq.write_table(pa.table({"t": [None, *times]}), path, use_deprecated_int96_timestamps=True)
+    with pytest.raises(pa.ArrowException, match="column t: 9999-12-31T00:00:00 is outside"):
+        pa.table(tarn.scan_file(path))
+    near = pa.table(tarn.scan_file(path, limit=2))["t"]
+    assert near.type == pa.timestamp("ns")
+    assert near.cast(pa.timestamp("us")).to_pylist() == [None, times[0]]
+    cast = pa.table(tarn.scan_file(path, select="t::timestamp_ntz AS t"))
+    assert cast["t"].to_pylist() == [None, *times]
+
+
 NOON = datetime.datetime(2025, 1, 2, 12, tzinfo=datetime.UTC)
 
 
