@@ -178,11 +178,10 @@ static tarn_status print_report(const cli_call *call, const char *verb, bool has
     if (has_index)
         (void)snprintf(indexes, sizeof indexes, " and %s index%s", cli_count(report->indexes).text,
                        plural(report->indexes, "es"));
-    cli_say("%s %s database%s, %s table%s%s %s view%s%s.", verb,
-            cli_count(report->databases).text, plural(report->databases, "s"),
-            cli_count(report->tables).text, plural(report->tables, "s"), has_index ? "," : " and",
-            cli_count(report->views).text, plural(report->views, "s"),
-            indexes);
+    cli_say("%s %s database%s, %s table%s%s %s view%s%s.", verb, cli_count(report->databases).text,
+            plural(report->databases, "s"), cli_count(report->tables).text,
+            plural(report->tables, "s"), has_index ? "," : " and", cli_count(report->views).text,
+            plural(report->views, "s"), indexes);
     if (report->identical || report->skipped || report->replaced)
         cli_say("Already in the target: %s identical, %s skipped, %s replaced.",
                 cli_count(report->identical).text, cli_count(report->skipped).text,
@@ -302,7 +301,8 @@ static tarn_status import_from(cli_call *call, FILE *file, tarn_error *err)
     if (status == TARN_OK)
         status = tarn_migrate_import(catalog, &options, read_dump, file, &report, err);
     if (status == TARN_OK)
-        status = print_report(call, options.dry_run ? "Would import" : "Imported", false, &report, err);
+        status =
+            print_report(call, options.dry_run ? "Would import" : "Imported", false, &report, err);
     free((void *)patterns);
     return status;
 }

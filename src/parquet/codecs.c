@@ -30,8 +30,8 @@ uint64_t tarn__parquet_codec_bound(codec_kind kind, size_t size)
 {
     /* Each format's longest run, over the bytes that it takes to state it. */
     static const uint32_t ratios[] = {
-        [CODEC_NONE] = 1,       [CODEC_SNAPPY] = 22,   [CODEC_GZIP] = 1032,
-        [CODEC_DEFLATE] = 1032, [CODEC_LZ4_RAW] = 255, [CODEC_LZ4_HADOOP] = 255,
+        [CODEC_NONE] = 1,       [CODEC_SNAPPY] = 22,     [CODEC_GZIP] = 1032,
+        [CODEC_DEFLATE] = 1032, [CODEC_LZ4_RAW] = 255,   [CODEC_LZ4_HADOOP] = 255,
         [CODEC_ZSTD] = 1 << 15, [CODEC_BROTLI] = 1 << 24};
 
     return (uint64_t)size * ratios[kind];

@@ -291,9 +291,8 @@ tarn_status tarn__parquet_layout_new(const tarn_type *columns, const parquet_wri
     layout->options.page_bytes = options->page_bytes
                                      ? MIN_OF(options->page_bytes, PARQUET_MAX_PAGE_SIZE / 4)
                                      : DEFAULT_PAGE_BYTES;
-    layout->options.page_rows = options->page_rows
-                                    ? MIN_OF(options->page_rows, PARQUET_MAX_VALUES)
-                                    : DEFAULT_PAGE_ROWS;
+    layout->options.page_rows =
+        options->page_rows ? MIN_OF(options->page_rows, PARQUET_MAX_VALUES) : DEFAULT_PAGE_ROWS;
     tarn_status st = tarn__parquet_codec_kind((int32_t)options->codec, &layout->codec, err);
 
     if (st == TARN_OK)

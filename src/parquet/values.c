@@ -246,7 +246,8 @@ static tarn_status store_fixed(const value_decoder *decoder, const uint8_t *valu
                      : tarn__out_of_memory(err);
     }
     int32_t *offsets;
-    tarn_status st = extend_strings(decoder, out, count, count * decoder->physical_size, &offsets, err);
+    tarn_status st =
+        extend_strings(decoder, out, count, count * decoder->physical_size, &offsets, err);
 
     if (st != TARN_OK)
         return st;

@@ -94,7 +94,8 @@ tarn_status tarn__sql_read(sql_db *db, unsigned flags, sql_body body, void *cont
 typedef struct sql_write {
     /*
      * Tables to create first if they are missing. A new catalog gets all the others too, but for
-     * SQLite's lock table. With none named, a SQLite file that does not exist is TARN_ERR_NOT_FOUND.
+     * SQLite's lock table. With none named, a SQLite file that does not exist is
+     * TARN_ERR_NOT_FOUND.
      */
     unsigned needs;
     const sql_lock *locks;
