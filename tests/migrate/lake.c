@@ -83,9 +83,12 @@ void add_index(const test_db *db, int id)
                                  " VALUES ('jdbc', 'shop', 'events', %d, 1, 1, 0, 6, 0, 0, 0)",
                                  id));
     test_db_exec(db, test_format("INSERT INTO tarn_index_columns VALUES (%d, 1, 'pay😀')", id));
-    test_db_exec(db, test_format("INSERT INTO tarn_blocks VALUES (%d, 0, 0, 0, x'00ff41'),"
-                                 " (%d, 0, 1, 0, x'')",
-                                 id, id));
+    test_db_exec(
+        db, test_format(
+                db->dialect == TARN_SQL_POSTGRESQL
+                    ? "INSERT INTO tarn_blocks VALUES (%d, 0, 0, 0, '\\x00ff41'), (%d, 0, 1, 0, '')"
+                    : "INSERT INTO tarn_blocks VALUES (%d, 0, 0, 0, x'00ff41'), (%d, 0, 1, 0, x'')",
+                id, id));
 }
 
 static tarn_status append(void *buf, const void *data, size_t size, tarn_error *err)

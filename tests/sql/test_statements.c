@@ -5,10 +5,10 @@
 #include "common.h"
 
 static const sql_query CREATE_VALUES = {
-    .text = "CREATE TABLE v (id BIGINT PRIMARY KEY, r DOUBLE, t TEXT, b BLOB)",
-    .postgresql = "CREATE TABLE v (id BIGINT PRIMARY KEY, r FLOAT8, t TEXT, b BYTEA)",
-    .mysql = "CREATE TABLE v (id BIGINT PRIMARY KEY, r DOUBLE, t LONGTEXT, b LONGBLOB)"};
-static const sql_query INSERT_VALUES = {.text = "INSERT INTO v (id, r, t, b)"};
+    .text = "CREATE TABLE tarn_v (id BIGINT PRIMARY KEY, r DOUBLE, t TEXT, b BLOB)",
+    .postgresql = "CREATE TABLE tarn_v (id BIGINT PRIMARY KEY, r FLOAT8, t TEXT, b BYTEA)",
+    .mysql = "CREATE TABLE tarn_v (id BIGINT PRIMARY KEY, r DOUBLE, t LONGTEXT, b LONGBLOB)"};
+static const sql_query INSERT_VALUES = {.text = "INSERT INTO tarn_v (id, r, t, b)"};
 
 typedef struct row_set {
     const tarn_sql_value *values;
@@ -45,7 +45,8 @@ static tarn_status read_values(sql_txn *txn, void *context, tarn_error *err)
     row_set *rows = context;
 
     rows->seen = 0;
-    tarn__sql_rows(txn, &(sql_query){.text = "SELECT * FROM v ORDER BY id", .flags = rows->flags},
+    tarn__sql_rows(txn,
+                   &(sql_query){.text = "SELECT * FROM tarn_v ORDER BY id", .flags = rows->flags},
                    SQL_NO_ARGS, compare_row, rows);
     return tarn__sql_flush(txn, err);
 }
@@ -68,8 +69,8 @@ static void round_trip(const test_db *db, const tarn_sql_value *values, size_t c
 TEST_BACKENDS(values_come_back_unchanged)
 {
     const tarn_sql_value values[][4] = {
-        {sql_int(INT64_MIN), sql_real(-0.125), sql_text("'; DROP TABLE v; -- \\ ?1 $1 %_\"\r\n"),
-         sql_blob("\0\xFF\x80 \0", 5)},
+        {sql_int(INT64_MIN), sql_real(-0.125),
+         sql_text("'; DROP TABLE tarn_v; -- \\ ?1 $1 %_\"\r\n"), sql_blob("\0\xFF\x80 \0", 5)},
         {sql_int(-1), sql_null(), sql_null(), sql_null()},
         {sql_int(0), sql_real(1e300), sql_textn(NULL, 0), sql_blob(NULL, 0)},
         {sql_int(INT64_MAX), sql_real(0.1), sql_text("é😀 trailing  "), sql_blob("\xFF\xFE", 2)}};

@@ -24,7 +24,9 @@ TEST_BACKENDS(c1_sixteen_processes_start_one_catalog)
 {
     assert_int_equal(run_processes(16, add_shared_view, db), 16);
     assert_int_equal(stored_views(db), 1);
-    assert_int_equal(test_db_integer(db, "SELECT COUNT(*) - MAX(version) FROM tarn_migrations"), 0);
+    /* SQLite's lock table waits until it is needed. */
+    assert_int_equal(test_db_integer(db, "SELECT MAX(version) - COUNT(*) FROM tarn_migrations"),
+                     db->dialect == TARN_SQL_SQLITE);
 }
 
 /* Reads a counter and writes it back, which only the lock makes safe. */

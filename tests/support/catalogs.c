@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <tarn/migrate.h>
+
 #include "support/faults.h"
 
 static void free_options(void *options)
@@ -88,6 +90,7 @@ test_site *site_new(const test_db *db, const char *options)
     test_site *site =
         site_of((test_site){.uri = db->uri, .warehouse = test_directory(), .options = options});
 
+    assert_ok(tarn_migrate_up(site->catalog, NULL, &test_error)); /* for SQLite's lock table */
     assert_ok(tarn_database_create(site->catalog, "d", NULL, 0, &test_error));
     assert_ok(tarn_database_create(site->catalog, "e", NULL, 0, &test_error));
     return site;
