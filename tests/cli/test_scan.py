@@ -297,7 +297,11 @@ def test_int96_reaches_every_year(tarn, tmp_path):
 
 
 def test_nanosecond_columns_hold_every_year(tarn):
-    times = ["0001-01-01T00:00:00.000000001", "2025-01-01T00:00:00", "9999-12-31T23:59:59.999999999"]
+    times = [
+        "0001-01-01T00:00:00.000000001",
+        "2025-01-01T00:00:00",
+        "9999-12-31T23:59:59.999999999",
+    ]
     rows = [{"id": i, "t": t, "all": [t + "Z"]} for i, t in enumerate(times)]
     rows[0]["old"] = "9999-12-31T00:00:00"
     columns = "id INT, t TIMESTAMP(9), `all` ARRAY<TIMESTAMP_LTZ(9)>, old TIMESTAMP(3)"
