@@ -2,6 +2,7 @@
  * The MySQL and MariaDB backend, over MariaDB Connector/C. Each statement is a round trip.
  *
  * The session is strict, so that a value too long for its column is an error rather than cut short.
+ * It also lifts the limits that a server may set for its users: one of them drops rows in silence.
  */
 #include "backends/mariadb.h"
 
@@ -22,6 +23,7 @@
 
 #define SESSION                                                                                    \
     "SET NAMES utf8mb4 COLLATE utf8mb4_bin, autocommit = 1, completion_type = 0,"                  \
+    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0,"         \
     " sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
 
 #define BINARY_CHARSET 63
@@ -92,6 +94,9 @@ static tarn_sql_fault classify(unsigned code, const char *sqlstate)
     case ER_COLUMNACCESS_DENIED_ERROR:
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
     case ER_OPTION_PREVENTS_STATEMENT:
+    case ER_OPEN_AS_READONLY:
+    case ER_READ_ONLY_MODE:
+    case ER_MUST_CHANGE_PASSWORD:
     case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
         return TARN_SQL_FAULT_PERMISSION;
     case ER_DATA_TOO_LONG:

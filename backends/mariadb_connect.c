@@ -7,6 +7,7 @@
 #include <mysqld_error.h>
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "backends/backends.h"
 #include "base/bytes.h"
@@ -16,6 +17,9 @@
 #define MAX_PORT 65535
 /* The connector turns seconds into milliseconds within an int. */
 #define MAX_TIMEOUT_SECONDS 2000000
+
+#define MYSQL_ACCOUNT_LOCKED 3118
+#define MARIADB_ACCOUNT_LOCKED 4151
 
 typedef enum tls_mode {
     TLS_DISABLED,
@@ -129,6 +133,7 @@ static tarn_status read_login(login *how, tarn_error *err)
 {
     const tarn_options *settings = how->uri->settings;
     const char *host = setting(how, "host");
+    const char *file = setting(how, "defaults-file");
     tarn_status st = TARN_OK;
 
     if (!setting(how, "dbname"))
@@ -136,6 +141,11 @@ static tarn_status read_login(login *how, tarn_error *err)
                           "invalid catalog URI: name a database, as in mysql://HOST/DATABASE");
     if (host && strchr(host, ','))
         return tarn__fail(err, TARN_ERR_INVALID, "invalid catalog URI: MySQL takes one host");
+    /* The connector would go on without the file, and so perhaps to another server. */
+    if (file && access(file, R_OK) != 0) {
+        tarn__error_from_errno(err, errno, "cannot read the defaults-file %s", file);
+        return tarn__error_as(err, TARN_ERR_INVALID);
+    }
     for (size_t i = 0; st == TARN_OK && i < tarn_options_count(settings); i++)
         if (!is_known(tarn_options_key(settings, i)))
             st = tarn__uri_unknown_setting(how->uri, tarn_options_key(settings, i), err);
@@ -189,6 +199,7 @@ static tarn_status refuse(const login *how, MYSQL *mysql, tarn_error *err)
         st = TARN_ERR_NOT_FOUND;
     else if (code == ER_DBACCESS_DENIED_ERROR || code == ER_HOST_NOT_PRIVILEGED ||
              code == ER_ACCESS_DENIED_NO_PASSWORD_ERROR || code == ER_MUST_CHANGE_PASSWORD_LOGIN ||
+             code == MYSQL_ACCOUNT_LOCKED || code == MARIADB_ACCOUNT_LOCKED ||
              starts_with(mysql_sqlstate(mysql), "28"))
         st = TARN_ERR_PERMISSION;
     tarn_error_set(err, st, "cannot connect to catalog %s: %s", how->uri->display,

@@ -7,7 +7,8 @@
  *
  * A pooler may hand each transaction to another server process, which lacks our prepared
  * statements. It gives itself away at login with a made-up process id, and then all statements are
- * unnamed. One that does not is found out by the first error about a statement's name.
+ * unnamed. One that does not is found out by the first error about a statement's name. They are
+ * unnamed too once a column's type has changed, after which a prepared statement always fails.
  */
 #include "backends/postgresql.h"
 
@@ -127,6 +128,10 @@ static void note_error(pg_exchange *x, size_t index, const PGresult *result)
     tarn_sql_fault fault = classify(sqlstate);
     if (strcmp(sqlstate, "26000") == 0 || strcmp(sqlstate, "42P05") == 0)
         x->conn->names_statements = false;
+    if (strcmp(sqlstate, "0A000") == 0 && x->conn->names_statements) {
+        x->conn->names_statements = false;
+        fault = TARN_SQL_FAULT_RETRY;
+    }
     if (fault == TARN_SQL_FAULT_DISCONNECTED || (severity && strcmp(severity, "ERROR") != 0)) {
         break_off(x, TARN_SQL_FAULT_DISCONNECTED, message);
     } else if (x->status == TARN_OK) {

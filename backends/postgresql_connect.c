@@ -115,7 +115,8 @@ static tarn_status agree_on_timeout(tarn_options *settings, int64_t *timeout_ms,
     return st == TARN_OK ? tarn_options_set(settings, "connect_timeout", text, err) : st;
 }
 
-static PGconn *start(const tarn_options *settings)
+/* `*are_valid` is false if libpq gave up over the settings, before it tried any server. */
+static PGconn *start(const tarn_options *settings, bool *are_valid)
 {
     size_t count = tarn_options_count(settings);
     const char **keys = (const char **)calloc(2 * (count + 1), sizeof *keys);
@@ -128,6 +129,8 @@ static PGconn *start(const tarn_options *settings)
         values[i] = tarn_options_value(settings, i);
     }
     PGconn *pg = PQconnectStartParams(keys, values, 0);
+    *are_valid =
+        !pg || PQstatus(pg) != CONNECTION_BAD || PQpingParams(keys, values, 0) != PQPING_NO_ATTEMPT;
     free((void *)keys);
     return pg;
 }
@@ -190,15 +193,25 @@ static void ignore_notice(void *user, const PGresult *notice)
     (void)notice;
 }
 
+/* The list may come from the environment or a service file, which only libpq has read. */
+static bool has_many_hosts(PGconn *pg)
+{
+    PQconninfoOption *options = PQconninfo(pg);
+    bool found = false;
+
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        found |= starts_with(option->keyword, "host") && option->val && strchr(option->val, ',');
+    PQconninfoFree(options);
+    return found;
+}
+
 static tarn_status finish_login(const backend_uri *uri, PGconn *pg, int64_t timeout_ms,
                                 tarn_error *err)
 {
-    const char *hosts = tarn_options_get(uri->settings, "host");
-
     PQsetNoticeReceiver(pg, ignore_notice, NULL);
     PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
     if (!log_in(pg, timeout_ms)) {
-        if (!hosts || !strchr(hosts, ','))
+        if (!has_many_hosts(pg))
             return tarn__fail(err, TARN_ERR_UNAVAILABLE,
                               "cannot connect to catalog %s: no answer within %lld ms",
                               uri->display, (long long)timeout_ms);
@@ -216,6 +229,7 @@ tarn_status tarn__postgresql_connect(const backend_uri *uri, int64_t timeout_ms,
 {
     tarn_options *settings = NULL;
     PGconn *pg = NULL;
+    bool are_valid = true;
     tarn_status st = tarn_options_new(&settings, err);
 
     if (st == TARN_OK)
@@ -223,9 +237,11 @@ tarn_status tarn__postgresql_connect(const backend_uri *uri, int64_t timeout_ms,
     if (st == TARN_OK)
         st = agree_on_timeout(settings, &timeout_ms, err);
     if (st == TARN_OK) {
-        pg = start(settings);
+        pg = start(settings, &are_valid);
         st = pg ? finish_login(uri, pg, timeout_ms, err) : tarn__out_of_memory(err);
     }
+    if (!are_valid)
+        st = tarn__error_as(err, TARN_ERR_INVALID);
     tarn_options_free(settings);
     if (st != TARN_OK)
         PQfinish(pg);

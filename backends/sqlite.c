@@ -95,6 +95,18 @@ static tarn_sql_fault classify(const sqlite_connection *conn, int code)
     }
 }
 
+/* SQLite says only "disk I/O error", even when the disk is full. */
+static void add_cause(const sqlite_connection *conn, tarn_error *err)
+{
+    int cause = sqlite3_system_errno(conn->db);
+    tarn_error described;
+
+    if (!err || cause == 0)
+        return;
+    tarn__error_from_errno(&described, cause, "%s", "");
+    tarn__error_append(err, "%s", described.message);
+}
+
 static tarn_status fail(const sqlite_connection *conn, tarn_sql_batch *batch, int code,
                         tarn_error *err)
 {
@@ -110,6 +122,8 @@ static tarn_status fail(const sqlite_connection *conn, tarn_sql_batch *batch, in
     else if (st == TARN_ERR_LOCK_TIMEOUT)
         tarn__error_append(err, " by another connection, still after %lld ms",
                            (long long)conn->lock_wait_ms);
+    else if (primary == SQLITE_IOERR)
+        add_cause(conn, err);
     else if (primary == SQLITE_CORRUPT || primary == SQLITE_NOTADB)
         st = tarn__error_as(err, TARN_ERR_CORRUPT);
     else if (st == TARN_ERR_BACKEND && (primary == SQLITE_FULL || primary == SQLITE_CANTOPEN))
@@ -240,11 +254,24 @@ static bool writer_has_come(const sqlite_connection *conn)
            now.st_mtim.tv_nsec != before->st_mtim.tv_nsec;
 }
 
+/* In WAL mode SQLite itself would go on committing to a file that has lost its name. */
+static bool begins_in_lost_file(const sqlite_connection *conn, const tarn_sql_batch *batch)
+{
+    int has_moved = 0;
+
+    if (batch->count > 0 && starts_with(batch->statements[0].sql, "BEGIN"))
+        sqlite3_file_control(conn->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved != 0;
+}
+
 static tarn_status sqlite_run(void *connection, tarn_sql_batch *batch, tarn_error *err)
 {
     sqlite_connection *conn = connection;
     tarn_status st = TARN_OK;
 
+    if (begins_in_lost_file(conn, batch))
+        return tarn__backend_fail(batch, TARN_SQL_FAULT_DISCONNECTED, conn->uri.display,
+                                  "the file was deleted or replaced", err);
     conn->lock_wait_ms = batch->lock_wait_ms;
     for (size_t i = 0; i < batch->count && st == TARN_OK; i++) {
         batch->failed_at = i;

@@ -137,6 +137,8 @@ tarn_status tarn_lock_release(tarn_catalog *catalog, const char *id, uint32_t fl
     if (!id || !tarn__fits_column(id, SIZE_MAX))
         return tarn__fail(err, TARN_ERR_INVALID, "the lock's id is NULL or not UTF-8");
     st = tarn__sql_write(catalog->sql, &write, delete_row, &request, err);
+    if (st == TARN_ERR_NOT_FOUND && (flags & TARN_IF_EXISTS))
+        return TARN_OK;
     if (st == TARN_OK && request.deleted == 0 && !(flags & TARN_IF_EXISTS))
         return tarn__fail(err, TARN_ERR_NOT_FOUND, "Lock %s does not exist.", id);
     return st;

@@ -195,6 +195,8 @@ static tarn_status provide_tables(sql_txn *txn, sql_job *job, unsigned needs, ta
         st = transact(txn, job, &ddl, create_missing, &needs, err);
         if (st == TARN_ERR_PERMISSION && tarn__sql_dialect(txn) != TARN_SQL_SQLITE)
             explain_missing(txn, missing, err);
+        /* On PostgreSQL, this is how a race with Java to create a table is lost. */
+        job->tables_were_wrong |= job->fault == TARN_SQL_FAULT_DUPLICATE;
         /* Whatever became of the tables, the caller's change was not made, and can be tried. */
         if (st == TARN_ERR_COMMIT_UNKNOWN) {
             txn->may_retry = true;

@@ -1,6 +1,7 @@
 /* Locks, retries, lost connections and privileges. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "common.h"
@@ -198,6 +199,33 @@ TEST(prepared_statements_that_vanish_are_done_without)
     assert_ok(add_view(sql, "a", "{}", &test_error));
     assert_ok(tarn__sql_read(sql, 0, run_query, &forget, &test_error));
     assert_ok(add_view(sql, "b", "{}", &test_error));
+}
+
+TEST_SERVERS(a_column_may_be_widened_under_an_open_handle)
+{
+    sql_query names = {.text = "SELECT view_name FROM paimon_views"};
+    sql_db *sql = open_sql(db->uri, NULL, NULL);
+
+    assert_ok(add_view(sql, "a", "{}", &test_error));
+    assert_ok(tarn__sql_read(sql, 0, run_query, &names, &test_error));
+    test_db_exec(db, db->dialect == TARN_SQL_MYSQL
+                         ? "ALTER TABLE paimon_views MODIFY view_name VARCHAR(256)"
+                         : "ALTER TABLE paimon_views ALTER view_name TYPE VARCHAR(256)");
+    assert_ok(tarn__sql_read(sql, 0, run_query, &names, &test_error));
+}
+
+TEST(nothing_is_committed_to_a_sqlite_file_that_was_deleted)
+{
+    test_db db;
+
+    test_db_create(&db, TEST_SQLITE);
+    sql_db *sql = open_sql(db.uri, NULL, NULL);
+    assert_ok(add_view(sql, "a", "{}", &test_error));
+    assert_int_equal(remove(db.uri), 0);
+    assert_int_equal(remove(test_format("%s-wal", db.uri)), 0);
+    assert_int_equal(remove(test_format("%s-shm", db.uri)), 0);
+    assert_ok(add_view(sql, "b", "{}", &test_error));
+    assert_string_equal(test_db_text(&db, "SELECT view_name FROM paimon_views"), "b\n");
 }
 
 /* What a write reports is true, wherever it is interrupted. */

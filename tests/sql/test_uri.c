@@ -123,6 +123,30 @@ TEST_SERVERS(logins_are_told_apart)
     assert_fails(try_read(test_format("%s?tyop=1", db->uri), NULL), TARN_ERR_INVALID, "'tyop'");
     assert_fails(try_read(test_format("%s?sslfactory=my.Own", jdbc), NULL), TARN_ERR_INVALID,
                  "TLS setting");
+    if (db->dialect == TARN_SQL_MYSQL) {
+        assert_fails(try_read(db->uri, OPTIONS("jdbc.defaults-file",
+                                               test_format("%s/absent", test_directory()))),
+                     TARN_ERR_INVALID, "absent");
+        test_db_exec(db, test_format("ALTER USER %s ACCOUNT LOCK", role.user));
+        assert_fails(try_read(role.uri, NULL), TARN_ERR_PERMISSION, NULL);
+    } else {
+        assert_fails(try_read(db->uri, OPTIONS("jdbc.sslmode", "tyop")), TARN_ERR_INVALID, "tyop");
+    }
+}
+
+TEST(mysqls_limits_on_a_session_hide_no_rows)
+{
+    int64_t count;
+    test_db db;
+
+    test_db_create(&db, TEST_MYSQL);
+    sql_db *sql = open_sql(
+        db.uri, NULL,
+        OPTIONS("jdbc.sessionVariables", "sql_select_limit=1,max_join_size=1,sql_safe_updates=1"));
+    assert_ok(add_view(sql, "a", "{}", &test_error));
+    assert_ok(count_views(sql, &count, &test_error));
+    assert_int_equal(count, 1);
+    assert_ok(write_one(sql, "DELETE FROM paimon_views", SQL_NO_ARGS, NULL));
 }
 
 static struct sigaction inherited_sigpipe;
