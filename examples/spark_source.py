@@ -76,7 +76,7 @@ def translate(condition: Filter, columns: Mapping[str, str]) -> str | None:
     if isinstance(condition, datasource.Not):
         inner = translate(condition.child, columns)
         return inner and f"NOT ({inner})"
-    path = getattr(condition, "attribute", ())
+    path: tuple[str, ...] = getattr(condition, "attribute", ())
     if len(path) != 1 or path[0] not in columns:
         return None
     column = columns[path[0]]

@@ -143,7 +143,7 @@ def test_a_batch_finds_columns_that_it_has_moved_renamed_or_added_again(shop):
         *("--column-comment", "a=was c", "--rename-column", "b=e", "--add-column", "b INT AFTER c"),
     )
     fields = shop.json("table", "show", "shop.t")["fields"]
-    assert [(field["name"], field["id"]) for field in fields] == list(zip("cbdea", [4, 5, 3, 1, 2]))
+    assert [f"{field['name']}{field['id']}" for field in fields] == ["c4", "b5", "d3", "e1", "a2"]
     assert fields[4]["description"] == "was c"
     assert shop("table", "history", "shop.t").out.endswith(
         "drop a, add c, add b, rename b to e, rename c to a, change a, reorder columns\n"

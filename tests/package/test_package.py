@@ -89,7 +89,10 @@ def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_pat
     assert (prefix / "lib/libtarn.a").exists()
     assert run("groff", "-man", "-Tutf8", "-ww", "-z", prefix / "share/man/man1/tarn.1") == ""
     run("bash", "-n", prefix / "share/bash-completion/completions/tarn")
-    complete = f"compadd() {{ echo $choices }}; words=(tarn lock ''); CURRENT=3; fpath=({prefix}/share/zsh/site-functions); autoload _tarn; _tarn"
+    complete = (
+        "compadd() { echo $choices }; words=(tarn lock ''); CURRENT=3; "
+        f"fpath=({prefix}/share/zsh/site-functions); autoload _tarn; _tarn"
+    )
     assert run("zsh", "-fc", complete) == "list release\n"
 
 

@@ -104,7 +104,10 @@ def test_paimons_connector_reads_a_table_and_a_view_over_postgresql(new_database
     database = new_database("postgresql")
     tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse")
     rows = load_events(tarn)
-    query = "SELECT count(*) AS n FROM lake.shop.events WHERE variant_get(payload, '$.city', 'string') = 'c0'"
+    query = (
+        "SELECT count(*) AS n FROM lake.shop.events"
+        " WHERE variant_get(payload, '$.city', 'string') = 'c0'"
+    )
     tarn(
         "view",
         "create",
