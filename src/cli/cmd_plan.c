@@ -25,18 +25,42 @@ static const reason_text REASONS[] = {
 
 #define REASON_COUNT (sizeof REASONS / sizeof REASONS[0])
 
+#define MAX_WORD_SIZE 2400
+
 typedef struct advice_text {
-    char text[2400];
+    char text[2 * MAX_WORD_SIZE + 128];
 } advice_text;
+
+/* A name as a shell needs it, since a backtick in pasted advice would run a command. */
+static void quote_word(const char *name, char word[MAX_WORD_SIZE])
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    bool is_quoted = name[strspn(name, plain)] != '\0';
+    size_t size = 0;
+
+    if (is_quoted)
+        word[size++] = '\'';
+    for (; *name && size + sizeof "'\\'''" <= MAX_WORD_SIZE; name++) {
+        for (const char *c = *name == '\'' ? "'\\'" : ""; *c; c++)
+            word[size++] = *c;
+        word[size++] = *name;
+    }
+    if (is_quoted)
+        word[size++] = '\'';
+    word[size] = '\0';
+}
 
 /* Empty if no command would help. */
 static advice_text advice_for(const cli_call *call, const tarn_plan *plan, const reason_text *why)
 {
     advice_text advice = {""};
+    char table[MAX_WORD_SIZE];
 
-    if (why->advice && tarn_plan_reason_tally(plan, why->reason)->files)
-        (void)snprintf(advice.text, sizeof advice.text, why->advice, call->operands[0],
-                       call->operands[0]);
+    if (!why->advice || !tarn_plan_reason_tally(plan, why->reason)->files ||
+        cli_has(call, "no-index"))
+        return advice;
+    quote_word(call->operands[0], table);
+    (void)snprintf(advice.text, sizeof advice.text, why->advice, table, table);
     return advice;
 }
 

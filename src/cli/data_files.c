@@ -103,10 +103,12 @@ static tarn_status put_deletion_vector(const tarn_deletion_vector *vector, tarn_
     return st;
 }
 
-/* A top-level column goes by the name that it has now. */
+/* A top-level column goes by the name that it has now. NULL if it is gone and another has its name.
+ */
 static const char *current_name(const tarn_schema *schema, const tarn_shredding *shredding)
 {
     const tarn_type *row = tarn_schema_row_type(schema);
+    const char *name = shredding->column;
 
     for (size_t i = 0; i < tarn_type_field_count(row); i++) {
         const tarn_field *field = tarn_type_field(row, i);
@@ -114,8 +116,10 @@ static const char *current_name(const tarn_schema *schema, const tarn_shredding 
         if (tarn_field_id(field) == shredding->field_id &&
             tarn_type_get_kind(tarn_field_type(field)) == TARN_TYPE_VARIANT)
             return tarn_field_name(field);
+        if (strcmp(tarn_field_name(field), shredding->column) == 0)
+            name = NULL;
     }
-    return shredding->column;
+    return name;
 }
 
 static tarn_status put_shredding(const tarn_schema *schema, const tarn_file *file, tarn_error *err)
@@ -126,10 +130,13 @@ static tarn_status put_shredding(const tarn_schema *schema, const tarn_file *fil
     if (!file->shredding)
         return cli_put_json_text(NULL, err);
     putchar('{');
-    for (size_t i = 0; st == TARN_OK && i < file->shredding_count; i++) {
+    for (size_t i = 0, count = 0; st == TARN_OK && i < file->shredding_count; i++) {
         const tarn_shredding *shredding = file->shredding[i];
+        const char *name = current_name(schema, shredding);
 
-        st = put_key(current_name(schema, shredding), i, err);
+        if (!name)
+            continue;
+        st = put_key(name, count++, err);
         fputs(shredding->type_json ? shredding->type_json : "null", stdout);
     }
     putchar('}');

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 from pathlib import Path
 
@@ -95,6 +96,27 @@ def test_explain_names_the_command_that_helps(java_lake):
     assert plan["removed"] == [{"term": ERROR_504[1], "files": 5, "bytes": 36164}]
     assert "Read 1 of 6 files" in java_lake(*explain).out
     assert len(java_lake.json(*explain, "--no-index")["files"]) == 6
+
+
+def test_advice_can_be_pasted_into_a_shell(tarn):
+    name = "db.`it's a.b`"
+    tarn("db", "create", "db")
+    budget = "tarn.index.stats-budget=0"
+    tarn("table", "create", name, "--columns", "payload VARIANT", "--option", budget)
+    tarn("load", name, "-", "--into", "payload", stdin='{"a":1}\n')
+    explain = ("plan", name, "--where", "payload.a = 2", "--explain")
+    advice = tarn.json(*explain)["reasons"]["over_budget"]["advice"]
+    assert shlex.split(advice).count(name) == 2
+    assert "To skip more" not in tarn(*explain, "--no-index").out
+
+
+def test_a_dropped_column_does_not_lend_its_shredding_to_its_namesake(tarn):
+    create(tarn, "--shred", "payload.a BIGINT")
+    load(tarn, {"a": 1})
+    tarn("table", "alter", "db.t", "--unset", "variant.shreddingSchema")
+    tarn("table", "alter", "db.t", "--drop-column", "payload")
+    tarn("table", "alter", "db.t", "--add-column", "payload VARIANT")
+    assert tarn.json("files", "list", "db.t")[0]["shredding"] == {}
 
 
 def test_splits_say_how_to_read(java_lake):
