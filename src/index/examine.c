@@ -122,12 +122,28 @@ done:
     return st;
 }
 
+/* No statistics, since the same rows may have their Variants in another file. */
+static tarn_status pass_over(const examination *job, examined_file *file, tarn_error *err)
+{
+    file_facts *facts;
+    tarn_status st = tarn__facts_new(NULL, NULL, file->schema->variants, &facts, err);
+
+    if (st != TARN_OK) {
+        tarn__facts_free(facts);
+        return st;
+    }
+    facts->depth = job->depth;
+    file->facts = facts;
+    return TARN_OK;
+}
+
 static tarn_status examine(void *user, size_t item, size_t worker, tarn_error *err)
 {
     const examination *job = user;
     examined_file *file = &job->files[item];
     tarn_error cause;
-    tarn_status st = read_file(job, file, &cause);
+    tarn_status st =
+        file->lacks_variants ? pass_over(job, file, &cause) : read_file(job, file, &cause);
 
     (void)worker;
     /* These say nothing about the file. */

@@ -10,6 +10,7 @@ typedef struct examined_file {
     const char *path;
     int64_t bytes;
     int64_t rows;
+    bool lacks_variants; /* then it is not opened */
     const file_schema *schema;
 
     /* One of these is set. */

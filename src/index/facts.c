@@ -38,7 +38,7 @@ tarn_status tarn__facts_new(const parquet_footer *footer, const tarn_type *colum
     facts->shredding_count = variants.count;
     for (size_t i = 0; i < variants.count; i++) {
         const parquet_variant *variant =
-            tarn__variant_in_footer(footer, columns, &variants.items[i]);
+            footer ? tarn__variant_in_footer(footer, columns, &variants.items[i]) : NULL;
 
         facts->shredding[i].field_id = variants.items[i].field_id;
         if (variant && variant->shredding &&

@@ -29,7 +29,10 @@ typedef struct file_facts {
 tarn_status tarn__facts_from_footer(const parquet_footer *footer, const tarn_type *columns,
                                     file_facts **out, tarn_error *err);
 
-/* The shredding schemas alone, for a collector to add to. Free `*out` even after a failure. */
+/*
+ * The shredding schemas alone, for a collector to add to; all plain if `footer` is NULL. Free
+ * `*out` even after a failure.
+ */
 tarn_status tarn__facts_new(const parquet_footer *footer, const tarn_type *columns,
                             variant_columns variants, file_facts **out, tarn_error *err);
 

@@ -94,7 +94,8 @@ static tarn_status read_footers(tarn_files *list, size_t threads, tarn_error *er
 
         if (file->file.shredding)
             continue;
-        *examined = (examined_file){file->file.path, file->file.bytes, file->file.rows};
+        *examined = (examined_file){file->file.path, file->file.bytes, file->file.rows,
+                                    file->lacks_variants};
         batch->files[batch->count++] = file;
         st = tarn__state_schema(&files->state, file->file.schema_id, &examined->schema, err);
         if (st == TARN_OK && (--unknown == 0 || batch->count == FOOTERS_PER_BATCH))

@@ -324,7 +324,8 @@ tarn_status tarn__judge(filter_judge *judge, const evidence *given, ruling *out,
         while (judge->verdicts && (size_t)out->term + 1 < judge->filter->term_count &&
                judge->verdicts[out->term] != STATS_NO_ROW)
             out->term++;
-    } else if (verdict == STATS_SOME_ROWS && judge->lacks_a_path) {
+    } else if (verdict == STATS_SOME_ROWS && judge->lacks_a_path &&
+               !(given->entry && tarn__entry_lacks_variants(given->entry, given->schema))) {
         out->reason = why_unknown[given->depth];
     }
     judge->given = NULL;

@@ -278,6 +278,7 @@ static tarn_status keep_file(selection *files, const evidence *given, ruling fou
     if (!file)
         return tarn__out_of_memory(err);
     *file = (selected_file){.ruling = found, .number = NO_FILE, .position = selection_count(files)};
+    file->lacks_variants = tarn__entry_lacks_variants(given->entry, given->schema);
     if (given->node)
         file->number = given->node->id.number * NODE_SLOTS + given->slot;
     st = describe_file(files, given, file, err);

@@ -13,6 +13,7 @@ typedef struct selected_file {
     size_t position; /* in the selection */
     size_t partition_number;
     const tarn_bytes *keys; /* the least and the greatest, if files are merged */
+    bool lacks_variants;
 } selected_file;
 
 /* Set the first members, and leave the rest zero. */

@@ -147,7 +147,9 @@ tarn_status tarn__survey(tarn_paths *paths, const tarn_paths_options *options, t
     for (size_t i = 0; st == TARN_OK && i < selection_count(files); i++) {
         const selected_file *file = selection_files(files)[i];
 
-        if (file->file.shredding && !file->file.shredding_count)
+        if (file->lacks_variants)
+            paths->file_count++; /* its rows are counted with the file that has their Variants */
+        else if (file->file.shredding && !file->file.shredding_count)
             count_file(paths, &file->file);
         else if (!tarn__buf_append(file->file.indexed == TARN_INDEX_DEEP ? &s.indexed : &s.others,
                                    (const void *)&file, sizeof(selected_file *)))

@@ -124,6 +124,23 @@ tarn_status tarn__state_file_path(table_state *state, const manifest_entry *entr
     return st == TARN_OK && !tarn__buf_text(path) ? tarn__out_of_memory(err) : st;
 }
 
+bool tarn__entry_lacks_variants(const manifest_entry *entry, const file_schema *schema)
+{
+    avro_strings written = entry->write_columns;
+
+    for (size_t i = 0; i < written.count; i++) {
+        for (size_t v = 0; v < schema->variants.count; v++) {
+            const char *name = schema->variants.items[v].name;
+            size_t size = written.items[i].size;
+
+            if (strlen(name) >= size && str_equal((tarn_str){name, size}, written.items[i]) &&
+                (name[size] == '\0' || name[size] == '.'))
+                return false;
+        }
+    }
+    return written.count != 0;
+}
+
 tarn_status tarn__about_table(const tarn_table *table, tarn_status status, tarn_error *err)
 {
     return tarn__context(err, status, "table %s.%s", table->database, table->name);
@@ -150,6 +167,18 @@ static const tarn_value *field_of(tarn_bytes bytes, size_t slot, const tarn_type
     return value;
 }
 
+/*
+ * Java cuts a long maximum and raises its last character. U+D7FF becomes half of a surrogate pair,
+ * which is stored as '?' and so lies below the value.
+ */
+static const tarn_value *trusted_max(const tarn_value *max)
+{
+    if (max && max->kind == TARN_VALUE_STRING && max->as.string.size &&
+        max->as.string.data[max->as.string.size - 1] == '?')
+        return NULL;
+    return max;
+}
+
 static bool read_stats(const paimon_stats *stats, size_t slot, const tarn_type *type, int64_t rows,
                        filter_stats *out)
 {
@@ -157,7 +186,8 @@ static bool read_stats(const paimon_stats *stats, size_t slot, const tarn_type *
     tarn_value min, max;
 
     tarn__stats_column(out, type, field_of(stats->min, slot, type, &min),
-                       field_of(stats->max, slot, type, &max), rows, nulls < 0 ? -1 : nulls, -1);
+                       trusted_max(field_of(stats->max, slot, type, &max)), rows,
+                       nulls < 0 ? -1 : nulls, -1);
     return true;
 }
 

@@ -45,6 +45,9 @@ tarn_status tarn__state_schema(table_state *state, int64_t id, const file_schema
 tarn_status tarn__state_file_path(table_state *state, const manifest_entry *entry, tarn__buf *path,
                                   tarn_error *err);
 
+/* Whether a file holds only other columns, as under data evolution. It may then be a blob file. */
+bool tarn__entry_lacks_variants(const manifest_entry *entry, const file_schema *schema);
+
 /* Put the table's name before a failure's message, and return `status`. */
 tarn_status tarn__about_table(const tarn_table *table, tarn_status status, tarn_error *err);
 

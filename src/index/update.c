@@ -71,6 +71,7 @@ static tarn_status queue_file(indexer *x, unsigned slot, tarn_error *err)
         st = tarn__state_file_path(&x->sync.state, &entry.manifest, &x->path, err);
     if (st != TARN_OK)
         return st;
+    file->lacks_variants = tarn__entry_lacks_variants(&entry.manifest, file->schema);
     file->path = tarn__arena_strdup(&x->arena, (const char *)x->path.data);
     x->edits[x->count++] =
         (file_edit){EDIT_DESCRIBE, tarn__entry_key(&entry.manifest), .entry = record.entry};

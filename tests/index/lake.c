@@ -134,7 +134,7 @@ lake *lake_again(const lake *first, lake_setup setup)
 
 /* ---- Entries ---- */
 
-static tarn_bytes row_of(lake *l, const tarn_field *field, tarn_value value)
+tarn_bytes lake_row(lake *l, const tarn_field *field, tarn_value value)
 {
     const tarn_type row = {.kind = TARN_TYPE_ROW, .fields = field, .field_count = 1};
     tarn__buf bytes = {0};
@@ -160,8 +160,8 @@ static paimon_stats stats_of(lake *l, const tarn_column *rows, size_t index)
         if (value.kind && (!max.kind || value.as.integer > max.as.integer))
             max = value;
     }
-    return (paimon_stats){row_of(l, &rows->type->fields[index], min),
-                          row_of(l, &rows->type->fields[index], max),
+    return (paimon_stats){lake_row(l, &rows->type->fields[index], min),
+                          lake_row(l, &rows->type->fields[index], max),
                           {tarn__arena_memdup(&l->arena, &nulls, sizeof nulls), 1}};
 }
 
@@ -178,8 +178,8 @@ static manifest_entry entry_of(lake *l, const tarn_column *rows, int64_t size)
     entry.value_stats = stats_of(l, rows, LAKE_N);
     entry.stats_columns = (avro_strings){&with_stats, 1};
     if (l->setup.is_partitioned)
-        entry.partition = row_of(l, &rows->type->fields[LAKE_PART],
-                                 tarn__column_value(&rows->children[LAKE_PART], 0));
+        entry.partition = lake_row(l, &rows->type->fields[LAKE_PART],
+                                   tarn__column_value(&rows->children[LAKE_PART], 0));
     if (l->setup.has_key) {
         entry.key_stats = stats_of(l, rows, LAKE_ID);
         entry.min_key = entry.key_stats.min;

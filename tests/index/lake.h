@@ -82,6 +82,9 @@ lake_file lake_write_json(lake *l, const char *lines, int64_t first_id, const ch
 /* An entry for a file that does not exist, with the facts of those rows. */
 lake_file lake_imagine(lake *l, const char *lines, int64_t first_id);
 
+/* A BinaryRow of one field, for an entry's bounds. */
+tarn_bytes lake_row(lake *l, const tarn_field *field, tarn_value value);
+
 /* ---- Commits ---- */
 
 void lake_add(lake *l, const lake_file *file);

@@ -133,6 +133,35 @@ TEST(v5_a_cut_string_is_only_a_bound)
     tarn_paths_free(paths);
 }
 
+TEST(v5_a_maximum_that_java_cut_at_a_surrogate_is_not_used)
+{
+    static const tarn_str column = {"s", 1};
+    static const char *const maxima[] = {"zzzzzzzzzzzzzzz?", "zzzzzzzzzzzzzzz!"};
+    lake *l = lake_new((lake_setup){0});
+    tarn_changes *changes;
+
+    assert_ok(tarn_changes_new(&changes, &test_error));
+    assert_ok(tarn_changes_add_columns(changes, "s STRING", &test_error));
+    assert_ok(tarn_table_alter(l->catalog, "db", "t", changes, 0, &test_error));
+    tarn_changes_free(changes);
+    lake_open_table(l, "db", "t");
+    for (size_t i = 0; i < COUNT_OF(maxima); i++) {
+        const tarn_field *field = &l->table->schema->row->fields[LAKE_PAYLOAD + 1];
+        lake_file file = lake_write_json(l, "{}", 0, NULL);
+
+        file.entry.stats_columns.items = &column;
+        file.entry.value_stats.min = lake_row(l, field, value_of_string("b", 1));
+        file.entry.value_stats.max = lake_row(l, field, value_of_string(maxima[i], 16));
+        lake_add(l, &file);
+    }
+    lake_commit(l);
+    for (int round = 0; round < 2; round++) {
+        assert_planned(l, "s = 'zzzzzzzzzzzzzzz\xED\x9F\xBFtail'", "0");
+        assert_planned(l, "s = 'a'", "");
+        lake_index(l, false);
+    }
+}
+
 TEST(v7_nan_lies_outside_the_bounds)
 {
     lake *l = lake_new((lake_setup){0});

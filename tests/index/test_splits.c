@@ -137,6 +137,37 @@ TEST(data_evolution_keeps_files_of_the_same_rows_together)
     tarn_plan_free(plan);
 }
 
+TEST(a_file_of_other_columns_is_never_opened)
+{
+    static const tarn_str written = {"pay", 3};
+    lake *l =
+        lake_new((lake_setup){.options = "row-tracking.enabled=true;data-evolution.enabled=true"});
+    lake_file files[] = {lake_write_json(l, "{\"v\":1}", 0, NULL), lake_imagine(l, "", 0)};
+
+    files[0].entry.first_row_id = files[1].entry.first_row_id = 0;
+    files[1].entry.write_columns = (avro_strings){&written, 1};
+    lake_add(l, &files[0]);
+    lake_add(l, &files[1]);
+    lake_commit(l);
+    for (int round = 0; round < 2; round++) {
+        tarn_plan *plan = lake_plan(l, "payload.v = 1", (tarn_plan_options){.explain = true});
+        tarn_paths *paths;
+        tarn_files *list;
+
+        assert_string_equal(lake_numbers(plan), "0 1");
+        assert_int_equal(tarn_plan_reason_tally(plan, TARN_KEPT_OVER_BUDGET)->files, 0);
+        tarn_plan_free(plan);
+        assert_ok(tarn_files_list(l->table, NULL, &list, &test_error));
+        assert_null(tarn_files_problem(list, 1));
+        tarn_files_free(list);
+        assert_ok(tarn_paths_list(l->table, NULL, &paths, &test_error));
+        assert_int_equal(tarn_paths_rows(paths), 1);
+        assert_true(tarn_paths_complete(paths));
+        tarn_paths_free(paths);
+        assert_int_equal(lake_index(l, true).files_deep, 2);
+    }
+}
+
 static const struct ArrowArray *child(const struct ArrowSchema *schema,
                                       const struct ArrowArray *array, const char *name)
 {
