@@ -12,6 +12,10 @@
 tarn_status tarn__json_parse(const char *text, size_t size, tarn_status invalid, json_t **out,
                              tarn_error *err);
 
+/* For text that must lose nothing: a repeated key is refused, and a value may hold \u0000. On
+ * failure `*fault` says why, or is NULL when out of memory. */
+json_t *tarn__json_parse_exact(tarn_str text, const char **fault);
+
 /* On one line, without blanks; or laid out as Java Paimon's files are. False when out of memory. */
 bool tarn__json_write(const json_t *json, tarn__buf *out);
 bool tarn__json_write_pretty(const json_t *json, tarn__buf *out);

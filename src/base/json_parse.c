@@ -2,8 +2,8 @@
  * JSON text to Jansson's values, as RFC 8259 defines it.
  *
  * Jansson's own parser is not used: when an allocation fails, its lexer drops the character in hand
- * and goes on, which changes a string silently or reads past a buffer. As in that parser, the last
- * of two equal keys wins, and \u0000 and integers beyond 64 bits are refused.
+ * and goes on, which changes a string silently or reads past a buffer. As in that parser, integers
+ * beyond 64 bits are refused, and by default the last of two equal keys wins and \u0000 is refused.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -19,6 +19,7 @@
 typedef struct json_parser {
     const char *at;
     const char *end;
+    bool is_exact;     /* a key may not repeat, and a string that is no key may hold \u0000 */
     const char *fault; /* NULL after a failure means that memory ran out */
     tarn__buf scratch; /* a stack of the unescaped strings in use */
 } json_parser;
@@ -96,7 +97,7 @@ static bool read_escape(json_parser *parser)
         parser->at += 2;
         return tarn__buf_append(&parser->scratch, &meanings[letter - letters], 1);
     }
-    if (!read_unit(parser, &code) || code == 0)
+    if (!read_unit(parser, &code) || (code == 0 && !parser->is_exact))
         return fail(parser, "invalid escape");
     if (code >= 0xd800 && code <= 0xdfff) {
         if (code >= 0xdc00 || !read_unit(parser, &low) || low < 0xdc00 || low > 0xdfff)
@@ -195,8 +196,15 @@ static bool read_member(json_parser *parser, json_t *object, int depth)
     if (!take_mark(parser, ':'))
         return fail(parser, "expected ':'");
     json_t *value = read_value(parser, depth);
+    const char *name = pop_string(parser, key);
+    size_t members = json_object_size(object);
 
-    return json_object_setn_new_nocheck(object, pop_string(parser, key), key.size, value) == 0;
+    if (json_object_setn_new_nocheck(object, name, key.size, value) != 0)
+        return false;
+    if (parser->is_exact && json_object_size(object) == members)
+        return fail(parser, "a key is given twice");
+    return !parser->is_exact || !memchr(name, '\0', key.size) ||
+           fail(parser, "a key holds \\u0000");
 }
 
 /* After the opening bracket. */
@@ -240,29 +248,54 @@ static json_t *read_value(json_parser *parser, int depth)
     return take(parser, "null") ? json_null() : read_number(parser);
 }
 
+static json_t *read_document(json_parser *parser)
+{
+    const char *text = parser->at;
+
+    parser->at += tarn__utf8_valid_size(text, (size_t)(parser->end - text));
+    if (parser->at < parser->end) {
+        fail(parser, "it is not UTF-8");
+        return NULL;
+    }
+    parser->at = text;
+    if (take(parser, "\xEF\xBB\xBF")) {
+        parser->at = text;
+        fail(parser, "it starts with a byte-order mark");
+        return NULL;
+    }
+    json_t *json = read_value(parser, 0);
+
+    tarn__buf_free(&parser->scratch);
+    if (!json)
+        return NULL;
+    peek(parser);
+    if (parser->at == parser->end)
+        return json;
+    fail(parser, "more text follows the value");
+    json_decref(json);
+    return NULL;
+}
+
+json_t *tarn__json_parse_exact(tarn_str text, const char **fault)
+{
+    json_parser parser = {.at = text.data, .end = text.data + text.size, .is_exact = true};
+    json_t *json = read_document(&parser);
+
+    *fault = parser.fault;
+    return json;
+}
+
 tarn_status tarn__json_parse(const char *text, size_t size, tarn_status invalid, json_t **out,
                              tarn_error *err)
 {
     *out = NULL;
     if (size == 0)
         return tarn__fail(err, invalid, "it is empty, and should be JSON");
-    json_parser parser = {.at = text + tarn__utf8_valid_size(text, size), .end = text + size};
+    json_parser parser = {.at = text, .end = text + size};
 
-    if (parser.at < parser.end) {
-        fail(&parser, "it is not UTF-8");
-    } else {
-        parser.at = text;
-        *out = read_value(&parser, 0);
-        tarn__buf_free(&parser.scratch);
-    }
-    if (*out) {
-        peek(&parser);
-        if (parser.at == parser.end)
-            return TARN_OK;
-        fail(&parser, "more text follows the value");
-        json_decref(*out);
-        *out = NULL;
-    }
+    *out = read_document(&parser);
+    if (*out)
+        return TARN_OK;
     if (!parser.fault)
         return tarn__out_of_memory(err);
     tarn_error place = {0};

@@ -1,5 +1,4 @@
 /* Reading dumps. All of one is read and checked before the catalog is touched. */
-#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 
@@ -187,25 +186,23 @@ static tarn_status read_entry(dump_parser *parser, json_t *line, tarn_error *err
 
 static tarn_status read_line(dump_parser *parser, tarn_str text, tarn_error *err)
 {
-    json_error_t error = {0};
+    const char *fault = NULL;
     tarn_status st;
 
     if (tarn__trim(text).size == 0)
         return TARN_OK;
     if (parser->has_ended)
         return damaged(err, "it follows the end of the dump");
-    errno = 0;
-    json_t *line =
-        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
-    /* Jansson reports a failed allocation as bad syntax, or not at all. */
-    if (errno == ENOMEM)
-        st = tarn__out_of_memory(err);
-    else if (line)
+    json_t *line = tarn__json_parse_exact(text, &fault);
+
+    if (line)
         st = read_entry(parser, line, err);
+    else if (!fault)
+        st = tarn__out_of_memory(err);
     else if (!parser->has_header)
         st = not_a_dump(err);
     else
-        st = tarn__fail(err, TARN_ERR_INVALID, "it is cut short or damaged: %s", error.text);
+        st = tarn__fail(err, TARN_ERR_INVALID, "it is cut short or damaged: %s", fault);
     json_decref(line);
     return st;
 }
@@ -217,6 +214,7 @@ typedef struct dump_input {
     void *user;
     bool is_started;
     bool is_over;
+    bool is_after_return; /* the last byte of text was CR */
     text_encoding encoding;
     tarn__buf raw;
     tarn__buf text;  /* UTF-8, from the start of a line */
@@ -230,14 +228,31 @@ static void consume(tarn__buf *buf, size_t size)
     buf->size -= size;
 }
 
+/* CR ends a line too. The LF that may follow it becomes a blank, so as not to count as another. */
+static void unify_line_ends(dump_input *in, size_t start)
+{
+    for (size_t i = start; i < in->text.size; i++) {
+        uint8_t byte = in->text.data[i];
+
+        if (byte == '\r')
+            in->text.data[i] = '\n';
+        else if (byte == '\n' && in->is_after_return)
+            in->text.data[i] = ' ';
+        in->is_after_return = byte == '\r';
+    }
+}
+
 static tarn_status decode_input(dump_input *in, tarn_error *err)
 {
+    size_t start = in->text.size;
     size_t used = 0;
     tarn_status st = TARN_OK;
 
     if (!in->is_started) {
         if (in->raw.size < MARK_SIZE && !in->is_over)
             return TARN_OK;
+        if (in->raw.size >= 2 && memcmp(in->raw.data, "\x1F\x8B", 2) == 0)
+            return damaged(err, "it is compressed with gzip; decompress it first");
         in->encoding = tarn__detect_encoding(in->raw.data, in->raw.size, &used);
         in->is_started = true;
         consume(&in->raw, used);
@@ -252,8 +267,9 @@ static tarn_status decode_input(dump_input *in, tarn_error *err)
     if (st != TARN_OK)
         return st;
     consume(&in->raw, used);
+    unify_line_ends(in, start);
     /* The last line may lack its newline. */
-    if (in->is_over && in->text.size > 0)
+    if (in->is_over && tarn__trim((tarn_str){(const char *)in->text.data, in->text.size}).size > 0)
         tarn__buf_append_byte(&in->text, '\n');
     return tarn__buf_status(&in->text, err);
 }
@@ -291,7 +307,7 @@ static tarn_status read_lines(dump_parser *parser, dump_input *in, tarn_error *e
                               MAX_DUMP_LINE_SIZE >> 20);
         if (!end)
             break;
-        tarn_status st = read_line(parser, (tarn_str){text + start, in->searched - start}, err);
+        tarn_status st = read_line(parser, (tarn_str){text + start, in->searched - start - 1}, err);
         if (st != TARN_OK)
             return st;
         parser->line++;

@@ -47,6 +47,7 @@ TEST(bad_metadata_json_says_where_and_why)
         {"\"\\ud83dx\"", "surrogate"},
         {"\"\n\"", "control character"},
         {"\"\xff\"", "not UTF-8"},
+        {"\xEF\xBB\xBF{}", "column 1: it starts with a byte-order mark"},
         {"1 2", "more text"},
     };
     char deep[2000];

@@ -132,6 +132,8 @@ def test_a_dump_survives_an_editor(java_lake, tarn):
         (tarn.cwd / "dump").write_bytes("\r\n\r\n".join(lines).encode(encoding))
         report = tarn.json("migrate", "import", "dump")
         assert report["identical"] == (0 if encoding == "utf-8" else len(lines) - 2)
+    (tarn.cwd / "dump").write_bytes("\r".join(lines).encode())
+    assert tarn.json("migrate", "import", "dump")["identical"] == len(lines) - 2
     assert tarn("migrate", "export").out == dump
 
 
