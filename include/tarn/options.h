@@ -29,7 +29,8 @@ TARN_API bool tarn_options_remove(tarn_options *options, const char *key);
 /**
  * Set the options in a file of `key=value` lines. Blanks and quotes around both are dropped; a line
  * that starts with `#`, `;` or `!` is a comment. The file may be UTF-8 or UTF-16, with any line
- * ends. Errors: TARN_ERR_INVALID gives the line, but never quotes it, as it may hold a password.
+ * ends. A value that other formats would read otherwise, as with ` #` or `\:`, needs quotes.
+ * Errors: TARN_ERR_INVALID gives the line, but never quotes it, as it may hold a password.
  */
 TARN_API tarn_status tarn_options_load(tarn_options *options, const char *path, tarn_error *err);
 

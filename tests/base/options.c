@@ -81,6 +81,7 @@ TEST(config_files_as_people_save_them)
         {BYTES("\xEF\xBB\xBF# note\r\n\r\n  k = a=\xC3\xA9 \t\r\n")},
         {BYTES("k=old\r; note\rk=\"a=\xC3\xA9\"\r")},
         {BYTES("\xFF\xFEk\0=\0a\0=\0\xE9\0\r\0\n\0")},
+        {BYTES("'k' = 'a=\xC3\xA9'  # the 'k'")},
         {BYTES("\0k\0=\0a\0=\0\xE9")},
     };
 
@@ -93,6 +94,31 @@ TEST(config_files_as_people_save_them)
     }
 }
 
+TEST(a_config_value_that_could_be_read_two_ways_needs_quotes)
+{
+    static const char *const cases[][2] = {
+        {"a.db # mine", "comment"},          {" ; none", "comment"},
+        {"jdbc\\:sqlite\\:a.db", "escape"},  {"a\\", "join lines"},
+        {"'a.db',", "does not end with it"}, {"\xE2\x80\x9Cq\xE2\x80\x9D", "curly"},
+        {"a\xC2\xA0", "no-break space"},
+    };
+    static const char *const plain[] = {"", "#a#b;c", "a\\b", "it's", "a\"b\""};
+    tarn_options *options = options_with(NULL);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *bare = test_format("k=%s", cases[i][0]);
+        const char *quoted = test_format("k=\"%s\"", cases[i][0]);
+
+        assert_fails(load(options, bare, strlen(bare)), TARN_ERR_INVALID, cases[i][1]);
+        assert_ok(load(options, quoted, strlen(quoted)));
+        assert_string_equal(tarn_options_get(options, "k"), cases[i][0]);
+    }
+    for (size_t i = 0; i < COUNT_OF(plain); i++) {
+        assert_ok(load(options, test_format("k=%s", plain[i]), strlen(plain[i]) + 2));
+        assert_string_equal(tarn_options_get(options, "k"), plain[i]);
+    }
+}
+
 TEST(a_bad_config_line_is_named_but_not_quoted)
 {
     tarn_options *options = options_with(NULL);
@@ -100,7 +126,10 @@ TEST(a_bad_config_line_is_named_but_not_quoted)
     assert_fails(load(options, BYTES("a=1\r\nhunter2\r\n")), TARN_ERR_INVALID,
                  "line 2: expected key=value");
     assert_null(strstr(test_error.message, "hunter2"));
-    assert_fails(load(options, BYTES("uri: pg://h?a=b")), TARN_ERR_INVALID, "no blanks");
+    assert_fails(load(options, BYTES("export uri=a")), TARN_ERR_INVALID, "no blanks");
+    assert_fails(load(options, BYTES("uri: pg://h?a=b")), TARN_ERR_INVALID, "not key: value");
+    assert_fails(load(options, BYTES("uri:pg://h?a=b")), TARN_ERR_INVALID, "not key: value");
+    assert_fails(load(options, BYTES("[catalog]")), TARN_ERR_INVALID, "section");
     assert_fails(load(options, BYTES("a=caf\xE9")), TARN_ERR_INVALID, "not UTF-8");
     assert_fails(load(options, BYTES("\xFF\xFE\0\0a\0\0\0")), TARN_ERR_INVALID, "UTF-32");
     assert_fails(load(options, BYTES("\xFF\xFE\0\xD8"
