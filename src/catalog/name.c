@@ -58,7 +58,7 @@ static const char *objection_to(object_kind kind, const char *name)
     if (strchr(name, '/') || is_dots(name))
         return "it may not hold '/', nor be '.' or '..'";
     for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        if (*c < ' ' || *c == 0x7F)
+        if (*c < ' ' || *c == 0x7F || (*c == 0xC2 && c[1] < 0xA0))
             return "it holds a control character";
     if (kind != KIND_VIEW && strpbrk(name, ":\\"))
         return "Paimon misreads ':' and '\\' in a path";

@@ -100,12 +100,18 @@ tarn_status cli_exclusive(const cli_call *call, const char *flag, const char *ot
 tarn_status cli_options(cli_call *call, const tarn_options **out, tarn_error *err);
 tarn_status cli_catalog(cli_call *call, tarn_catalog **out, tarn_error *err);
 
+/* Refuse `~/lake` and `$HOME/lake`, which would make a folder of that name. Accepts NULL. */
+tarn_status cli_check_expanded(const char *what, const char *location, tarn_error *err);
+
 /* ---- Output (output.c) ---- */
 
 /* Text from the user or the catalog, with control characters escaped so that it cannot steer a
  * terminal. The second keeps newlines and tabs, for SQL and the like. */
 void cli_put_text(FILE *stream, const char *text, size_t size);
 void cli_put_lines(FILE *stream, const char *text);
+
+/* JSON to standard output: as it is, but that a terminal gets control characters as escapes. */
+void cli_put_json(const char *json, size_t size);
 
 /* A line for people, escaped likewise: a result; a remark on standard error; a warning there. */
 void cli_say(const char *format, ...) CLI_PRINTF(1, 2);

@@ -1,4 +1,6 @@
 /* tarn check, and tarn repair. */
+#include <stdlib.h>
+
 #include <tarn/check.h>
 
 #include "cli/data_files.h"
@@ -44,7 +46,7 @@ static size_t count_mended(const tarn_report *report, check_mode mode)
     return count;
 }
 
-static void print_report(const tarn_report *report, check_mode mode)
+static tarn_status print_report(const tarn_report *report, check_mode mode, tarn_error *err)
 {
     const char *mended = mode == DRY_RUN ? "would be repaired" : "repaired";
     size_t tables = tarn_report_table_count(report);
@@ -53,10 +55,12 @@ static void print_report(const tarn_report *report, check_mode mode)
 
     for (size_t i = 0; i < count; i++) {
         const tarn_problem *problem = tarn_report_get(report, i);
+        char *name = problem->database ? cli_spell_name(problem->database, problem->name) : NULL;
 
-        cli_say("%s%s%s: %s", problem->database ? problem->database : "the catalog",
-                problem->name ? "." : "", problem->name ? problem->name : "",
-                tarn_problem_kind_name(problem->kind));
+        if (problem->database && !name)
+            return cli_out_of_memory(err);
+        cli_say("%s: %s", name ? name : "the catalog", tarn_problem_kind_name(problem->kind));
+        free(name);
         cli_say("    %s", problem->message);
         cli_say("    %s", is_mended(problem, mode) ? mended : problem->remedy);
     }
@@ -67,6 +71,7 @@ static void print_report(const tarn_report *report, check_mode mode)
     if (mode != CHECK && count > 0)
         printf(", %s %s", cli_count(count_mended(report, mode)).text, mended);
     puts(".");
+    return TARN_OK;
 }
 
 /* The operand is a database, or a table or view: it has two parts if it can be read so. */
@@ -100,7 +105,7 @@ static tarn_status run(cli_call *call, check_mode mode, tarn_error *err)
     if (st == TARN_OK && call->json)
         st = cli_print_json(report_to_json(report), err);
     else if (st == TARN_OK)
-        print_report(report, mode);
+        st = print_report(report, mode, err);
     if (st == TARN_OK && count_mended(report, mode) < tarn_report_count(report))
         call->exit_code = 1;
     tarn_report_free(report);

@@ -40,8 +40,12 @@ static json_t *database_to_json(const char *name, const tarn_options *properties
     json_t *object = json_object();
 
     for (size_t i = 0; i < tarn_options_count(properties); i++) {
-        if (json_object_set_new(object, tarn_options_key(properties, i),
-                                cli_json_text(tarn_options_value(properties, i))) != 0) {
+        json_t *key = cli_json_text(tarn_options_key(properties, i));
+        int failed = json_object_set_new(object, json_string_value(key),
+                                         cli_json_text(tarn_options_value(properties, i)));
+
+        json_decref(key);
+        if (failed) {
             json_decref(object);
             return NULL;
         }

@@ -200,6 +200,9 @@ static tarn_status target_options(cli_call *call, tarn_options **out, tarn_error
 {
     const char *catalog_key = cli_value(call, "to-catalog-key");
     const tarn_options *source = NULL;
+
+    if (catalog_key && !*catalog_key)
+        return cli_fail(err, TARN_ERR_INVALID, "--to-catalog-key is empty");
     tarn_status status = cli_pairs(call, "to-option", out, err);
 
     if (status == TARN_OK)
@@ -224,7 +227,10 @@ static tarn_status open_target(cli_call *call, tarn_catalog **out, tarn_error *e
     config.on_warning = print_warning;
     if (!config.uri)
         return cli_fail(err, TARN_ERR_INVALID, "say where to copy to, with --to-uri URI");
-    tarn_status status = target_options(call, &options, err);
+    tarn_status status = cli_check_expanded("target's URI", config.uri, err);
+
+    if (status == TARN_OK)
+        status = target_options(call, &options, err);
     config.options = options;
     if (status == TARN_OK)
         status = tarn_catalog_open(&config, out, err);
@@ -257,8 +263,8 @@ static tarn_status run_copy(cli_call *call, tarn_error *err)
 static tarn_status write_dump(void *user, const void *data, size_t size, tarn_error *err)
 {
     (void)user;
-    cli_progress_clear();
-    if (fwrite(data, 1, size, stdout) != size)
+    cli_put_json(data, size);
+    if (ferror(stdout))
         return cli_fail(err, TARN_ERR_IO, "cannot write the dump: %s", strerror(errno));
     return TARN_OK;
 }

@@ -180,14 +180,10 @@ static tarn_status print_history(const tarn_history *history, tarn_error *err)
     return cli_grid_print(&snapshots, err);
 }
 
-static json_t *history_to_json(const tarn_history *history)
+static json_t *snapshots_to_json(const tarn_history *history)
 {
-    json_t *schemas = json_array();
     json_t *snapshots = json_array();
 
-    for (size_t i = 0; i < tarn_history_schema_count(history); i++)
-        cli_json_append(&schemas,
-                        json_loads(tarn_schema_json(tarn_history_schema(history, i)), 0, NULL));
     for (size_t i = 0; i < tarn_history_snapshot_count(history); i++) {
         const tarn_snapshot_info *snapshot = tarn_history_snapshot(history, i);
 
@@ -200,7 +196,30 @@ static json_t *history_to_json(const tarn_history *history)
                                   "total_rows", (json_int_t)snapshot->total_rows, "delta_rows",
                                   (json_int_t)snapshot->delta_rows));
     }
-    return json_pack("{s:o, s:o}", "schemas", schemas, "snapshots", snapshots);
+    return snapshots;
+}
+
+/* Each schema goes out as it is stored, and is not parsed again. */
+static tarn_status print_history_as_json(const tarn_history *history, tarn_error *err)
+{
+    json_t *snapshots = snapshots_to_json(history);
+    char *text = json_dumps(snapshots, JSON_INDENT(2));
+
+    json_decref(snapshots);
+    if (!text)
+        return cli_out_of_memory(err);
+    (void)fputs("{\"schemas\": [", stdout);
+    for (size_t i = 0; i < tarn_history_schema_count(history); i++) {
+        const char *schema = tarn_schema_json(tarn_history_schema(history, i));
+
+        (void)fputs(i > 0 ? ", " : "", stdout);
+        cli_put_json(schema, strlen(schema));
+    }
+    (void)fputs("], \"snapshots\": ", stdout);
+    cli_put_json(text, strlen(text));
+    puts("}");
+    free(text);
+    return TARN_OK;
 }
 
 tarn_status cli_table_history(cli_call *call, tarn_error *err)
@@ -212,8 +231,7 @@ tarn_status cli_table_history(cli_call *call, tarn_error *err)
     if (st == TARN_OK)
         st = tarn_table_history(table, &history, err);
     if (st == TARN_OK)
-        st = call->json ? cli_print_json(history_to_json(history), err)
-                        : print_history(history, err);
+        st = call->json ? print_history_as_json(history, err) : print_history(history, err);
     tarn_history_free(history);
     tarn_table_free(table);
     return st;

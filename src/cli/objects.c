@@ -41,15 +41,52 @@ static const char *nearest(const char *typed, const tarn_names *first, const tar
     return best;
 }
 
+static void write_part(FILE *out, const char *part, bool needs_quotes)
+{
+    if (!needs_quotes && *part != '`') {
+        (void)fputs(part, out);
+        return;
+    }
+    (void)fputc('`', out);
+    for (; *part; part++) {
+        if (*part == '`')
+            (void)fputc('`', out);
+        (void)fputc(*part, out);
+    }
+    (void)fputc('`', out);
+}
+
+char *cli_spell_name(const char *database, const char *name)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+
+    if (!out)
+        return NULL;
+    write_part(out, database, strchr(database, '.') != NULL);
+    if (name) {
+        (void)fputc('.', out);
+        write_part(out, name, false);
+    }
+    bool failed = ferror(out);
+
+    if (fclose(out) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
 static void append_suggestion(tarn_error *err, const char *database, const char *name)
 {
     size_t size = strlen(err->message);
     bool is_sentence = size > 0 && err->message[size - 1] == '.';
-    const char *quote = strchr(database, '.') ? "`" : "";
+    char *spelled = cli_spell_name(database, name);
 
-    (void)snprintf(err->message + size, sizeof err->message - size, "%s you mean %s%s%s%s%s?",
-                   is_sentence ? " Did" : "; did", quote, database, quote, name ? "." : "",
-                   name ? name : "");
+    if (spelled)
+        (void)snprintf(err->message + size, sizeof err->message - size, "%s you mean %s?",
+                       is_sentence ? " Did" : "; did", spelled);
+    free(spelled);
 }
 
 /* A listing that fails only costs the suggestion. */

@@ -27,6 +27,9 @@ tarn_status cli_database(cli_call *call, const char *text, cli_object *object, t
 tarn_status cli_table_or_view(cli_call *call, const char *text, cli_object *object,
                               tarn_error *err);
 
+/* `DB` or `DB.NAME` as it must be typed. To free(); NULL when out of memory. */
+char *cli_spell_name(const char *database, const char *name);
+
 /* Free the names and return `status`, after adding "did you mean" if a name was not found. */
 tarn_status cli_object_done(cli_object *object, tarn_status status, tarn_error *err);
 

@@ -126,5 +126,7 @@ void cli_print_stored(const char *json)
 {
     size_t size = strlen(json);
 
-    printf("%s%s", json, size > 0 && json[size - 1] == '\n' ? "" : "\n");
+    cli_put_json(json, size);
+    if (size == 0 || json[size - 1] != '\n')
+        putchar('\n');
 }

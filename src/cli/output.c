@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The size of a control character at `text`, or 0: C0, DEL, C1, and those that reorder a line. */
 static size_t find_control(const unsigned char *text, size_t size, unsigned *code_point)
@@ -122,6 +123,26 @@ void cli_warn(const char *format, ...)
     va_end(args);
 }
 
+void cli_put_json(const char *json, size_t size)
+{
+    bool is_terminal = isatty(STDOUT_FILENO);
+    size_t written = 0;
+
+    cli_progress_clear();
+    for (size_t at = 0; is_terminal && at < size; at++) {
+        unsigned code_point;
+        size_t control = find_control((const unsigned char *)json + at, size - at, &code_point);
+
+        /* JSON has no raw C0 but its layout, and the others only in strings. */
+        if (control == 0 || code_point < 0x20)
+            continue;
+        fwrite(json + written, 1, at - written, stdout);
+        printf("\\u%04X", code_point);
+        written = at + control;
+    }
+    fwrite(json + written, 1, size - written, stdout);
+}
+
 tarn_status cli_print_json(json_t *json, tarn_error *err)
 {
     char *text = json ? json_dumps(json, JSON_ENCODE_ANY | JSON_INDENT(2)) : NULL;
@@ -129,8 +150,8 @@ tarn_status cli_print_json(json_t *json, tarn_error *err)
     json_decref(json);
     if (!text)
         return cli_out_of_memory(err);
-    cli_progress_clear();
-    puts(text);
+    cli_put_json(text, strlen(text));
+    putchar('\n');
     free(text);
     return TARN_OK;
 }

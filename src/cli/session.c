@@ -32,6 +32,34 @@ static const char *const known_keys[] = {
     "s3.secret-key",
 };
 
+/* Options whose keys go on as the user likes. */
+static const char *const known_prefixes[] = {"table-default", "jdbc", "s3"};
+
+static tarn_status set_prefixed_option(tarn_options *options, const char *key, const char *value,
+                                       tarn_error *err)
+{
+    size_t size = strcspn(key, ".");
+    char *mended = strdup(key);
+
+    if (!mended)
+        return cli_out_of_memory(err);
+    mended[size] = '\0';
+    const char *nearest = key[size]
+                              ? tarn_nearest_name(mended, known_prefixes,
+                                                  sizeof known_prefixes / sizeof *known_prefixes)
+                              : NULL;
+
+    if (nearest && strcasecmp(nearest, mended) == 0)
+        memcpy(mended, nearest, size);
+    else if (nearest == known_prefixes[0]) /* the others are too short to tell a slip */
+        cli_warn("tarn has no option '%s'; did you mean '%s%s'?", key, nearest, key + size);
+    mended[size] = key[size];
+    tarn_status status = tarn_options_set(options, mended, value, err);
+
+    free(mended);
+    return status;
+}
+
 /*
  * A config file may be Spark's or Flink's, with options that mean nothing here, so an unknown key
  * is no error. But `URI=...` or `warehose=...` must not send a command to the default catalog
@@ -47,7 +75,7 @@ static tarn_status set_option(tarn_options *options, const char *key, const char
         key = nearest;
     else if (nearest && strncmp(key, "s3", 2) != 0 && strncmp(key, "jdbc.", 5) != 0)
         cli_warn("tarn has no option '%s'; did you mean '%s'?", key, nearest);
-    return tarn_options_set(options, key, value, err);
+    return set_prefixed_option(options, key, value, err);
 }
 
 /* Consumes `layer`. */
@@ -92,16 +120,45 @@ static tarn_status add_flag(const cli_call *call, tarn_options *options, const c
     return value ? tarn_options_set(options, key, value, err) : TARN_OK;
 }
 
+/* Such as TARN_URI, jdbc.url or spark.sql.catalog.paimon.uri. */
+static bool looks_like_uri_key(const char *key)
+{
+    size_t size = strlen(key);
+
+    return size > 4 && strchr("._-", key[size - 4]) &&
+           (strcasecmp(key + size - 3, "uri") == 0 || strcasecmp(key + size - 3, "url") == 0);
+}
+
 static tarn_status add_defaults(tarn_options *options, tarn_error *err)
 {
     tarn_status status;
 
     if (tarn_options_get(options, "uri"))
         return TARN_OK;
+    for (size_t i = 0; i < tarn_options_count(options); i++)
+        if (looks_like_uri_key(tarn_options_key(options, i)))
+            cli_warn("using " DEFAULT_URI ", since the option for the catalog is 'uri', not '%s'",
+                     tarn_options_key(options, i));
     status = tarn_options_set(options, "uri", DEFAULT_URI, err);
     if (status != TARN_OK || tarn_options_get(options, "warehouse"))
         return status;
     return tarn_options_set(options, "warehouse", DEFAULT_WAREHOUSE, err);
+}
+
+tarn_status cli_check_expanded(const char *what, const char *location, tarn_error *err)
+{
+    static const char *const schemes[] = {"jdbc:", "sqlite:", "file:", "//"};
+    const char *path = location ? location : "";
+
+    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++)
+        if (strncasecmp(path, schemes[i], strlen(schemes[i])) == 0)
+            path += strlen(schemes[i]);
+    if (*path != '~' && *path != '$')
+        return TARN_OK;
+    return cli_fail(err, TARN_ERR_INVALID,
+                    "the %s starts with '%c', which only a shell expands; write it in full, or "
+                    "put ./ before a name that does start so",
+                    what, *path);
 }
 
 static tarn_status gather_options(const cli_call *call, tarn_options *options, tarn_error *err)
@@ -122,6 +179,10 @@ static tarn_status gather_options(const cli_call *call, tarn_options *options, t
         status = add_flag(call, options, "uri", err);
     if (status == TARN_OK)
         status = add_flag(call, options, "warehouse", err);
+    if (status == TARN_OK)
+        status = cli_check_expanded("URI", tarn_options_get(options, "uri"), err);
+    if (status == TARN_OK)
+        status = cli_check_expanded("warehouse", tarn_options_get(options, "warehouse"), err);
     return status != TARN_OK ? status : add_defaults(options, err);
 }
 

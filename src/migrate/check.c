@@ -135,6 +135,12 @@ static tarn_status run_pass(checker *check, tarn_error *err)
     st = tarn__check_directories(check, err);
     if (st == TARN_OK && check->options.database && !check->has_found_subject)
         return no_subject(&check->options, err);
+    /* "No problems" must not be all that a mistyped path gets. */
+    if (st == TARN_OK && !check->options.database && check->databases.count == 0 &&
+        tarn_report_count(check->report) == 0)
+        tarn__warn(check->catalog,
+                   "the catalog has no database, and the warehouse %s has no directory NAME.db",
+                   check->catalog->warehouse);
     if (st == TARN_OK)
         st = check_tables(check, err);
     if (st == TARN_OK && !check->options.database)

@@ -41,6 +41,20 @@ def test_repair_on_an_empty_catalog_registers_the_warehouse(java_lake):
     assert java_lake.json("table", "list", "shop") == tables
 
 
+def test_repair_says_when_there_is_nothing_to_look_at(tarn):
+    assert "nowhere has no directory" in tarn("repair", "--warehouse", "nowhere").err
+    tarn("db", "create", "a")
+    assert tarn("check").err == ""
+
+
+def test_a_name_in_a_problem_or_a_suggestion_can_be_typed_back(tarn):
+    tarn("db", "create", "my.d`b")
+    tarn("table", "create", "`my.d``b`.orders", "--columns", "a INT")
+    assert "mean `my.d``b`.orders?" in tarn("table", "show", "`my.d``b`.order", code=3).err
+    shutil.rmtree(tarn.warehouse / "my.d`b.db/orders")
+    tarn("table", "drop", tarn("check", code=1).out.split(":")[0])
+
+
 def test_skipping_files_leaves_out_a_missing_data_file(java_lake):
     next((java_lake.warehouse / "shop.db/events/bucket-0").iterdir()).unlink()
     assert java_lake("check", code=1).out.startswith("shop.events: missing-data-file\n")

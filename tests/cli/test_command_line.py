@@ -1,5 +1,7 @@
 """What all commands share: flags, configuration, help and the output streams."""
 
+import json
+import os
 import re
 import shlex
 import subprocess
@@ -49,6 +51,11 @@ def test_every_command_has_help_with_an_example_that_parses(bare):
         (["db", "list", "extra"], "too many arguments"),
         (["db", "create"], "needs NAME"),
         (["--uri=", "db", "list"], "--uri is empty"),
+        (["--uri=sqlite:~/a.db", "db", "create", "a"], "only a shell expands"),
+        (["-o", "warehouse=$HOME/w", "db", "create", "a"], "only a shell expands"),
+        (["migrate", "copy", "--to-uri=~/a.db"], "only a shell expands"),
+        (["migrate", "copy", "--to-uri=a.db", "--to-catalog-key="], "is empty"),
+        (["db", "create", "a\x9b"], "control character"),
         (["scan", "a.b", "--limit", "ten"], "whole number"),
         (["table"], "Usage: tarn table"),
         ([], "Usage: tarn"),
@@ -81,6 +88,15 @@ def test_flags_override_the_environment_which_overrides_the_file(bare):
 
 def test_a_mistyped_option_is_pointed_out(bare):
     assert "did you mean 'warehouse'" in bare("-o", "warehose=w", "db", "create", "a").err
+    assert "mean 'table-default.k'" in bare("-o", "table_default.k=v", "db", "list").err
+    for key in ("TARN_URI", "spark.sql.catalog.paimon.uri"):
+        assert f"is 'uri', not '{key}'" in bare("-o", f"{key}=a.db", "db", "list").err
+
+
+def test_the_prefix_of_an_option_may_have_any_case(bare):
+    bare("db", "create", "a")
+    bare("-o", "Table-Default.Owner=ada", "table", "create", "a.t", "--columns", "x INT")
+    assert bare.json("table", "show", "a.t")["options"] == {"Owner": "ada"}
 
 
 def test_an_operand_may_start_with_a_dash(bare):
@@ -91,6 +107,28 @@ def test_an_operand_may_start_with_a_dash(bare):
 def test_stored_text_cannot_steer_the_terminal(tarn):
     tarn("db", "create", "a", "--property", "note=\x1b[2J\x9b\u202e\nfake")
     assert r"\x1B[2J\u009B\u202E\nfake" in tarn("db", "show", "a").out
+
+
+def on_a_terminal(tarn, *arguments):
+    screen, terminal = os.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb", buffering=0) as out:
+        tarn.start(*arguments, stdout=out).communicate()
+        out.write(b"\0")
+        text = b""
+        while not text.endswith(b"\0"):
+            text += shown.read(4096)
+    return text[:-1].decode()
+
+
+def test_json_on_a_terminal_has_the_same_values_and_no_control_character(tarn):
+    text = "\x1b\x7f\x9b\u202e"
+    tarn("db", "create", "a", "--comment", text)
+    tarn("table", "create", "a.t", "--columns", "x INT", "--comment", text)
+    for command in ("db show a", "table show a.t", "table history a.t"):
+        shown = on_a_terminal(tarn, *command.split(), "--json")
+        assert not set(shown) & set(text)
+        assert json.loads(shown) == tarn.json(*command.split())
+    assert not set(on_a_terminal(tarn, "migrate", "export")) & set(text)
 
 
 def test_output_that_cannot_be_written_is_a_failure(tarn):
