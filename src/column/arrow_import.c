@@ -134,6 +134,9 @@ static bool convert_number(tarn_value *value, tarn_value_kind kind)
     if (value_kind_is_floating(kind)) {
         bool is_exact = value->kind != TARN_VALUE_INTEGER || (int128)real == value->as.integer;
 
+        /* A decimal fraction has no exact binary form, so it alone may round. */
+        if (value->kind == TARN_VALUE_DECIMAL && value->as.decimal.scale == 0)
+            is_exact = (int128)real == decimal_unscaled(value->as.decimal);
         *value = (tarn_value){.kind = kind, .as.real = real};
         return is_exact && (kind == TARN_VALUE_DOUBLE || isnan(real) || (float)real == real);
     }
@@ -152,12 +155,35 @@ static bool convert_number(tarn_value *value, tarn_value_kind kind)
     return value->as.integer == whole;
 }
 
+static bool is_too_long(const tarn_type *type, tarn_bytes bytes)
+{
+    size_t limit = (size_t)type->length;
+
+    return limit && bytes.size > limit &&
+           (!tarn__type_is_text(type) ||
+            tarn__utf8_length((const char *)bytes.data, bytes.size) > limit);
+}
+
+/* A column's ticks may be finer than its type: TIMESTAMP(0) is kept in milliseconds. */
+static bool is_too_precise(const tarn_type *type, const tarn_value *value)
+{
+    int64_t nanos;
+
+    if (type->kind != TARN_TYPE_TIME && !tarn__type_is_timestamp(type))
+        return false;
+    nanos = type->kind == TARN_TYPE_TIME ? value->as.time : value->as.timestamp.nanos;
+    return nanos % (int64_t)tarn__power_of_ten(MAX_TIME_PRECISION - type->precision) != 0;
+}
+
 static tarn_status append_bytes(tarn_column *column, tarn_bytes bytes, tarn_error *err)
 {
     tarn_value uuid = {.kind = TARN_VALUE_UUID};
 
     if (tarn__type_is_text(column->type) && !tarn__utf8_is_valid(bytes.data, bytes.size))
         return tarn__fail(err, TARN_ERR_TYPE, "the text is not UTF-8");
+    if (is_too_long(column->type, bytes))
+        return tarn__fail(err, TARN_ERR_TYPE, "a value is too long for %s",
+                          tarn__type_label(column->type).text);
     if (column->type->kind != TARN_TYPE_UUID)
         return tarn__column_append_bytes(column, bytes.data, bytes.size, err);
     if (bytes.size != sizeof uuid.as.uuid)
@@ -171,7 +197,8 @@ static bool has_same_slots(const arrow_field *field, const tarn_type *type)
     if (field->type->kind != type->kind || field->width != tarn__column_width(type))
         return false;
     if (tarn__type_is_timestamp(type))
-        return type->precision == field->type->precision;
+        return type->precision == field->type->precision &&
+               field->ticks == tarn__column_ticks_per_second(type);
     return field->layout == ARROW_FLOATS || type->kind == TARN_TYPE_DATE ||
            (field->layout == ARROW_SIGNED && tarn__type_is_integer(type));
 }
@@ -199,7 +226,8 @@ static tarn_status import_scalars(tarn_column *column, const arrow_field *field,
             return malformed(err);
         if (value.kind == TARN_VALUE_BINARY)
             status = append_bytes(column, value.as.binary, err);
-        else if (value.kind == kind || convert_number(&value, kind))
+        else if (value.kind == kind ? !is_too_precise(column->type, &value)
+                                    : convert_number(&value, kind))
             status = tarn__column_append_value(column, &value, err);
         else
             status =

@@ -76,6 +76,8 @@ NOON = datetime.datetime(2025, 1, 2, 12, tzinfo=datetime.UTC)
         ("STRING", pa.dictionary(pa.int8(), pa.string()), ["a", "b"]),
         ("DATE", pa.date64(), [datetime.date(1969, 12, 31), NOON.date()]),
         ("TIMESTAMP_LTZ", pa.timestamp("s", "UTC"), [NOON, NOON]),
+        ("TIMESTAMP_LTZ(0)", pa.timestamp("s", "UTC"), [NOON, NOON]),
+        ("VARCHAR(2)", pa.string(), ["", "\u00e9\u00e9"]),
         ("ARRAY<BIGINT>", pa.large_list(pa.int8()), [[], [1, None]]),
         ("ARRAY<BIGINT>", pa.list_view(pa.int64()), [[1], [2, 3]]),
         ("ARRAY<DOUBLE>", pa.list_(pa.float32(), 2), [[0.5, 1], [2, None]]),
@@ -88,3 +90,30 @@ def test_a_slice_of_any_layout_is_appended(catalog, sql, arrow_type, values):
     table = catalog.create_table("shop.t", f"x {sql}")
     table.append(pa.table({"x": column}))
     assert pa.table(table.scan())["x"].to_pylist() == column.to_pylist()
+
+
+def test_every_time_unit_fills_every_precision(catalog):
+    units = [(unit, digits) for unit in ("s", "ms", "us", "ns") for digits in range(10)]
+    table = catalog.create_table(
+        "shop.t", ", ".join(f"{u}_{d} TIMESTAMP_LTZ({d})" for u, d in units)
+    )
+    table.append(pa.table({f"{u}_{d}": pa.array([NOON], pa.timestamp(u, "UTC")) for u, d in units}))
+    assert set(table.scan().rows()[0].values()) == {"2025-01-02T12:00:00Z"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "arrow_type", "value"),
+    [
+        ("VARCHAR(2)", pa.string(), "abc"),
+        ("BINARY(2)", pa.binary(), b"abc"),
+        ("TIMESTAMP(0)", pa.timestamp("ms"), 1500),
+        ("TIMESTAMP(4)", pa.timestamp("us"), 1),
+        ("TIME(0)", pa.time32("ms"), 1),
+        ("DOUBLE", pa.uint64(), 2**53 + 1),
+    ],
+)
+def test_a_value_that_its_column_cannot_hold_is_refused(catalog, sql, arrow_type, value):
+    with pytest.raises(tarn.TypeMismatchError, match="field 'x'"):
+        catalog.create_table("shop.t", f"x {sql}").append(
+            pa.table({"x": pa.array([value], arrow_type)})
+        )
