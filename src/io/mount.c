@@ -100,7 +100,7 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
         *mount = (io_mount){&tarn__local_io, NULL};
         return TARN_OK;
     }
-    if (!tarn__equal_fold(scheme, "s3") && !tarn__equal_fold(scheme, "s3a"))
+    if (!tarn__path_is_s3(path))
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
                           "cannot use a %.*s:// location: tarn serves local paths, file:///, s3:// "
                           "and s3a://",

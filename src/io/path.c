@@ -67,11 +67,40 @@ char *tarn__path_parent(const char *path)
     return size ? tarn__strndup(path, without_trailing_slashes(path, size)) : tarn__strdup(".");
 }
 
+bool tarn__path_is_s3(const char *path)
+{
+    tarn_str scheme = {path, tarn__path_scheme_size(path)};
+
+    return tarn__equal_fold(scheme, "s3") || tarn__equal_fold(scheme, "s3a");
+}
+
+/* Hadoop and some stores tidy a key's parts and others do not, so they would find different files.
+ */
+static tarn_status check_s3_location(const char *path, tarn_error *err)
+{
+    const char *part = path + tarn__path_scheme_size(path) + 1;
+
+    part += strspn(part, "/");
+    if (!*part || strcspn(part, ":@") < strcspn(part, "/")) /* unquoted: it may hold a password */
+        return tarn__fail(err, TARN_ERR_INVALID, S3_LOCATION_RULE);
+    while (part[strspn(part, "/")]) {
+        size_t size = strcspn(part, "/");
+
+        if (size <= 2 && strspn(part, ".") == size)
+            return tarn__fail(err, TARN_ERR_INVALID, "%s has a part that is empty, '.' or '..'",
+                              path);
+        part += size + (part[size] != '\0');
+    }
+    return TARN_OK;
+}
+
 tarn_status tarn__path_absolute(const char *path, char **out, tarn_error *err)
 {
     const char *local = tarn__path_local(path);
 
     *out = NULL;
+    if (tarn__path_is_s3(path) && check_s3_location(path, err) != TARN_OK)
+        return TARN_ERR_INVALID;
     if (local && local[0] != '/') {
         char *current = getcwd(NULL, 0);
 

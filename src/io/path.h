@@ -17,7 +17,13 @@ const char *tarn__path_name(const char *path);
 char *tarn__path_join(const char *directory, const char *name);
 char *tarn__path_parent(const char *path);
 
-/* To free(): a local path made absolute, without `file:`; any path without its trailing slashes. */
+/* To free(): a local path made absolute, without `file:`; any path without its trailing slashes.
+ * TARN_ERR_INVALID for an S3 location that cannot hold a table. */
 tarn_status tarn__path_absolute(const char *path, char **out, tarn_error *err);
+
+/* Whether it starts s3: or s3a:. */
+bool tarn__path_is_s3(const char *path);
+
+#define S3_LOCATION_RULE "an S3 location is s3://BUCKET/KEY, with no user, password or port"
 
 #endif

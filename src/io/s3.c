@@ -236,7 +236,7 @@ static tarn_status s3_remove(void *client, const char *path, tarn_error *err)
     const char *key;
     tarn_str bucket;
 
-    /* Without a key, the request would be for the bucket. */
+    /* A bucket is a directory that always stays. */
     tarn__s3_split(path, &bucket, &key);
     status = *key ? tarn__s3_request(client, &request, &reply, err) : TARN_OK;
     tarn__buf_free(&reply.body);

@@ -13,7 +13,8 @@ typedef struct s3_settings {
     const char *scheme; /* "http" or "https" */
     const char *host;   /* with its port */
     const char *region;
-    const char *ca_bundle; /* or NULL */
+    const char *ca_bundle;         /* or NULL */
+    const char *encryption_option; /* one that a write would fail to honour, or NULL */
     bool is_path_style;
     bool is_anonymous;
     int64_t connect_millis;

@@ -89,6 +89,7 @@ static tarn_status read_profile(const char *text, tarn_options *found, tarn_erro
 static tarn_status read_shared_file(tarn_options *found, tarn_error *err)
 {
     const char *named = getenv("AWS_SHARED_CREDENTIALS_FILE");
+    const char *profile = getenv("AWS_PROFILE");
     const char *home = getenv("HOME");
     char *path = named && *named ? tarn__strdup(named)
                                  : tarn__format("%s/.aws/credentials", home ? home : "");
@@ -99,6 +100,9 @@ static tarn_status read_shared_file(tarn_options *found, tarn_error *err)
         status = read_profile((char *)text.data, found, err);
     if (status == TARN_ERR_NOT_FOUND)
         status = TARN_OK;
+    if (status == TARN_OK && profile && *profile && tarn_options_count(found) == 0)
+        status =
+            tarn__fail(err, TARN_ERR_PERMISSION, "it has no keys for AWS_PROFILE '%s'", profile);
     if (path)
         status = tarn__context(err, status, "credentials file %s", path);
     tarn__buf_free(&text);

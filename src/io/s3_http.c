@@ -20,6 +20,7 @@ typedef struct transfer {
     struct curl_slist *headers;
     tarn__arena arena;
     bool is_too_long;
+    unsigned sendings; /* libcurl sends again, without saying, if a kept connection dies */
 } transfer;
 
 static CURLcode start_result;
@@ -76,6 +77,17 @@ static size_t receive(char *data, size_t one, size_t size, void *user)
     return !self->is_too_long && tarn__buf_append(&self->reply->body, data, size) ? size : 0;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the signature */
+static int count_sending(void *user, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)peer;
+    (void)local;
+    (void)peer_port;
+    (void)local_port;
+    ((transfer *)user)->sendings++;
+    return CURL_PREREQFUNC_OK;
+}
+
 static bool add_header(transfer *self, const char *header)
 {
     struct curl_slist *longer = header ? curl_slist_append(self->headers, header) : NULL;
@@ -120,6 +132,7 @@ static bool set_options(transfer *self, const s3_settings *settings, const char 
            SET(CONNECTTIMEOUT_MS, (long)MIN_OF(settings->connect_millis, INT32_MAX)) &&
            SET(LOW_SPEED_LIMIT, 1L) && SET(LOW_SPEED_TIME, stall_seconds) &&
            SET(WRITEFUNCTION, receive) && SET(WRITEDATA, self) &&
+           SET(PREREQFUNCTION, count_sending) && SET(PREREQDATA, self) &&
            (!settings->ca_bundle || SET(CAINFO, settings->ca_bundle)) &&
            (!request->header || add_header(self, request->header)) &&
            (request->method[0] != 'P' || set_body(self)) &&
@@ -153,17 +166,17 @@ static tarn_status fail_transfer(const transfer *self, const s3_settings *settin
 {
     bool is_lasting = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_URL_MALFORMAT ||
                       result == CURLE_SSL_CACERT_BADFILE;
-    long sent = 0;
+    const char *hint =
+        result == CURLE_SSL_CONNECT_ERROR ? "; if it has no TLS, start it with http://" : "";
 
-    if (curl_easy_getinfo(self->curl, CURLINFO_REQUEST_SIZE, &sent) != CURLE_OK || sent > 0)
-        self->reply->may_have_run = true;
     if (self->is_too_long)
         return tarn__fail(err, TARN_ERR_IO, "the server sent more than was asked for");
     if (self->reply->body.failed || result == CURLE_OUT_OF_MEMORY)
         return tarn__out_of_memory(err);
     return tarn__fail(err, is_lasting ? TARN_ERR_IO : TARN_ERR_UNAVAILABLE,
-                      "the S3 endpoint %s://%s %s: %s", settings->scheme, settings->host,
-                      sent ? "did not answer" : "is unreachable", curl_easy_strerror(result));
+                      "the S3 endpoint %s://%s %s: %s%s", settings->scheme, settings->host,
+                      self->sendings ? "did not answer" : "is unreachable",
+                      curl_easy_strerror(result), hint);
 }
 
 tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
@@ -179,6 +192,7 @@ tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, cons
     reply->code = 0;
     if (set_options(&self, &client->settings, url, credentials))
         result = curl_easy_perform(self.curl);
+    reply->may_have_run |= self.sendings > (result == CURLE_OK ? 1U : 0U);
     if (result == CURLE_OK)
         read_reply(self.curl, reply);
     else

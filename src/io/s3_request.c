@@ -37,10 +37,16 @@ static const refusal refusals[] = {
      "the credentials have expired"},
     {"RequestTimeTooSkewed", TARN_ERR_PERMISSION, GIVE_UP,
      "this machine's clock is too far from the server's"},
+    {"AuthorizationHeaderMalformed", TARN_ERR_IO, GIVE_UP, "the region or the access key is wrong"},
+    {"PermanentRedirect", TARN_ERR_IO, GIVE_UP, "the bucket is at another endpoint: set s3.region"},
+    {"TemporaryRedirect", TARN_ERR_IO, GIVE_UP, "the bucket is at another endpoint: set s3.region"},
+    {"InvalidObjectState", TARN_ERR_IO, GIVE_UP,
+     "the object is archived, and must be restored first"},
     {"KeyTooLongError", TARN_ERR_LIMIT, GIVE_UP, "the key is longer than 1,024 bytes"},
     {"NotImplemented", TARN_ERR_UNSUPPORTED, GIVE_UP,
      "the server lacks a part of S3, perhaps conditional writes"},
     {"ConditionalRequestConflict", TARN_ERR_UNAVAILABLE, WAIT, "another write is under way"},
+    {"OperationAborted", TARN_ERR_UNAVAILABLE, WAIT, "another write is under way"},
     {"RequestTimeout", TARN_ERR_UNAVAILABLE, WAIT, "the server tired of waiting for the request"},
     {"InternalError", TARN_ERR_UNAVAILABLE, WAIT, "the server failed"},
     {"SlowDown", TARN_ERR_UNAVAILABLE, WAIT, "the server is overloaded"},
@@ -61,6 +67,19 @@ static refusal interpret(long http_code, const char *code)
     return (refusal){code, TARN_ERR_IO, GIVE_UP, "the server refused"};
 }
 
+/* The region that a refusal points to, or "". Replies that are about other things name one too. */
+static tarn_str other_region(const s3_client *client, const s3_reply *reply, tarn_str error)
+{
+    tarn_str region = str_of(reply->bucket_region);
+    bool is_other = reply->code / 100 == 3 || reply->code == 400;
+
+    if (!region.size && !tarn__xml_next(&error, "Region", &region))
+        return str_of("");
+    is_other &= region.size < sizeof reply->bucket_region &&
+                !str_equal(region, str_of(client->settings.region));
+    return is_other ? region : str_of("");
+}
+
 /* The server's own words are left out, since they may quote the request and its token. */
 static tarn_status judge_reply(const s3_client *client, const s3_request *request, s3_reply *reply,
                                remedy *next, tarn_error *err)
@@ -68,6 +87,7 @@ static tarn_status judge_reply(const s3_client *client, const s3_request *reques
     tarn_str xml = xml_of(&reply->body);
     tarn_str error = {"", 0};
     tarn__buf code = {0};
+    tarn_str region;
     refusal found;
 
     /* Completing an upload can fail after "200 OK" has been sent. */
@@ -85,9 +105,10 @@ static tarn_status judge_reply(const s3_client *client, const s3_request *reques
     found = interpret(reply->code, (char *)code.data);
     *next = found.remedy;
     reply->may_have_run |= found.remedy == WAIT && strcmp(found.code, "SlowDown") != 0;
-    if (*reply->bucket_region && strcmp(reply->bucket_region, client->settings.region) != 0)
-        tarn_error_set(err, found.status, "the bucket is in another region: set s3.region=%s",
-                       reply->bucket_region);
+    region = other_region(client, reply, error);
+    if (region.size)
+        tarn_error_set(err, found.status, "the bucket is in another region: set s3.region=%.*s",
+                       (int)region.size, region.data);
     else
         tarn_error_set(err, found.status, "%s (HTTP %ld%s%s)", found.meaning, reply->code,
                        code.size ? " " : "", (char *)code.data);
@@ -119,8 +140,12 @@ static tarn_status make_url(const s3_settings *settings, const s3_request *reque
         is_valid &= ascii_is_letter(bucket.data[i]) || ascii_is_digit(bucket.data[i]) ||
                     strchr("._-", bucket.data[i]);
     if (!is_valid)
-        return tarn__fail(err, TARN_ERR_INVALID,
-                          "an S3 location is s3://BUCKET/KEY, with no user, password or port");
+        return tarn__fail(err, TARN_ERR_INVALID, S3_LOCATION_RULE);
+
+    /* Without a key, the request would be for the bucket. */
+    if (!*key && !request->is_for_bucket)
+        return tarn__fail(err, TARN_ERR_INVALID, "cannot %s %s: it is a bucket, not a file",
+                          request->action, request->path);
 
     /* A certificate for *.host does not cover a bucket that has a dot in its name. */
     if (settings->is_path_style || memchr(bucket.data, '.', bucket.size))
@@ -182,6 +207,11 @@ tarn_status tarn__s3_request(s3_client *client, const s3_request *request, s3_re
 
     reply->code = 0;
     reply->may_have_run = false;
+    if (status == TARN_OK && request->method[0] == 'P' && client->settings.encryption_option)
+        status = tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                            "cannot write with %s: make that encryption the bucket's default, and "
+                            "leave the option out",
+                            client->settings.encryption_option);
     if (status == TARN_OK)
         status = make_url(&client->settings, request, &url, err);
     if (status == TARN_OK) {

@@ -70,9 +70,14 @@ static tarn_status read_place(s3_client *client, s3_settings *settings, tarn_err
     const char *host =
         option_or_variable(options, "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
     const char *region = tarn_options_get(options, key_of(options, "endpoint.region"));
+    bool uses_tls = true;
+    tarn_status status =
+        tarn__option_bool(options, key_of(options, "connection.ssl.enabled"), &uses_tls, err);
     tarn_str named;
     size_t size;
 
+    if (status != TARN_OK)
+        return status;
     if (!region || !*region)
         region = option_or_variable(options, "region", "AWS_REGION", "AWS_DEFAULT_REGION");
     named = region ? str_of(region) : region_in_host(host ? host : "");
@@ -85,9 +90,11 @@ static tarn_status read_place(s3_client *client, s3_settings *settings, tarn_err
     if (settings->region[strspn(settings->region, HOST_CHARACTERS)])
         return tarn__fail(err, TARN_ERR_INVALID, "'%s' is not an S3 region", settings->region);
 
-    settings->scheme = starts_with(host, "http://") ? "http" : "https";
-    if (starts_with(host, "http://") || starts_with(host, "https://"))
-        host += strlen(settings->scheme) + strlen("://");
+    if (starts_with(host, "http://") || starts_with(host, "https://")) {
+        uses_tls = starts_with(host, "https://");
+        host = strchr(host, ':') + strlen("://");
+    }
+    settings->scheme = uses_tls ? "https" : "http";
     size = strspn(host, HOST_CHARACTERS ":[]");
     if (size == 0 || host[size + strspn(host + size, "/")]) /* unquoted: it may hold a password */
         return tarn__fail(err, TARN_ERR_INVALID,
@@ -97,6 +104,21 @@ static tarn_status read_place(s3_client *client, s3_settings *settings, tarn_err
     return settings->host ? TARN_OK : tarn__out_of_memory(err);
 }
 
+/* Other options of Hadoop's are ignored, but ignoring these would store data less safely. */
+static const char *encryption_option(const tarn_options *options)
+{
+    static const char *const names[] = {"encryption.algorithm", "server-side-encryption-algorithm"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *key;
+        const char *value = tarn__s3_option(options, names[i], &key);
+
+        if (value && *value)
+            return key;
+    }
+    return NULL;
+}
+
 static tarn_status read_settings(s3_client *client, s3_settings *settings, tarn_error *err)
 {
     const tarn_options *options = client->options;
@@ -104,6 +126,7 @@ static tarn_status read_settings(s3_client *client, s3_settings *settings, tarn_
     tarn_status status;
 
     *settings = (s3_settings){.connect_millis = 10000, .stall_millis = 60000, .retry_limit = 5};
+    settings->encryption_option = encryption_option(options);
     if (bundle && !(settings->ca_bundle = tarn__arena_strdup(&client->arena, bundle)))
         return tarn__out_of_memory(err);
     status = read_place(client, settings, err);

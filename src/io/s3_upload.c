@@ -202,7 +202,7 @@ tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_
                    ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN)
                    : status;
 
-    /* What is in the way may be our own first attempt. libcurl too sends again, without saying. */
+    /* What is in the way may be our own first attempt. */
     status = compare_stored(client, path, request.body, err);
     if (status == TARN_OK || status == TARN_ERR_EXISTS)
         return status;

@@ -76,6 +76,7 @@ def test_a_table_from_create_to_drop(lake):
     lake("check")
     lake("table", "drop", "shop.u")
     lake("scan", path, code=3)
+    assert "it is a bucket" in lake("scan", "s3://tarn/", code=2).err
     lake("check")
 
 
@@ -124,6 +125,21 @@ def test_a_commit_in_doubt_keeps_its_files(lake, proxy):
     assert len(lake.rows("shop.t")) == 30
 
 
+@pytest.mark.parametrize(("status", "code"), [(503, b"SlowDown"), (403, b"AccessDenied")])
+def test_a_commit_that_is_refused_after_a_lost_reply_counts(lake, proxy, status, code):
+    """libcurl sends again by itself, so the refusal is the only answer that tarn sees."""
+    fates, refusal = ["lose the reply"], (status, b"<Error><Code>%s</Code></Error>" % code)
+
+    def refuse(method, path):
+        if method == "PUT" and "/snapshot-" in path:
+            return fates.pop() if fates else refusal
+        return None
+
+    proxy.fault = refuse
+    lake("-o", "s3.retry.limit=0", "load", "shop.t", "-", stdin=EVENTS, code=None)
+    assert len(lake.rows("shop.t")) == 30
+
+
 def test_a_proxys_404_is_not_an_empty_table(lake, proxy):
     lake("load", "shop.t", "-", stdin=EVENTS)
     proxy.fault = lambda method, path: (404, b"<html>") if "snapshot" in path else None
@@ -143,6 +159,32 @@ def test_wrong_credentials_say_so(lake, option, message):
     error = lake("-o", option, "table", "show", "shop.t", code=1).err
     assert message in error
     assert "hunter2" not in error and lake.options["s3.secret-key"] not in error
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "message"),
+    [
+        (400, "AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region>", "region=eu-west-1"),
+        (403, "InvalidObjectState</Code>", "archived"),
+    ],
+)
+def test_a_refusal_names_its_cure(lake, proxy, status, error, message):
+    proxy.fault = lambda method, path: (status, f"<Error><Code>{error}</Error>".encode())
+    assert message in lake("table", "show", "shop.t", code=1).err
+
+
+def test_hadoops_options_for_tls_and_encryption_are_not_ignored(lake):
+    lake.options["s3.endpoint"] = lake.options["s3.endpoint"].removeprefix("http://")
+    assert "http://" in lake("-o", "s3.retry.limit=0", "scan", "shop.t", code=5).err
+    lake.options |= {"s3.connection.ssl.enabled": "false", "s3.encryption.algorithm": "SSE-KMS"}
+    assert "bucket's default" in lake("load", "shop.t", "-", stdin=EVENTS, code=1).err
+    assert lake.rows("shop.t") == []
+
+
+@pytest.mark.parametrize("place", ["tarn/a//b", "tarn/a/../b", "tarn/.", "me:hunter2@tarn/a", ""])
+def test_a_warehouse_that_cannot_work_is_refused_at_once(lake, place):
+    assert "hunter2" not in lake("--warehouse", f"s3://{place}", "db", "create", "x", code=2).err
+    assert lake.json("db", "list") == ["shop"]
 
 
 def test_a_missing_bucket_says_so(lake):
@@ -177,3 +219,4 @@ def test_credentials_from_variables_and_the_shared_file(lake):
     place["AWS_SHARED_CREDENTIALS_FILE"] = "credentials"
     assert "access key is unknown" in lake(*show, env=place, code=1).err
     lake(*show, env=place | {"AWS_PROFILE": "lake"})
+    assert "AWS_PROFILE 'pond'" in lake(*show, env=place | {"AWS_PROFILE": "pond"}, code=1).err
