@@ -6,6 +6,9 @@
 
 #define MAX_REMEMBERED_FIELDS 15
 
+/* A key takes over 100 bytes while it is built and sorted, so the limit on size is not enough. */
+#define MAX_KEYS 4000000
+
 tarn_status tarn_variant_builder_new(uint32_t flags, tarn_variant_builder **out, tarn_error *err)
 {
     tarn_variant_builder *builder;
@@ -62,6 +65,12 @@ static bool too_large(tarn_variant_builder *builder)
                               TARN_VARIANT_MAX_SIZE >> 20);
 }
 
+static bool too_many_keys(tarn_variant_builder *builder)
+{
+    return tarn__builder_fail(builder, TARN_ERR_LIMIT,
+                              "the Variant has more than the limit of %d keys", MAX_KEYS);
+}
+
 /* Buffers grow by doubling, so between these checks a position cannot pass 32 bits. */
 bool tarn__builder_grow(tarn_variant_builder *builder, tarn__buf *buf, size_t extra)
 {
@@ -86,6 +95,10 @@ uint32_t tarn__builder_intern_in_place(tarn_variant_builder *builder, size_t siz
         return number;
     if (keys->dictionary_bytes + keys->dictionary.size > TARN_VARIANT_MAX_SIZE) {
         too_large(builder);
+        return NO_KEY;
+    }
+    if (BUF_COUNT(&keys->dictionary, uint32_t) >= MAX_KEYS) {
+        too_many_keys(builder);
         return NO_KEY;
     }
     number = tarn__keys_add(keys, text, size);
@@ -205,6 +218,8 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
     uint32_t repeated;
     tarn_str key;
 
+    if (count > MAX_KEYS)
+        return too_many_keys(builder);
     if (!tarn__builder_reserve(builder, &builder->order, count * sizeof(uint32_t)))
         return false;
     if (!tarn__keys_sort(&builder->keys, object->members, &object->count,

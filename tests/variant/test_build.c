@@ -195,6 +195,19 @@ TEST(limit_on_depth)
                  TARN_ERR_LIMIT, "column 5001");
 }
 
+TEST(limit_on_keys)
+{
+    tarn_variant_builder *builder = new_builder(TARN_VARIANT_KEEP_LAST_KEY);
+
+    tarn_variant_begin_object(builder);
+    for (int i = 0; i <= 4000000; i++) {
+        tarn_variant_add_key(builder, "a", 1);
+        tarn_variant_add_null(builder);
+    }
+    tarn_variant_end(builder);
+    assert_build_fails(builder, TARN_ERR_LIMIT, "4000000 keys");
+}
+
 TEST(limit_on_size)
 {
     size_t most = TARN_VARIANT_MAX_SIZE - 5;
