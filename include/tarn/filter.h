@@ -89,7 +89,10 @@ TARN_API tarn_expr *tarn_expr_key(tarn_filter_builder *builder, tarn_expr *of, c
 TARN_API tarn_expr *tarn_expr_index(tarn_filter_builder *builder, tarn_expr *of, uint32_t index);
 /** The keys and indexes of a Variant path such as `$.items[0].sku`, applied to `of`. */
 TARN_API tarn_expr *tarn_expr_path(tarn_filter_builder *builder, tarn_expr *of, const char *path);
-/** `of::type`, where `type` is text such as "bigint". A value that does not cast is an error. */
+/**
+ * `of::type`, where `type` is text such as "bigint". A value that does not cast is an error. As in
+ * Spark, a bare "timestamp" is an instant; "timestamp_ntz" and Paimon's "TIMESTAMP(6)" are local.
+ */
 TARN_API tarn_expr *tarn_expr_cast(tarn_filter_builder *builder, tarn_expr *of, const char *type);
 /** As tarn_expr_cast(), but a value that does not cast is NULL. */
 TARN_API tarn_expr *tarn_expr_try_cast(tarn_filter_builder *builder, tarn_expr *of,

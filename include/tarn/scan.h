@@ -5,8 +5,14 @@
  *     options.select = "id, payload.user.id::bigint AS user";
  *     options.filter = filter;
  *     status = tarn_scan_table(table, &options, &scan, &err);
- *     while (status == TARN_OK && (status = tarn_scan_next(scan, &batch, &err)) == TARN_OK &&
- * batch) tarn_batch_free(batch); tarn_scan_free(scan);
+ *     while (status == TARN_OK) {
+ *         status = tarn_scan_next(scan, &batch, &err);
+ *         if (!batch)
+ *             break;
+ *         ...
+ *         tarn_batch_free(batch);
+ *     }
+ *     tarn_scan_free(scan);
  *
  * A scan reads only the bytes that its select list and filter need, on several threads. Rows come
  * in the order of the files and of the rows in them, however many threads there are, and only a few
@@ -137,7 +143,8 @@ TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_optio
                                           tarn_write_fn write, void *user, tarn_error *err);
 
 /**
- * The remaining rows as a stream of Arrow record batches, made without a copy.
+ * The remaining rows as a stream of Arrow record batches, made without a copy. The stream fails at
+ * a timestamp of nanoseconds outside the years 1677 to 2262, which Arrow cannot hold.
  *
  * Ownership: this takes the scan, even if it fails. The stream frees it when it is released; until
  *   then tarn_scan_get_stats() may still be called.

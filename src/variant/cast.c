@@ -201,15 +201,18 @@ static bool has_timestamp(const tarn_value *value)
 
 static bool to_date(const tarn_value *value, int32_t *out)
 {
+    int64_t days;
+
     if (value->kind == TARN_VALUE_STRING)
         return tarn__spark_parse_date(value->as.string, out);
     if (has_timestamp(value))
-        *out = (int32_t)floor_divide(value->as.timestamp.seconds, SECONDS_PER_DAY);
+        days = floor_divide(value->as.timestamp.seconds, SECONDS_PER_DAY);
     else if (value->kind == TARN_VALUE_DATE)
-        *out = value->as.date;
+        days = value->as.date;
     else
         return false;
-    return true;
+    *out = (int32_t)days;
+    return *out == days;
 }
 
 /* The nanoseconds in the last digit that a time or a timestamp keeps. */
@@ -269,8 +272,8 @@ static bool to_timestamp(const tarn_value *value, const tarn_type *type, tarn_ti
         return false;
     }
     out->nanos -= out->nanos % finest_nanos(type);
-    return tarn__timestamp_to_ticks(
-        *out, type->precision > 6 ? NANOS_PER_SECOND : MICROS_PER_SECOND, &ticks);
+    /* Spark's range, at every precision. */
+    return tarn__timestamp_to_ticks(*out, MICROS_PER_SECOND, &ticks);
 }
 
 static bool to_bytes(const tarn_value *value, tarn_bytes *out)

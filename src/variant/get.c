@@ -1,4 +1,5 @@
 /* variant_get: casts to any type, into a value, a builder or a column. */
+#include "base/calendar.h"
 #include "base/text.h"
 #include "types/value.h"
 #include "variant/builder.h"
@@ -140,10 +141,21 @@ static void add_members(const caster *c, tarn_variant_builder *builder, const ta
     tarn_variant_end(builder);
 }
 
+/* A Variant's nanoseconds span only the years 1677 to 2262. */
+static void add_far_timestamp(const caster *c, tarn_variant_builder *builder,
+                              const tarn_value *value)
+{
+    if (c->is_lenient && value->as.timestamp.nanos % NANOS_PER_MICRO)
+        tarn_variant_add_null(builder);
+    else
+        tarn_variant_add_value(builder, value);
+}
+
 static void add_cast(const caster *c, tarn_variant_builder *builder, const tarn_variant *variant,
                      const tarn_type *type)
 {
     tarn_value value;
+    int64_t ticks;
 
     if (builder->status != TARN_OK)
         return;
@@ -155,6 +167,9 @@ static void add_cast(const caster *c, tarn_variant_builder *builder, const tarn_
         builder->status = cast_leaf(c, variant, type, &value);
         if (value.kind == TARN_VALUE_NULL || value.kind == TARN_VALUE_BOOLEAN)
             tarn_variant_add_value(builder, &value);
+        else if (tarn__column_has_wide_ticks(type) &&
+                 !tarn__timestamp_to_ticks(value.as.timestamp, NANOS_PER_SECOND, &ticks))
+            add_far_timestamp(c, builder, &value);
         else
             tarn_variant_add_tagged(builder, &value, tarn__leaf_tag(type));
     }

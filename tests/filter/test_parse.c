@@ -190,6 +190,10 @@ TEST(the_builder_reports_its_first_failure_and_recovers)
                                          &filter, &test_error));
     assert_string_equal(tarn_filter_text(filter), "FALSE");
     tarn_filter_free(filter);
+    assert_ok(tarn_filter_builder_finish(
+        b, tarn_expr_cast(b, tarn_expr_column(b, "a"), "timestamp"), &filter, &test_error));
+    assert_string_equal(tarn_filter_text(filter), "a::TIMESTAMP(6) WITH LOCAL TIME ZONE");
+    tarn_filter_free(filter);
     tarn_filter_builder_free(b);
 }
 

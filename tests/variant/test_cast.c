@@ -75,11 +75,13 @@ static const char *respelled(const char *cell)
 
 static const tarn_type *spark_type(const char *name)
 {
-    if (starts_with(name, "timestamp"))
-        return type_of(strcmp(name, "timestamp") == 0 ? "TIMESTAMP_LTZ" : "TIMESTAMP");
-    if (starts_with(name, "struct"))
-        return type_of("ROW<a INT, b ARRAY<STRING>>");
-    return type_of(strcmp(name, "binary") == 0 ? "BYTES" : name);
+    tarn_type *type;
+    const tarn_type *kept;
+
+    assert_ok(tarn_variant_cast_type_parse(name, &type, &test_error));
+    kept = type_of(tarn__type_label(type).text);
+    tarn_type_free(type);
+    return kept;
 }
 
 TEST(cast_agrees_with_spark)
@@ -145,6 +147,18 @@ TEST(cast_of_the_types_that_spark_lacks)
         assert_ok(try_cast(variant_of("010000", cases[i][0]), cases[i][1], &json));
         assert_string_equal(json, cases[i][2]);
     }
+}
+
+TEST(cast_to_nanoseconds_reaches_every_year)
+{
+    tarn_variant times = parse("[\"9999-12-31 00:00:00.5\", \"9999-12-31 00:00:00.000000001\"]");
+    tarn_variant_builder *builder = new_builder(0);
+    const char *json;
+
+    assert_fails(try_cast(times, "ARRAY<TIMESTAMP(9)>", &json), TARN_ERR_TYPE, "cannot hold");
+    tarn_variant_add_cast(builder, &times, type_of("ARRAY<TIMESTAMP(9)>"), TARN_VARIANT_TRY);
+    assert_ok(tarn_variant_builder_finish(builder, &times, &test_error));
+    assert_string_equal(json_of(&times), "[\"9999-12-31T00:00:00.500\",null]");
 }
 
 TEST(cast_failures_show_the_value)
