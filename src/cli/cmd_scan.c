@@ -13,6 +13,8 @@
 
 /* A table is aligned a page at a time, so that its memory does not follow the rows. */
 #define ROWS_PER_PAGE 10000
+#define BYTES_PER_PAGE ((size_t)8 << 20)
+#define CELL_OVERHEAD 32
 
 typedef enum scan_format {
     FORMAT_TABLE,
@@ -147,12 +149,14 @@ typedef struct table_printer {
     size_t columns;
     bool *align_right;
     cli_grid grid;
-    size_t rows;
+    size_t rows; /* of this page */
+    size_t bytes;
 } table_printer;
 
 static void start_page(table_printer *table)
 {
     table->grid = (cli_grid){0};
+    table->rows = table->bytes = 0;
     for (size_t i = 0; i < table->columns; i++)
         cli_cell(&table->grid, "%s", tarn_field_name(tarn_type_field(table->type, i)));
 }
@@ -171,7 +175,7 @@ static tarn_status add_row(table_printer *table, const tarn_batch *batch, size_t
 {
     tarn_status status = TARN_OK;
 
-    if (table->rows && table->rows % ROWS_PER_PAGE == 0) {
+    if (table->rows == ROWS_PER_PAGE || table->bytes >= BYTES_PER_PAGE) {
         status = print_page(table, err);
         putchar('\n');
         start_page(table);
@@ -182,6 +186,7 @@ static tarn_status add_row(table_printer *table, const tarn_batch *batch, size_t
 
         status = tarn_column_text(tarn_batch_column(batch, i), row, &text, &size, err);
         cli_cell_text(&table->grid, text ? text : "NULL", text ? size : strlen("NULL"));
+        table->bytes += CELL_OVERHEAD + (text ? size : 0);
         tarn_free(text);
     }
     table->rows++;

@@ -70,7 +70,8 @@ static size_t width_of(const char *text)
     size_t size = strlen(text);
     size_t width = 0;
 
-    for (size_t at = 0; at < size;) {
+    /* Nothing wider is padded, so the rest of a long cell need not be measured. */
+    for (size_t at = 0; at < size && width <= MAX_PADDED_WIDTH;) {
         mbstate_t state = {0};
         wchar_t character;
         size_t length = mbrtowc(&character, text + at, size - at, &state);

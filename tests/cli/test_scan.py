@@ -313,6 +313,18 @@ def test_nanosecond_columns_hold_every_year(tarn):
     for i, time in enumerate(times):
         assert ids(tarn, "d.t", f"t = '{time}'") == ids(tarn, "d.t", f"t IN ('{time}')") == [i]
         assert ids(tarn, "d.t", f"t < '{time}'") == list(range(i))
+        assert ids(tarn, "d.t", f"t::timestamp_ltz(9) = '{time}Z'") == [i]
+
+
+def test_a_timestamp_past_the_last_date_does_not_wrap(tarn, tmp_path):
+    path = arrow_file(tmp_path, pa.array([0, 2**63 - 1], pa.timestamp("ms")))
+    assert ids(tarn, path, "TRY_CAST(x AS date) IS NULL") == [1]
+
+
+def test_a_page_of_a_table_ends_early_for_large_rows(tarn, tmp_path):
+    values = pa.DictionaryArray.from_arrays([0, 0, 1], ["a" * 2**22, "b"])
+    path = arrow_file(tmp_path, values, store_schema=False, write_statistics=False)
+    assert tarn("scan", path, "--select", "x").raw.endswith(b"a\n\nx\nb\n")
 
 
 @pytest.mark.parametrize("is_list", [False, True])

@@ -30,6 +30,16 @@ def test_encode_writes_no_raw_bytes_to_a_terminal(tarn):
     assert process.returncode == 0
 
 
+def test_control_characters_are_escaped_only_for_a_terminal(tarn):
+    (tarn.cwd / "v").write_bytes(encode(tarn, r'"\u009b\u202e"'))
+    assert tarn("variant", "decode", "v").out == '"\u009b\u202e"\n'
+    ours, theirs = pty.openpty()
+    with tarn.start("variant", "decode", "v", stdout=theirs):
+        assert os.read(ours, 100).startswith(rb'"\u009B\u202E"')
+    os.close(ours)
+    os.close(theirs)
+
+
 def test_decode_reverses_encode(tarn):
     variant = encode(tarn, DOCUMENT)
     (tarn.cwd / "v").write_bytes(variant)
