@@ -102,6 +102,13 @@ tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn
     return st;
 }
 
+tarn_status tarn__intents_sync(const tarn_catalog *catalog, tarn__arena *arena, tarn_error *err)
+{
+    const char *folder = tarn__arena_printf(arena, "%s/" INTENT_FOLDER, catalog->warehouse);
+
+    return folder ? tarn__io_sync_directory(catalog->io, folder, err) : tarn__out_of_memory(err);
+}
+
 /* ---- Reading ---- */
 
 /* TARN_ERR_CORRUPT unless the members name a table inside the warehouse. */

@@ -44,6 +44,9 @@ const char *tarn__intent_verb(intent_kind kind);
 tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn__arena *arena,
                                tarn_error *err);
 
+/* Make durable the markers' coming and going. */
+tarn_status tarn__intents_sync(const tarn_catalog *catalog, tarn__arena *arena, tarn_error *err);
+
 /*
  * Append to `found` the catalog's markers and trash that concern any of `names`, or all of them if
  * `count` is 0. Their strings are in `arena`.

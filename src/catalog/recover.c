@@ -225,6 +225,10 @@ static tarn_status recover_locked(sql_txn *txn, void *context, tarn_error *err)
         return st;
     if (*work->outcome != OUTCOME_PENDING)
         st = tarn__io_remove(work->catalog->io, work->marker->path, err);
+    /* Were it back after a power cut, it would undo a later drop's wish to keep the files. */
+    if (st == TARN_OK && work->marker->kind == INTENT_DROP && work->from.probe.is_table &&
+        work->has_marker)
+        st = tarn__intents_sync(work->catalog, &work->arena, err);
     work->is_done = st == TARN_OK;
     return st;
 }

@@ -169,7 +169,7 @@ static tarn_status run_if_same_table(sql_txn *txn, void *context, tarn_error *er
     return TARN_OK;
 }
 
-static tarn_status run_locked(locked_work *work, tarn_error *err)
+static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_error *err)
 {
     const tarn_table *table = work->table;
     tarn_status st;
@@ -177,6 +177,7 @@ static tarn_status run_locked(locked_work *work, tarn_error *err)
     /* Finding the table's own schema file shows that the warehouse is the right one. */
     work->write = (table_write){.catalog = table->catalog,
                                 .flags = TARN_FORCE,
+                                .progress = progress,
                                 .table.probe.name = {table->database, table->name}};
     st = tarn__table_write(&work->write, run_if_same_table, work, err);
     tarn__table_write_free(&work->write);
@@ -192,7 +193,7 @@ tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void
 {
     locked_work work = {.table = table, .fn = fn, .context = context};
 
-    return run_locked(&work, err);
+    return run_locked(&work, table->progress, err);
 }
 
 typedef struct reopening {
@@ -209,11 +210,16 @@ static tarn_status reopen(void *context, tarn_error *err)
                             err);
 }
 
-tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_table **out, tarn_error *err)
+tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_progress progress,
+                                       tarn_table **out, tarn_error *err)
 {
     reopening again = {table, out};
     locked_work work = {.table = table, .may_have_moved = true, .fn = reopen, .context = &again};
+    tarn_status st;
 
     *out = NULL;
-    return run_locked(&work, err);
+    st = run_locked(&work, progress, err);
+    if (*out)
+        (*out)->progress = progress;
+    return st;
 }

@@ -15,6 +15,7 @@ struct tarn_table {
     const char *name;
     const char *path; /* where the files are now, which an interrupted rename can change */
     tarn_schema *schema;
+    tarn_progress progress; /* of the writer whose own handle this is */
     tarn__arena arena;
 };
 
@@ -28,9 +29,11 @@ tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table
 /*
  * Finish or undo any interrupted change to the table, so that its directory will stay where it is,
  * and hand out a fresh handle. Call this before writing files into a table. TARN_ERR_NOT_FOUND if
- * the name has gone; TARN_ERR_CONFLICT if it now means another table.
+ * the name has gone; TARN_ERR_CONFLICT if it now means another table. `progress` can cancel a wait
+ * for a lock row, now and whenever the new handle is locked.
  */
-tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_table **out, tarn_error *err);
+tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_progress progress,
+                                       tarn_table **out, tarn_error *err);
 
 typedef tarn_status (*table_locked_fn)(void *context, tarn_error *err);
 

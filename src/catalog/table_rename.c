@@ -192,7 +192,7 @@ static tarn_status find_stale_files(table_rename *rename, const tarn__map *origi
     return st;
 }
 
-static tarn_status copy_files(table_rename *rename, const tarn_progress *progress, tarn_error *err)
+static tarn_status copy_files(table_rename *rename, tarn_error *err)
 {
     table_write *write = &rename->write;
     tarn__buf files = {0};
@@ -201,7 +201,7 @@ static tarn_status copy_files(table_rename *rename, const tarn_progress *progres
     tarn_status st =
         tarn__directory_files(write->catalog->io, write->table.path, &write->arena, &files, err);
 
-    tarn__progress_start(&meter, progress ? *progress : (tarn_progress){0}, "copying", "files",
+    tarn__progress_start(&meter, write->progress, "copying", "files",
                          BUF_COUNT(&files, const char *));
     for (size_t i = 0; st == TARN_OK && i < BUF_COUNT(&files, const char *); i++) {
         const char *file = BUF_ITEMS(&files, const char *)[i];
@@ -244,7 +244,7 @@ static tarn_status end_copy(sql_txn *txn, void *context, tarn_error *err)
     return rename_rows(txn, write, err);
 }
 
-static tarn_status copy_table(table_rename *rename, const tarn_progress *progress, tarn_error *err)
+static tarn_status copy_table(table_rename *rename, tarn_error *err)
 {
     table_write *write = &rename->write;
     tarn_status st = tarn__table_write(write, begin_copy, rename, err);
@@ -252,7 +252,7 @@ static tarn_status copy_table(table_rename *rename, const tarn_progress *progres
     if (st == TARN_OK && !rename->copy.path)
         return TARN_OK;
     if (st == TARN_OK)
-        st = copy_files(rename, progress, err);
+        st = copy_files(rename, err);
     if (st == TARN_ERR_COMMIT_UNKNOWN) /* of a file, and not of the rename */
         st = tarn__error_as(err, TARN_ERR_UNAVAILABLE);
     if (st == TARN_OK)
@@ -269,6 +269,7 @@ tarn_status tarn_table_rename(tarn_catalog *catalog, const char *database, const
     table_rename rename = {
         .write = {.catalog = catalog,
                   .flags = flags,
+                  .progress = progress ? *progress : (tarn_progress){0},
                   .table.probe.name = {database, name},
                   .target.probe = {.name = {new_database, new_name}, .source = {database, name}}}};
     tarn_status st = tarn__table_write_check(&rename.write, TARN_IF_EXISTS | TARN_COPY, err);
@@ -280,7 +281,7 @@ tarn_status tarn_table_rename(tarn_catalog *catalog, const char *database, const
     if (!catalog->is_object_store)
         st = tarn__table_write(&rename.write, move_table, &rename.write, err);
     else if (flags & TARN_COPY)
-        st = copy_table(&rename, progress, err);
+        st = copy_table(&rename, err);
     else
         st = tarn__fail(err, TARN_ERR_UNSUPPORTED,
                         "table %s.%s is on an object store, which cannot rename a directory: stop "

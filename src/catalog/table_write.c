@@ -228,8 +228,10 @@ tarn_status tarn__table_write_check(const table_write *write, uint32_t allowed, 
 
 tarn_status tarn__table_write(table_write *write, sql_body body, void *context, tarn_error *err)
 {
-    catalog_write locks = {
-        {write->table.probe.name, write->target.probe.name}, write->needs, write->flags};
+    catalog_write locks = {{write->table.probe.name, write->target.probe.name},
+                           write->needs,
+                           write->flags,
+                           write->progress};
     table_call call = {write, body, context};
     tarn_status st;
 

@@ -21,6 +21,7 @@ typedef struct table_write {
     tarn_catalog *catalog;
     uint32_t flags;
     unsigned needs;
+    tarn_progress progress; /* can cancel a wait for a lock row */
     table_place table;
     table_place target; /* of a rename */
 

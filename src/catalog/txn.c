@@ -4,12 +4,17 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/map.h"
+#include "base/progress.h"
 #include "catalog/lock_row.h"
 
 #define STRIPE_COUNT 64
 #define FIRST_SLEEP_MS 2
+
+/* A shorter wait is not reported, and a longer one is, this often. */
+#define REPORT_MS 100
 
 /* Keeps deadlines from overflowing: about 35 years. */
 #define MAX_WAIT_MS ((int64_t)1 << 40)
@@ -20,6 +25,7 @@ typedef struct locked_call {
     sql_body body;
     void *context;
     bool has_begun;
+    tarn_progress progress;
 
     sql_lock locks[2];
     size_t lock_count;
@@ -197,6 +203,28 @@ static tarn_status watch_row(locked_call *call, size_t index, int64_t *wait, tar
     return st == TARN_ERR_COMMIT_UNKNOWN ? TARN_OK : st; /* the next attempt will tell */
 }
 
+static tarn_status report_wait(const locked_call *call, tarn_error *err)
+{
+    int64_t waited = tarn__steady_millis() - call->started;
+    progress_meter meter;
+
+    if (waited < REPORT_MS)
+        return TARN_OK;
+    tarn__progress_start(&meter, call->progress, "waiting for a lock", "seconds", 0);
+    return tarn__progress_add(&meter, (uint64_t)waited / 1000, err);
+}
+
+static tarn_status sleep_unless_cancelled(const locked_call *call, int64_t millis, tarn_error *err)
+{
+    tarn_status st = TARN_OK;
+
+    for (; st == TARN_OK && millis > 0; millis -= REPORT_MS) {
+        tarn__sleep_millis(MIN_OF(millis, REPORT_MS));
+        st = report_wait(call, err);
+    }
+    return st;
+}
+
 /* With nothing held: wait until another attempt is worthwhile, or give up. */
 static tarn_status wait_for_rows(locked_call *call, unsigned attempt, bool *is_last,
                                  tarn_error *err)
@@ -216,8 +244,7 @@ static tarn_status wait_for_rows(locked_call *call, unsigned attempt, bool *is_l
         if (is_late)
             return time_out(call, i, err);
         wait = wait < time_left(call) ? wait : time_left(call);
-        tarn__sleep_millis(sleep < wait ? sleep : wait);
-        return TARN_OK;
+        return sleep_unless_cancelled(call, MIN_OF(sleep, wait), err);
     }
     if (*is_last)
         return time_out(call, 0, err);
@@ -283,6 +310,7 @@ tarn_status tarn__catalog_write(tarn_catalog *catalog, const catalog_write *writ
     bool is_last = false;
     tarn_status st;
 
+    call.progress = write->progress;
     call.lock_count = write->names[1].database ? 2 : 1;
     for (size_t i = 0; i < call.lock_count; i++)
         call.locks[i] = (sql_lock){write->names[i].database, write->names[i].name, false};

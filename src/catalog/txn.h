@@ -14,9 +14,10 @@
 #include "catalog/catalog.h"
 
 typedef struct catalog_write {
-    object_name names[2]; /* the second is zeroed unless there are two */
-    unsigned needs;       /* as in sql_write */
-    uint32_t flags;       /* with TARN_IF_EXISTS, a catalog that does not exist is no failure */
+    object_name names[2];   /* the second is zeroed unless there are two */
+    unsigned needs;         /* as in sql_write */
+    uint32_t flags;         /* with TARN_IF_EXISTS, a catalog that does not exist is no failure */
+    tarn_progress progress; /* hears of a wait for a lock row, and can cancel it */
 } catalog_write;
 
 /*

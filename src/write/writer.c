@@ -22,7 +22,7 @@ static tarn_status explain_missing_file(const tarn_writer *writer, tarn_error *e
 {
     tarn_table *table = NULL;
     tarn_error reason;
-    tarn_status st = tarn__table_open_for_write(writer->table, &table, &reason);
+    tarn_status st = tarn__table_open_for_write(writer->table, writer->progress, &table, &reason);
 
     tarn_table_free(table);
     if (st != TARN_ERR_NOT_FOUND && st != TARN_ERR_CONFLICT)
@@ -103,6 +103,7 @@ static tarn_status hand_over(tarn_writer *writer, tarn_status st, tarn_writer **
 tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_options *options,
                              tarn_writer **out, tarn_error *err)
 {
+    tarn_write_options known;
     tarn_writer *writer;
     tarn_status st;
 
@@ -113,7 +114,9 @@ tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_options *
     writer = calloc(1, sizeof *writer);
     if (!writer)
         return tarn__out_of_memory(err);
-    st = tarn__table_open_for_write(table, &writer->table, err);
+    st = tarn__copy_sized(&known, sizeof known, options, err);
+    if (st == TARN_OK)
+        st = tarn__table_open_for_write(table, known.progress, &writer->table, err);
     if (st != TARN_OK)
         return hand_over(writer, st, out);
     writer->io = writer->table->io;

@@ -2,6 +2,7 @@
 #include <tarn/lock.h>
 
 #include "catalog/lock_row.h"
+#include "catalog/table.h"
 #include "support/catalogs.h"
 
 #define E (&test_error)
@@ -55,6 +56,45 @@ TEST_BACKENDS(a_held_row_blocks_every_change_to_its_name)
     assert_ok(make_view(site->catalog, "d", "other"));
     assert_ok(make_view(site_again(site, "lock.enabled=false")->catalog, "d", "x"));
     assert_int_equal(lock_count(db), 2);
+}
+
+static bool stop(void *user, const tarn_progress_report *report)
+{
+    (void)user;
+    (void)report;
+    return false;
+}
+
+static tarn_status never_called(void *context, tarn_error *err)
+{
+    (void)context;
+    return tarn_error_set(err, TARN_ERR_BACKEND, "the lock was taken");
+}
+
+static void free_table(void *table)
+{
+    tarn_table_free(table);
+}
+
+TEST(a_wait_for_a_row_can_be_cancelled)
+{
+    tarn_progress progress = {stop, NULL};
+    tarn_table *writers = NULL;
+    test_db db;
+
+    test_db_create(&db, TEST_SQLITE);
+    tarn_catalog *catalog = site_new(&db, "lock.enabled=true;lock-acquire-timeout=20s")->catalog;
+    assert_ok(make_table(catalog, "d", "t"));
+    const tarn_table *table = table_of(catalog, "d", "t");
+    assert_ok(tarn__table_open_for_write(table, (tarn_progress){0}, &writers, E));
+    test_defer(free_table, writers);
+    writers->progress = progress;
+    hold_lock(&db, "jdbc.d.t", 3, 480);
+    assert_fails(tarn__table_locked(writers, never_called, NULL, E), TARN_ERR_CANCELLED, "lock");
+    assert_fails(tarn__table_open_for_write(table, progress, &writers, E), TARN_ERR_CANCELLED,
+                 "lock");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "u", 0, &progress, E),
+                 TARN_ERR_CANCELLED, "lock");
 }
 
 TEST_BACKENDS(c8_a_live_lock_from_another_time_zone_is_not_broken)

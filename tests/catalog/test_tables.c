@@ -264,7 +264,7 @@ TEST_BACKENDS(locked_work_runs_only_for_the_same_table)
     assert_ok(add_column(catalog, "d", "t", "x INT"));
     assert_ok(tarn__table_locked(table, count_call, &calls, E));
     assert_fails(tarn__table_locked(table, count_call, &calls, E), TARN_ERR_EXISTS, "second call");
-    assert_ok(tarn__table_open_for_write(table, &fresh, E));
+    assert_ok(tarn__table_open_for_write(table, (tarn_progress){0}, &fresh, E));
     assert_int_equal(tarn_schema_id(tarn_table_schema(fresh)), 1);
     tarn_table_free(fresh);
 
@@ -272,7 +272,8 @@ TEST_BACKENDS(locked_work_runs_only_for_the_same_table)
     assert_fails(tarn__table_locked(table, count_call, &calls, E), TARN_ERR_NOT_FOUND, "d.t");
     assert_ok(make_table_with(catalog, "t", "another=table", 0));
     assert_fails(tarn__table_locked(table, count_call, &calls, E), TARN_ERR_CONFLICT, "replaced");
-    assert_fails(tarn__table_open_for_write(table, &fresh, E), TARN_ERR_CONFLICT, "replaced");
+    assert_fails(tarn__table_open_for_write(table, (tarn_progress){0}, &fresh, E),
+                 TARN_ERR_CONFLICT, "replaced");
     assert_int_equal(calls, 2);
 }
 

@@ -100,7 +100,7 @@ TEST(a_read_follows_an_interrupted_rename_and_a_write_undoes_it)
     assert_string_equal(tarn_table_path(table), site_path(site, "e.db/u"));
     assert_int_equal(test_hash_tree(site->warehouse), before);
 
-    assert_ok(tarn__table_open_for_write(table, &fresh, E));
+    assert_ok(tarn__table_open_for_write(table, (tarn_progress){0}, &fresh, E));
     assert_string_equal(tarn_table_path(fresh), site_path(site, "d.db/t"));
     assert_ok(tarn__table_locked(fresh, do_nothing, NULL, E));
     assert_fails(tarn__table_locked(table, do_nothing, NULL, E), TARN_ERR_CONFLICT, "moved");

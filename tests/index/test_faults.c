@@ -183,6 +183,61 @@ TEST_DIALECTS(indexing_survives_a_failure_of_every_statement)
     }
 }
 
+TEST(indexing_survives_a_disk_that_fills_at_every_page)
+{
+    lake *l = stale_lake(NULL);
+    test_backend *backend = new_backend(l);
+    lake *faulty = lake_again(l, (lake_setup){.backend = &backend->backend});
+    const char *keys = "";
+    int failures = 0;
+    tarn_status st;
+
+    for (unsigned i = 0; i < 200; i++)
+        keys = test_format("%s,\"k%u\":\"%x\"", keys, i, i * 2654435761U);
+    lake_append(l, test_format("{\"v\":5%s}", keys), NULL);
+    backend->max_pages = (long)test_db_integer(&l->db, "PRAGMA page_count");
+    for (; (st = tarn_index_update(faulty->table, &DEEP, NULL, &test_error)) != TARN_OK;
+         failures++) {
+        assert_fails(st, TARN_ERR_IO, "full");
+        assert_planned(l, FILTER, "2 3");
+        assert_ok(tarn__index_check(l->table, &test_error));
+        backend->max_pages++;
+    }
+    assert_true(failures > 0);
+    assert_planned(l, FILTER, "2 3");
+    assert_int_equal(lake_count_rows(l, "tarn_files"), 3);
+}
+
+static bool stop_at_count(void *user, const tarn_progress_report *report)
+{
+    (void)report;
+    return (*(int *)user)-- > 0;
+}
+
+TEST(indexing_with_short_reads_can_be_cancelled_at_every_report)
+{
+    lake *l = stale_lake(NULL);
+    faulty_io *io = faulty_io_new();
+    lake *faulty = lake_again(l, (lake_setup){.io = io->io});
+    int64_t generation = start_sweep(l);
+    tarn_index_options options = DEEP;
+    tarn_status st = TARN_ERR_CANCELLED;
+    int reports = 0;
+    int left;
+
+    io->is_choppy = true;
+    options.progress = (tarn_progress){stop_at_count, &left};
+    for (; st == TARN_ERR_CANCELLED; reports++) {
+        check_and_restore(l, generation);
+        left = reports;
+        st = tarn_index_update(faulty->table, &options, NULL, &test_error);
+    }
+    assert_ok(st);
+    assert_true(reports > 1);
+    assert_int_equal(lake_index(l, true).files_indexed, 0);
+    check_and_restore(l, generation);
+}
+
 TEST(planning_does_without_an_index_that_fails)
 {
     lake *l = stale_lake(NULL);

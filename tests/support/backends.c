@@ -278,6 +278,16 @@ static tarn_status wrapped_open(void *user, const tarn_backend_config *config, v
     return st;
 }
 
+static void limit_pages(const wrapped_connection *conn)
+{
+    char sql[64];
+    tarn_sql_statement pragma = {.sql = sql, .flags = TARN_SQL_ONCE};
+    tarn_sql_batch batch = {sizeof batch, &pragma, 1};
+
+    (void)snprintf(sql, sizeof sql, "PRAGMA max_page_count = %ld", conn->wrapper->max_pages);
+    assert_ok(conn->wrapper->inner->run(conn->inner, &batch, &test_error));
+}
+
 static tarn_status wrapped_run(void *connection, tarn_sql_batch *batch, tarn_error *err)
 {
     wrapped_connection *conn = connection;
@@ -286,6 +296,8 @@ static tarn_status wrapped_run(void *connection, tarn_sql_batch *batch, tarn_err
     size_t failing = take_steps(wrapper, count);
 
     wrapper->batches++;
+    if (wrapper->max_pages)
+        limit_pages(conn);
     if (failing == count)
         return wrapper->inner->run(conn->inner, batch, err);
 

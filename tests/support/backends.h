@@ -97,6 +97,7 @@ typedef struct test_backend {
     const tarn_backend *inner;
     test_sql_failure failure;
     long fail_at;         /* counted from 1; 0 for never */
+    long max_pages;       /* if not 0, a SQLite file can grow no larger, as on a full disk */
     _Atomic long steps;   /* since the last test_backend_arm() */
     _Atomic long batches; /* likewise: round trips on PostgreSQL */
     _Atomic bool fired;   /* whether step `fail_at` was reached */
