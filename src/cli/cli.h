@@ -100,8 +100,8 @@ tarn_status cli_exclusive(const cli_call *call, const char *flag, const char *ot
 tarn_status cli_options(cli_call *call, const tarn_options **out, tarn_error *err);
 tarn_status cli_catalog(cli_call *call, tarn_catalog **out, tarn_error *err);
 
-/* Refuse `~/lake` and `$HOME/lake`, which would make a folder of that name. Accepts NULL. */
-tarn_status cli_check_expanded(const char *what, const char *location, tarn_error *err);
+/* Refuse `~/lake`, `$HOME/lake` and `lake\r`, which would make a file so named. Accepts NULL. */
+tarn_status cli_check_location(const char *what, const char *location, tarn_error *err);
 
 /* ---- Output (output.c) ---- */
 

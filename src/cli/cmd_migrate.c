@@ -227,7 +227,7 @@ static tarn_status open_target(cli_call *call, tarn_catalog **out, tarn_error *e
     config.on_warning = print_warning;
     if (!config.uri)
         return cli_fail(err, TARN_ERR_INVALID, "say where to copy to, with --to-uri URI");
-    tarn_status status = cli_check_expanded("target's URI", config.uri, err);
+    tarn_status status = cli_check_location("target's URI", config.uri, err);
 
     if (status == TARN_OK)
         status = target_options(call, &options, err);

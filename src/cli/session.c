@@ -145,11 +145,14 @@ static tarn_status add_defaults(tarn_options *options, tarn_error *err)
     return tarn_options_set(options, "warehouse", DEFAULT_WAREHOUSE, err);
 }
 
-tarn_status cli_check_expanded(const char *what, const char *location, tarn_error *err)
+tarn_status cli_check_location(const char *what, const char *location, tarn_error *err)
 {
     static const char *const schemes[] = {"jdbc:", "sqlite:", "file:", "//"};
     const char *path = location ? location : "";
 
+    if (*path && (strchr(" \t\r\n", *path) || strchr(" \t\r\n", path[strlen(path) - 1])))
+        return cli_fail(err, TARN_ERR_INVALID, "the %s starts or ends with a blank or a line end",
+                        what);
     for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++)
         if (strncasecmp(path, schemes[i], strlen(schemes[i])) == 0)
             path += strlen(schemes[i]);
@@ -180,9 +183,9 @@ static tarn_status gather_options(const cli_call *call, tarn_options *options, t
     if (status == TARN_OK)
         status = add_flag(call, options, "warehouse", err);
     if (status == TARN_OK)
-        status = cli_check_expanded("URI", tarn_options_get(options, "uri"), err);
+        status = cli_check_location("URI", tarn_options_get(options, "uri"), err);
     if (status == TARN_OK)
-        status = cli_check_expanded("warehouse", tarn_options_get(options, "warehouse"), err);
+        status = cli_check_location("warehouse", tarn_options_get(options, "warehouse"), err);
     return status != TARN_OK ? status : add_defaults(options, err);
 }
 

@@ -118,6 +118,23 @@ static tarn_status check_adaptive(const tarn_options *options, tarn_error *err)
     return st;
 }
 
+/* The option that `key` would be but for its letter case, or NULL. */
+static const char *miscased_option(const char *key)
+{
+    static const char *const others[] = {
+        "bucket",      "bucket-key",     "file.compression", "partition",
+        "primary-key", "sequence.field", OPTION_SHREDDING,   OPTION_SHREDDING_ALIAS};
+
+    for (size_t i = 0; i < COUNT_OF(typed_options) + COUNT_OF(others); i++) {
+        const char *known =
+            i < COUNT_OF(others) ? others[i] : typed_options[i - COUNT_OF(others)].key;
+
+        if (tarn__equal_fold(str_of(key), known))
+            return strcmp(key, known) != 0 ? known : NULL;
+    }
+    return NULL;
+}
+
 tarn_status tarn__schema_check_option_values(const tarn_schema *draft, const tarn_schema *old,
                                              tarn_error *err)
 {
@@ -136,6 +153,10 @@ tarn_status tarn__schema_check_option_values(const tarn_schema *draft, const tar
         /* `bucket = 4` would be stored, and never read. */
         if (tarn__trim(str_of(key)).size != strlen(key))
             return tarn__fail(err, TARN_ERR_INVALID, "option '%s' has blanks around its key", key);
+        if (miscased_option(key))
+            return tarn__fail(err, TARN_ERR_INVALID,
+                              "option '%s' would be ignored, as case matters; did you mean '%s'?",
+                              key, miscased_option(key));
     }
     for (size_t i = 0; st == TARN_OK && i < COUNT_OF(typed_options); i++) {
         const char *value = tarn_options_get(draft->options, typed_options[i].key);

@@ -10,10 +10,43 @@
 /* How much of the text a message quotes. */
 #define EXCERPT_SIZE 24
 
-static bool is_word_byte(char c)
+/* The character at `at` if it is U+2000 to U+203F, as its last byte less 0x80; otherwise -1. */
+static int punctuation_at(const char *at, const char *end)
 {
-    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_' || c == '$' ||
-           (unsigned char)c >= 0x80;
+    return end - at >= 3 && memcmp(at, "\xE2\x80", 2) == 0 ? (unsigned char)at[2] - 0x80 : -1;
+}
+
+/*
+ * The size of the blank at `at`, or 0. Text from an editor or a web page has byte-order marks and
+ * no-break spaces, which would otherwise join a name unseen.
+ */
+static size_t blank_size(const char *at, const char *end)
+{
+    static const char *const blanks[] = {"\xC2\xA0", "\xE3\x80\x80", "\xEF\xBB\xBF"};
+
+    if ((unsigned char)*at < 0x80)
+        return ascii_is_space(*at);
+    for (size_t i = 0; i < COUNT_OF(blanks); i++)
+        if ((size_t)(end - at) >= strlen(blanks[i]) &&
+            memcmp(at, blanks[i], strlen(blanks[i])) == 0)
+            return strlen(blanks[i]);
+    int mark = punctuation_at(at, end);
+
+    return (mark >= 0 && mark <= 0x0B) || mark == 0x28 || mark == 0x29 || mark == 0x2F ? 3 : 0;
+}
+
+static bool is_curly_quote(const char *at, const char *end)
+{
+    return punctuation_at(at, end) >= 0x18 && punctuation_at(at, end) <= 0x1F;
+}
+
+static const char *word_end(const char *at, const char *end)
+{
+    while (at < end &&
+           (ascii_is_letter(*at) || ascii_is_digit(*at) || *at == '_' || *at == '$' ||
+            ((unsigned char)*at >= 0x80 && !blank_size(at, end) && !is_curly_quote(at, end))))
+        at++;
+    return at;
 }
 
 bool tarn__cursor_open(text_cursor *cursor, tarn__arena *arena, const char *subject,
@@ -59,7 +92,8 @@ bool tarn__cursor_fail(text_cursor *cursor, const char *format, ...)
 
 bool tarn__cursor_expected(text_cursor *cursor, const char *what)
 {
-    return tarn__cursor_fail(cursor, "expected %s", what);
+    return tarn__cursor_fail(cursor, "expected %s%s", what,
+                             is_curly_quote(cursor->at, cursor->end) ? ", not a curly quote" : "");
 }
 
 bool tarn__cursor_out_of_memory(text_cursor *cursor)
@@ -70,9 +104,13 @@ bool tarn__cursor_out_of_memory(text_cursor *cursor)
 
 char tarn__cursor_peek(text_cursor *cursor)
 {
-    for (; cursor->at < cursor->end; cursor->at++)
-        if (!ascii_is_space(*cursor->at))
+    while (cursor->at < cursor->end) {
+        size_t blank = blank_size(cursor->at, cursor->end);
+
+        if (blank == 0)
             return *cursor->at;
+        cursor->at += blank;
+    }
     return '\0';
 }
 
@@ -87,11 +125,7 @@ bool tarn__cursor_accept(text_cursor *cursor, char mark)
 tarn_str tarn__cursor_word(text_cursor *cursor)
 {
     tarn__cursor_peek(cursor);
-    const char *end = cursor->at;
-
-    while (end < cursor->end && is_word_byte(*end))
-        end++;
-    return (tarn_str){cursor->at, (size_t)(end - cursor->at)};
+    return (tarn_str){cursor->at, (size_t)(word_end(cursor->at, cursor->end) - cursor->at)};
 }
 
 bool tarn__cursor_accept_word(text_cursor *cursor, const char *keyword)
@@ -121,11 +155,7 @@ bool tarn__cursor_expect_end(text_cursor *cursor, const char *otherwise)
 
 bool tarn__is_bare_column_name(const char *text)
 {
-    if (*text == '\0' || ascii_is_digit(*text))
-        return false;
-    while (is_word_byte(*text))
-        text++;
-    return *text == '\0';
+    return *text != '\0' && !ascii_is_digit(*text) && *word_end(text, text + strlen(text)) == '\0';
 }
 
 const char *tarn__cursor_quoted(text_cursor *cursor)

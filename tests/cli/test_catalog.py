@@ -227,6 +227,8 @@ def test_bad_input_names_the_cause_and_changes_nothing(shop):
         ((*create, "a INT, PRIMARY KEY (a)"), 2, "--primary-key"),
         ((*create, "a INT", "--option", "file.format = orc"), 2, "file.format"),
         ((*create, "a INT", "--option", "bucket\t=2"), 2, "blanks around its key"),
+        ((*create, "a INT", "--option", "Bucket=2"), 2, "did you mean 'bucket'?"),
+        ((*alter, "--set", "variant.infershreddingschema=true"), 2, "case matters"),
         ((*alter, "--move-column", "id=middle"), 2, "first, last"),
         (("table", "rename", "shop.t", "nowhere.t"), 3, "Database nowhere does not exist."),
         (("view", "rename", "shop.v", "nowhere.v"), 3, "Database nowhere does not exist."),

@@ -53,6 +53,8 @@ def test_every_command_has_help_with_an_example_that_parses(bare):
         (["--uri=", "db", "list"], "--uri is empty"),
         (["--uri=sqlite:~/a.db", "db", "create", "a"], "only a shell expands"),
         (["-o", "warehouse=$HOME/w", "db", "create", "a"], "only a shell expands"),
+        (["--uri=a.db\r", "db", "create", "a"], "a line end"),
+        (["-o", "uri = a.db", "db", "create", "a"], "a blank"),
         (["migrate", "copy", "--to-uri=~/a.db"], "only a shell expands"),
         (["migrate", "copy", "--to-uri=a.db", "--to-catalog-key="], "is empty"),
         (["db", "create", "a\x9b"], "control character"),

@@ -82,11 +82,11 @@ TEST(a_bad_shredding_option_is_refused_when_it_is_set)
 
     for (size_t k = 0; k < COUNT_OF(keys); k++) {
         for (size_t v = 0; v < COUNT_OF(values); v++) {
-            assert_fails(try_create(columns, test_format("%s=%s", keys[k], values[v]), NULL),
-                         TARN_ERR_INVALID, keys[k]);
-            assert_fails(
-                try_alter(schema, test_format("set %s %s", keys[k], values[v]), true, NULL),
-                TARN_ERR_INVALID, keys[k]);
+            const char *option = test_format("%s=%s", keys[k], values[v]);
+            const char *change = test_format("set %s %s", keys[k], values[v]);
+
+            assert_fails(try_create(columns, option, NULL), TARN_ERR_INVALID, keys[k]);
+            assert_fails(try_alter(schema, change, true, NULL), TARN_ERR_INVALID, keys[k]);
         }
     }
 }

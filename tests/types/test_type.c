@@ -43,6 +43,19 @@ static const char *repeated(const char *before, const char *middle, const char *
     return result;
 }
 
+TEST(pasted_text_puts_nothing_unseen_into_a_bare_name)
+{
+    const char *quoted = "ROW<`a\u00A0` INT, `\u201Cb` INT, é INT>";
+    tarn_type *type = NULL;
+
+    assert_string_equal(printed(tarn_type_to_sql, made(tarn_type_parse_columns,
+                                                       "\uFEFFa\u00A0INT,\r\n\u3000b\u200B INT")),
+                        "ROW<a INT, b INT> NOT NULL");
+    assert_string_equal(printed(tarn_type_to_sql, made(tarn_type_parse, quoted)), quoted);
+    assert_fails(tarn_type_parse_columns("\u201Cid\u201D INT", &type, &test_error),
+                 TARN_ERR_INVALID, "not a curly quote");
+}
+
 TEST(types_print_as_paimon_spells_them_and_survive_json)
 {
     static const char *const cases[][2] = {
