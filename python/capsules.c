@@ -1,6 +1,6 @@
 /*
- * The extension module that libtarn is linked into. Python calls the library through ctypes; only
- * Arrow's capsules are made here, since their destructors run where Python code must not.
+ * The extension module that libtarn is linked into. Python calls the library through ctypes; here
+ * is only what Python code cannot do: Arrow's capsules, and catching every exception of a callback.
  */
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
@@ -12,17 +12,93 @@
 #define STREAM_NAME "arrow_array_stream"
 #define SCHEMA_NAME "arrow_schema"
 
+/* CPython has exported this since 3.4, though not as part of the limited API. */
+extern int PyGILState_Check(void);
+
+/*
+ * A stream waits for the scan's threads, and one may need the GIL for a credentials callback. Some
+ * consumers, such as Polars, read with the GIL held, and others on threads that never have it.
+ */
+typedef struct held_gil {
+    PyGILState_STATE state;
+    PyThreadState *thread; /* NULL if it was not held */
+} held_gil;
+
+static held_gil let_go_of_gil(void)
+{
+    held_gil gil = {0};
+
+    /* Once there has been a subinterpreter the check always says yes, so make sure of it. */
+    if (Py_IsInitialized() && PyGILState_Check()) {
+        gil.state = PyGILState_Ensure();
+        gil.thread = PyEval_SaveThread();
+    }
+    return gil;
+}
+
+static void take_back_gil(held_gil gil)
+{
+    if (gil.thread) {
+        PyEval_RestoreThread(gil.thread);
+        PyGILState_Release(gil.state);
+    }
+}
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
+{
+    struct ArrowArrayStream *inner = stream->private_data;
+
+    return inner->get_schema(inner, out);
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
+{
+    struct ArrowArrayStream *inner = stream->private_data;
+    held_gil gil = let_go_of_gil();
+    int code = inner->get_next(inner, out);
+
+    take_back_gil(gil);
+    return code;
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream)
+{
+    struct ArrowArrayStream *inner = stream->private_data;
+
+    return inner->get_last_error(inner);
+}
+
+static void release_stream(struct ArrowArrayStream *stream)
+{
+    struct ArrowArrayStream *inner = stream->private_data;
+    held_gil gil = let_go_of_gil();
+
+    inner->release(inner);
+    take_back_gil(gil);
+    free(inner);
+    stream->release = NULL;
+}
+
+static PyObject *without_gil(PyObject *module, PyObject *capsule)
+{
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, STREAM_NAME);
+    struct ArrowArrayStream *inner = stream ? malloc(sizeof *inner) : NULL;
+
+    (void)module;
+    if (!inner)
+        return stream ? PyErr_NoMemory() : NULL;
+    *inner = *stream;
+    *stream =
+        (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, inner};
+    return Py_NewRef(capsule);
+}
+
 static void destroy_stream(PyObject *capsule)
 {
     struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, STREAM_NAME);
 
-    if (stream && stream->release) {
-        /* Releasing waits for the scan's threads, and one may be in a Python callback. */
-        PyThreadState *state = PyEval_SaveThread();
-
+    if (stream && stream->release)
         stream->release(stream);
-        PyEval_RestoreThread(state);
-    }
     free(stream);
 }
 
@@ -72,6 +148,31 @@ static PyObject *address(PyObject *module, PyObject *arguments)
     return pointer ? PyLong_FromVoidPtr(pointer) : NULL;
 }
 
+/* A `try` would not do: a pending Ctrl-C is raised as a function starts, before its first line. */
+static PyObject *guard(PyObject *module, PyObject *arguments)
+{
+    PyObject *raised = PyTuple_GetItem(arguments, 0);
+    PyObject *fallback = raised ? PyTuple_GetItem(arguments, 1) : NULL;
+    PyObject *function = fallback ? PyTuple_GetItem(arguments, 2) : NULL;
+    PyObject *rest = function ? PyTuple_GetSlice(arguments, 3, PyTuple_Size(arguments)) : NULL;
+    PyObject *result = rest ? PyObject_CallObject(function, rest) : NULL;
+    PyObject *type, *failure, *traceback;
+
+    (void)module;
+    Py_XDECREF(rest);
+    if (result || !function)
+        return result;
+    PyErr_Fetch(&type, &failure, &traceback);
+    PyErr_NormalizeException(&type, &failure, &traceback);
+    if ((traceback && PyException_SetTraceback(failure, traceback) != 0) ||
+        PyList_Append(raised, failure) != 0)
+        PyErr_Clear(); /* the fallback still stops the call */
+    Py_XDECREF(type);
+    Py_XDECREF(failure);
+    Py_XDECREF(traceback);
+    return Py_NewRef(fallback);
+}
+
 PyMODINIT_FUNC PyInit__libtarn(void);
 
 PyMODINIT_FUNC PyInit__libtarn(void)
@@ -80,6 +181,8 @@ PyMODINIT_FUNC PyInit__libtarn(void)
         {"new_stream", new_stream, METH_NOARGS, "A capsule with an ArrowArrayStream to fill."},
         {"new_schema", new_schema, METH_NOARGS, "A capsule with an ArrowSchema to fill."},
         {"address", address, METH_VARARGS, "The pointer in a capsule that has this name."},
+        {"without_gil", without_gil, METH_O, "Make a filled stream release the GIL as it waits."},
+        {"guard", guard, METH_VARARGS, "Call a function; if it raises, note that and fall back."},
         {0},
     };
     static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "tarn._libtarn",

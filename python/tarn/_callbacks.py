@@ -1,14 +1,14 @@
 """Python functions that the library calls. No exception may pass through C."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import c_void_p
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from typing import Any
 
-from tarn import _native, _structs, errors
+from tarn import _libtarn, _native, _structs, errors
 
 _STATUS_PERMISSION = 9
 
@@ -38,10 +38,15 @@ on_unreadable = _structs.UnreadableFunction(
 )
 
 
-@cache  # never freed: an Arrow stream that calls it may outlive every Python object
+# Never freed: an Arrow stream that calls one may outlive every Python object.
+_providers: dict[object, _structs.CredentialsProvider] = {}
+
+
 def credentials_provider(fetch: Callable[[], Credentials] | None) -> _structs.CredentialsProvider:
     if fetch is None:
         return _structs.CredentialsProvider()
+    if not callable(fetch):
+        raise TypeError("credentials must be a function that returns tarn.Credentials")
 
     def answer(_user: int, options: int, expires_millis: Any, error: Any) -> int:
         try:
@@ -60,28 +65,32 @@ def credentials_provider(fetch: Callable[[], Credentials] | None) -> _structs.Cr
             return _STATUS_PERMISSION
         return 0
 
-    return _structs.CredentialsProvider(_structs.FetchFunction(answer))
+    guarded = partial(_libtarn.guard, [], _STATUS_PERMISSION, answer)
+    provider = _structs.CredentialsProvider(_structs.FetchFunction(guarded))
+    return _providers.setdefault(fetch if isinstance(fetch, Hashable) else id(fetch), provider)
 
 
 @contextmanager
-def reporting(callback: ProgressCallback | None) -> Iterator[_structs.Progress]:
-    """What the callback raises comes out of the block, in place of CancelledError."""
+def cancelling(function: Callable[..., object], cancel: object) -> Iterator[Callable[..., object]]:
+    """A callback that answers `cancel` if `function` raises. The block then raises the same."""
     raised: list[BaseException] = []
-
-    def report(_user: int, state: Any) -> bool:
-        try:
-            if callback:
-                callback(_native.decode(state[0].stage), state[0].done, state[0].total)
-        except BaseException as failure:
-            raised.append(failure)
-        return not raised
-
-    progress = (
-        _structs.Progress(_structs.ReportFunction(report)) if callback else _structs.Progress()
-    )
     try:
-        yield progress
+        yield partial(_libtarn.guard, raised, cancel, function)
     except errors.CancelledError:
         if raised:
             raise raised[0] from None
         raise
+
+
+@contextmanager
+def reporting(callback: ProgressCallback | None) -> Iterator[_structs.Progress]:
+    if callback is None:
+        yield _structs.Progress()
+        return
+
+    def report(_user: int, state: Any) -> bool:
+        callback(_native.decode(state[0].stage), state[0].done, state[0].total)
+        return True
+
+    with cancelling(report, False) as guarded:
+        yield _structs.Progress(_structs.ReportFunction(guarded))

@@ -28,6 +28,9 @@ class Sized(Structure):
 
     def __init__(self, **members: Any) -> None:
         super().__init__(sizeof(self), **members)
+        for name, value in members.items():  # ctypes would keep the low bits, and say nothing
+            if type(value) is int and getattr(self, name) != value:
+                raise OverflowError(f"{name} cannot be {value}")
 
 
 class Error(Structure):

@@ -49,6 +49,8 @@ def _flags(**wanted: bool) -> int:
 
 def _split(name: Name) -> tuple[str, str]:
     if isinstance(name, tuple):
+        if len(name) != 2:
+            raise errors.InvalidError(f"a name has two parts, not {len(name)}")
         return text_only(name[0]), text_only(name[1])
     database, rest = c_char_p(), c_char_p()
     call("name_parse", text_only(name), byref(database), byref(rest))
@@ -62,6 +64,10 @@ def _split(name: Name) -> tuple[str, str]:
 def _row_type(columns: str | ArrowSchema) -> Handle:
     if isinstance(columns, str):
         return Handle("type_parse_columns", "type_free", columns)
+    if not hasattr(columns, "__arrow_c_schema__"):
+        raise TypeError(
+            f"columns must be SQL text or an Arrow schema, not {type(columns).__name__}"
+        )
     capsule = columns.__arrow_c_schema__()
     return Handle("type_from_arrow", "type_free", capsule_pointer(capsule, "arrow_schema"))
 

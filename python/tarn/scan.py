@@ -78,25 +78,18 @@ class Scan:
             self._take().give_away(),
             capsule_pointer(capsule, "arrow_array_stream"),
         )
-        return capsule
+        return _libtarn.without_gil(capsule)
 
     def rows(self) -> list[dict[str, Any]]:
         """All rows as `tarn scan --json` gives them, with Decimal for numbers that have a point."""
         chunks: list[bytes] = []
-        raised: list[BaseException] = []
 
         def keep(_user: int, text: int, size: int, _error: int) -> int:
-            try:
-                chunks.append(ctypes.string_at(text, size))
-            except BaseException as failure:
-                raised.append(failure)
-            return _STATUS_CANCELLED if raised else 0
+            chunks.append(ctypes.string_at(text, size))
+            return 0
 
-        try:
-            call("scan_write_text", self._take(), None, _structs.WriteFunction(keep), None)
-        finally:
-            if raised:
-                raise raised[0]
+        with _callbacks.cancelling(keep, _STATUS_CANCELLED) as guarded:
+            call("scan_write_text", self._take(), None, _structs.WriteFunction(guarded), None)
         return [
             json.loads(line, parse_float=Decimal) for chunk in chunks for line in chunk.splitlines()
         ]

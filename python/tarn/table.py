@@ -118,6 +118,10 @@ class Table:
         progress: ProgressCallback | None = None,
     ) -> Commit:
         """Append an Arrow table, batch or reader, as one snapshot."""
+        if not hasattr(data, "__arrow_c_stream__"):
+            raise TypeError(
+                f"append takes Arrow data, such as a pyarrow.Table, not {type(data).__name__}"
+            )
 
         def feed(writer: Handle) -> None:
             capsule = data.__arrow_c_stream__()

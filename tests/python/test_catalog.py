@@ -97,6 +97,12 @@ def test_failures_are_exceptions_by_status(catalog):
     assert (caught.value.line, caught.value.column) == (1, 6)
     with pytest.raises(tarn.InvalidError, match="NUL"):
         catalog.drop_table("shop.t\0other")
+    with pytest.raises(tarn.InvalidError, match="two parts"):
+        catalog.drop_table(("shop", "t", "other"))
+    with pytest.raises(OverflowError, match="limit"):
+        table.scan(limit=2**64)
+    with pytest.raises(TypeError, match="Arrow"):
+        table.append([{"id": 1}])
     with pytest.raises(TypeError):
         catalog.create_database("x", {"size": 5})
     with pytest.warns(tarn.TarnWarning, match="files"):

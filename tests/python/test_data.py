@@ -1,6 +1,11 @@
+import ctypes
+import faulthandler
 import gc
+import itertools
 import json
+import operator
 import os
+import signal
 from decimal import Decimal
 
 import pyarrow
@@ -9,6 +14,7 @@ import pytest
 
 import tarn
 from devkit.paths import SOURCE
+from tarn import _libtarn, _native
 
 
 @pytest.fixture
@@ -76,6 +82,33 @@ def test_progress_can_cancel(events, tmp_path):
     assert events.plan().snapshot == 1
 
 
+@pytest.mark.parametrize("function", ["scan_write_text", "writer_load_file"])
+def test_ctrl_c_during_a_call_is_not_lost(events, tmp_path, monkeypatch, function):
+    """Both calls are made from C, so the next Python code to run is the callback."""
+    library = _native._library
+
+    def interrupted(*arguments):
+        calls = [
+            (ctypes.CDLL(None)["raise"], signal.SIGINT),
+            (library[f"tarn_{function}"], *arguments),
+        ]
+        return list(itertools.starmap(operator.call, calls))[1]
+
+    class Library:
+        def __getitem__(self, name):
+            return interrupted if name == f"tarn_{function}" else library[name]
+
+    monkeypatch.setattr(_native, "_library", Library())
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            events.scan().rows()
+            events.load(tmp_path / "events.jsonl", progress=lambda *_: None)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert events.plan().snapshot == 1
+
+
 def test_adding_and_indexing_files(catalog, tmp_path):
     pyarrow.parquet.write_table(pyarrow.table({"id": [1, 2]}), tmp_path / "a.parquet")
     table = catalog.create_table("shop.t", "id BIGINT, payload VARIANT")
@@ -110,6 +143,29 @@ def test_s3_credentials_from_a_callback(tmp_path, s3_options, s3_directory):
     assert catalog.table("a.t").scan().rows() == [{"n": 7}]
     with pytest.raises(tarn.AccessError, match="sealed"):
         tarn.Catalog(*where, options=options, credentials=sealed).table("a.t")
+
+
+def test_a_consumer_that_holds_the_gil_does_not_block_the_callback(
+    tmp_path, s3_options, s3_directory
+):
+    def fetch():
+        return tarn.Credentials(s3_options["s3.access-key"], s3_options["s3.secret-key"], expires=1)
+
+    catalog = tarn.Catalog(tmp_path / "c.db", s3_directory, options=s3_options, credentials=fetch)
+    catalog.create_database("a")
+    table = catalog.create_table("a.t", "n INT")
+    table.append(pyarrow.table({"n": [1, 2]}), rows_per_file=1)
+    scan = table.scan(threads=2)
+    capsule = scan.__arrow_c_stream__()
+    stream = _libtarn.address(capsule, "arrow_array_stream")
+    holding_the_gil = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+    get_next = holding_the_gil((ctypes.c_void_p * 2).from_address(stream)[1])
+    array = (ctypes.c_int64 * 10)()
+    faulthandler.dump_traceback_later(120, exit=True, file=2)
+    assert get_next(stream, array) == 0
+    faulthandler.cancel_dump_traceback_later()
+    batch = pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), pyarrow.schema(scan))
+    assert batch.to_pylist() == [{"n": 1}]
 
 
 def test_the_example_in_the_docs(tmp_path, monkeypatch):
