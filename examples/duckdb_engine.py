@@ -33,33 +33,33 @@ def check_readable(plan: tarn.Plan) -> None:
                 raise tarn.UnsupportedError(f"{file.path} has deleted rows, or is not Parquet")
 
 
-def select_columns(wanted: list[Any], file: tarn.File) -> str:
-    """Columns follow their ids through renames, and one that the file lacks is NULL."""
-    stored = {field["id"]: field for field in file.columns["fields"]}
-    columns = []
-    for field in wanted:
-        found = stored.get(field["id"])
-        if found and isinstance(field["type"], dict) and found["type"] != field["type"]:
-            raise tarn.UnsupportedError(f"the nested column {field['name']} has changed")
-        columns.append(
-            f"{quote_name(found['name']) if found else 'NULL'} AS {quote_name(field['name'])}"
-        )
-    return ", ".join(columns)
-
-
 def read_parquet(paths: list[str]) -> str:
     listed = ", ".join(map(quote_path, paths))
     return f"read_parquet([{listed}], hive_partitioning = false)"
 
 
-def misses_a_variant(connection: duckdb.DuckDBPyConnection, file: tarn.File) -> bool:
-    """Java Paimon does not annotate Variant columns, so DuckDB would take them for structs."""
-    stored = connection.sql(f"FROM {read_parquet([file.path])}")
-    seen = dict(zip(stored.columns, map(str, stored.types), strict=True))
-    return any(
-        field["type"] in ("VARIANT", "VARIANT NOT NULL") and seen[field["name"]] != "VARIANT"
-        for field in file.columns["fields"]
-    )
+def types_of(relation: duckdb.DuckDBPyRelation) -> dict[str, str]:
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+def select_columns(
+    fields: list[Any], wanted: dict[str, str], file: tarn.File, seen: dict[str, str]
+) -> str | None:
+    """Columns follow their ids through renames, and one added since is NULL. None if DuckDB would
+    misread the file: a type has changed, an added file lacks a column or has a narrower one, or
+    Java Paimon left a Variant unmarked."""
+    stored = {field["id"]: field for field in file.columns["fields"]}
+    columns = []
+    for field in fields:
+        found = stored.get(field["id"])
+        if found and (
+            found["type"] != field["type"] or seen.get(found["name"]) != wanted[field["name"]]
+        ):
+            return None
+        columns.append(
+            f"{quote_name(found['name']) if found else 'NULL'} AS {quote_name(field['name'])}"
+        )
+    return ", ".join(columns)
 
 
 def attach_table(
@@ -72,13 +72,14 @@ def attach_table(
 
     # The empty scan gives the columns their types. tarn reads the files that DuckDB would misread.
     scans = [table.scan(limit=0)]
+    fields, wanted = plan.schema["fields"], types_of(connection.from_arrow(scans[0]))
     paths: dict[tuple[int, str], list[str]] = {}
     for file, task in zip(plan.files, plan.tasks(), strict=True):
-        if misses_a_variant(connection, file):
-            scans.append(tarn.scan_task(task, threads=1))
-        else:
-            columns = select_columns(plan.schema["fields"], file)
+        seen = types_of(connection.sql(f"FROM {read_parquet([file.path])}"))
+        if columns := select_columns(fields, wanted, file, seen):
             paths.setdefault((file.schema_id, columns), []).append(file.path)
+        else:
+            scans.append(tarn.scan_task(task, threads=1))
 
     selects = []
     for number, scan in enumerate(scans):

@@ -2,6 +2,8 @@ import json
 import os
 
 import duckdb
+import pyarrow
+import pyarrow.parquet
 import pytest
 from duckdb_engine import attach_table, attach_view
 
@@ -29,6 +31,10 @@ def test_a_plan_gives_the_same_rows_from_fewer_files(catalog, writer):
 
     planned = attach_table(connection, table, "payload.error.code = 504")
     assert len(planned.files) == 1
+    [(view,)] = connection.sql(
+        "SELECT sql FROM duckdb_views() WHERE view_name = 'events'"
+    ).fetchall()
+    assert "read_parquet" in view or writer == "Java"
     for file in everything.files:  # DuckDB would fail if it opened any other
         if file.path != planned.files[0].path:
             os.remove(file.path)
@@ -56,6 +62,22 @@ def test_columns_follow_their_ids_through_schema_changes(catalog):
         )
 
     assert ours and spell(theirs) == spell(ours)
+
+
+def test_files_with_other_columns_than_the_table_are_read_right(tmp_path):
+    catalog = tarn.Catalog(tmp_path / "catalog.db", tmp_path / "warehouse")
+    catalog.create_database("a")
+    table = catalog.create_table("a.t", "x DOUBLE, y DOUBLE, v VARIANT")
+    narrow = pyarrow.table({"x": pyarrow.array([1], pyarrow.float32())})
+    pyarrow.parquet.write_table(narrow, tmp_path / "narrow.parquet")
+    table.add_files(tmp_path / "narrow.parquet")
+    table.append(pyarrow.table({"x": [0.1], "y": [1.7]}))
+    connection = duckdb.connect()
+    query = "SELECT x, y FROM a.t ORDER BY x"
+    attach_table(connection, table)
+    assert connection.sql(query).fetchall() == [(0.1, 1.7), (1, None)]
+    attach_table(connection, catalog.alter_table("a.t", column_types={"y": "INT"}))
+    assert connection.sql(query).fetchall() == [(0.1, 1), (1, None)]
 
 
 @pytest.mark.parametrize(("name", "reason"), [("profiles", "merged"), ("profiles_dv", "deleted")])
