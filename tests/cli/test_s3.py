@@ -2,10 +2,13 @@
 
 import http.client
 import json
+import shutil
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -85,6 +88,70 @@ def test_writers_race_without_losing_a_commit(lake):
     for process in [lake.start("load", "shop.t", "events.jsonl") for _ in range(4)]:
         assert process.communicate()[1] == b"" and process.returncode == 0
     assert len(lake.rows("shop.t")) == 120
+
+
+def upload(folder, lake):
+    endpoint, access, secret = lake.options.values()
+    root = lake.warehouse.replace("s3:/", endpoint)
+    command = ["curl", "-qfsS", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"{access}:{secret}"]
+    command += ["--globoff", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--fail-early"]
+    command += ["--noproxy", "*"]
+    for path in filter(Path.is_file, folder.rglob("*")):
+        command += ["-T", path, f"{root}/{quote(str(path.relative_to(folder)))}"]
+    subprocess.run(command, check=True)
+
+
+def test_javas_tables_plan_scan_and_change_as_they_do_on_a_disk(
+    java_lake, s3_options, s3_directory
+):
+    shutil.copyfile(java_lake.uri, java_lake.cwd / "s3.db")
+    lake = Tarn(java_lake.cwd, "s3.db", s3_directory, s3_options)
+    upload(java_lake.warehouse, lake)
+    for command in [
+        "plan shop.events --where payload.error.code=504",
+        "index --all --deep",
+        "plan shop.events --where payload.error.code=504",
+        "plan shop.events --tag first-four",
+        "plan shop.profiles_dv",
+        "scan shop.events --snapshot 2 --where payload.user.id<50",
+        "table alter shop.sales --set a=b",
+        "table rename shop.sales shop.moved --copy",
+        "scan shop.moved",
+        "check",
+    ]:
+        on_disk = java_lake(*command.split(), "--json").out
+        on_s3 = lake(*command.split(), "--json").out
+        assert on_s3 == on_disk.replace(str(java_lake.warehouse), s3_directory), command
+
+
+def test_a_commit_that_loses_to_a_writer_without_locks_is_made_again(lake, proxy, s3_options):
+    shutil.copyfile(lake.uri, lake.cwd / "rival.db")  # the same table, under other locks
+    rivals = [Tarn(lake.cwd, "rival.db", lake.warehouse, dict(s3_options))]
+    rivals[0].options["s3.endpoint"] = f"http://{proxy.upstream}"
+
+    def get_in_first(method, path):
+        if rivals and method == "PUT" and "/snapshot-" in path:
+            rivals.pop()("load", "shop.t", "-", stdin='{"id": -1}')
+
+    proxy.fault = get_in_first
+    assert "snapshot 2" in lake("load", "shop.t", "-", stdin=EVENTS).out
+    assert [row["id"] for row in lake.rows("shop.t")] == list(range(-1, 30))
+
+
+def test_a_listing_goes_on_after_an_empty_page(lake, proxy):
+    def page(content):
+        return 200, f"<ListBucketResult>{content}</ListBucketResult>".encode()
+
+    key = f"{urlsplit(lake.warehouse).path[1:]}/shop.db/t/schema/schema-0"
+    empty = page(
+        "<IsTruncated>true</IsTruncated><NextContinuationToken>+/=</NextContinuationToken>"
+    )
+    last = page(f"<Contents><Key>{key}</Key></Contents>")
+    pages = {"delimiter=%2F": empty, "continuation-token=%2B%2F%3D": last}
+    proxy.fault = lambda method, path: pages.get(urlsplit(path).query.split("&")[0])
+    assert lake.json("table", "show", "shop.t")["id"] == 0
+    pages["continuation-token=%2B%2F%3D"] = empty
+    assert "repeats a page" in lake("table", "show", "shop.t", code=1).err
 
 
 def test_every_request_is_throttled_once(lake, proxy):
