@@ -5,11 +5,15 @@
     spark.read.format("tarn").options(
         uri="postgresql://host/lake", warehouse="/lake", table="shop.events",
         select="id, payload.user.id::bigint AS user", where="payload.city = 'Oslo'",
+        push_filters="true",
     ).load().filter("user = 42")
 
-Spark pushes no Variant path into a Python source, so `select` names the paths to read. Its filters
-on the selected columns are pushed down, as is `where`. Options that start `s3.` reach the tasks.
-Executors need the tarn package, this file and the data files, but no connection to the catalog.
+Spark pushes no Variant path into a Python source, so `select` names the paths to read. `where` is
+always pushed down. `push_filters` adds Spark's own filters on the selected columns; then use each
+load() only once, since Spark gives its last filtered plan to any scan of it that has no filter.
+
+Options that start `s3.` reach the tasks. Executors need the tarn package, this file and the data
+files, but no connection to the catalog.
 """
 
 import math
@@ -134,7 +138,8 @@ class TarnReader(DataSourceReader):  # type: ignore[misc]
 
     def pushFilters(self, filters: list[Filter]) -> Iterable[Filter]:
         """Spark gets every filter back, so that it has the last word on each row."""
-        self.conditions += filter(None, (translate(each, self.columns) for each in filters))
+        if self.options.get("push_filters", "").lower() == "true":
+            self.conditions += filter(None, (translate(each, self.columns) for each in filters))
         return filters
 
     def partitions(self) -> list[Task]:

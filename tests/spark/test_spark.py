@@ -81,7 +81,9 @@ def test_each_planned_file_is_a_task(spark, tarn):
         whole.filter("variant_get(payload, '$.user.id', 'bigint') = 1230").select("id").collect()
     )
 
-    paths = source.option("select", "id, payload.user.id::bigint AS user")
+    assert (whole.filter("id = 7").count(), whole.count()) == (1, 400)
+
+    paths = source.options(select="id, payload.user.id::bigint AS user", push_filters="true")
     planned = tarn.json("plan", "shop.events", "--where", "payload.user.id = 1230")["files"]
     for file in tarn.json("files", "list", "shop.events"):  # a task would fail on any other
         if file["path"] != planned[0]["path"]:
