@@ -73,6 +73,25 @@ static tarn_status write_text(const intent *marker, tarn__buf *out, tarn_error *
     return tarn__buf_status(out, err);
 }
 
+static tarn_status finish_file(void *writer, tarn_error *err)
+{
+    return tarn__io_finish(writer, err);
+}
+
+static tarn_status write_file(tarn_io *io, const char *folder, const char *path,
+                              const tarn__buf *text, tarn_error *err)
+{
+    io_writer writer;
+    tarn_status st = tarn__io_create(io, path, &writer, err);
+
+    if (st == TARN_OK)
+        st = tarn__io_write(&writer, text->data, text->size, err);
+    if (st == TARN_OK)
+        st = tarn__io_work_and_sync(io, finish_file, &writer, &folder, 1, err);
+    tarn__io_discard(&writer);
+    return st;
+}
+
 tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn__arena *arena,
                                tarn_error *err)
 {
@@ -90,14 +109,12 @@ tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn
                            hash_of_name(marker->names[0]).text, hash_of_name(second).text, uuid);
     st = marker->path ? write_text(marker, &text, err) : tarn__out_of_memory(err);
     if (st == TARN_OK)
-        st = tarn__io_write_all(catalog->io, marker->path, text.data, text.size, err);
+        st = write_file(catalog->io, folder, marker->path, &text, err);
     if (st == TARN_ERR_NOT_FOUND) {
         st = tarn__io_make_directories(catalog->io, NULL, folder, err);
         if (st == TARN_OK)
-            st = tarn__io_write_all(catalog->io, marker->path, text.data, text.size, err);
+            st = write_file(catalog->io, folder, marker->path, &text, err);
     }
-    if (st == TARN_OK)
-        st = tarn__io_sync_directory(catalog->io, folder, err);
     tarn__buf_free(&text);
     return st;
 }

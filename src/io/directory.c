@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
+#include "io/local.h"
 #include "io/mount.h"
 #include "io/path.h"
 
@@ -112,6 +114,40 @@ tarn_status tarn__io_sync_directory(tarn_io *io, const char *path, tarn_error *e
     if (status != TARN_OK || !mount.ops->sync_directory)
         return status;
     return mount.ops->sync_directory(mount.user, path, err);
+}
+
+typedef struct overlap {
+    tarn_io *io;
+    io_work work;
+    void *user;
+    const char *const *directories;
+    size_t count;
+} overlap;
+
+static tarn_status run_half(void *user, size_t half, size_t worker, tarn_error *err)
+{
+    const overlap *both = user;
+    tarn_status status = TARN_OK;
+
+    (void)worker;
+    if (half == 0)
+        return both->work(both->user, err);
+    for (size_t i = 0; status == TARN_OK && i < both->count; i++)
+        status = tarn__io_sync_directory(both->io, both->directories[i], err);
+    return status;
+}
+
+tarn_status tarn__io_work_and_sync(tarn_io *io, io_work work, void *user,
+                                   const char *const *directories, size_t count, tarn_error *err)
+{
+    overlap both = {io, work, user, directories, count};
+    io_mount mount;
+    tarn_status status = tarn__io_mount(io, directories[0], &mount, err);
+
+    if (status != TARN_OK)
+        return status;
+    /* In a host's file system, a file may get its name only when it is finished. */
+    return tarn__parallel_for(2, mount.ops == &tarn__local_io ? 2 : 1, run_half, &both, err);
 }
 
 tarn_status tarn__io_make_directories(tarn_io *io, const char *base, const char *path,

@@ -103,6 +103,15 @@ tarn_status tarn__io_make_directories(tarn_io *io, const char *base, const char 
 
 tarn_status tarn__io_sync_directory(tarn_io *io, const char *path, tarn_error *err);
 
+typedef tarn_status (*io_work)(void *user, tarn_error *err);
+
+/*
+ * Do `work`, which must not change the entries of `directories`, and sync those. On local files the
+ * two overlap, since each mostly waits for the disk; `work` may then run on another thread.
+ */
+tarn_status tarn__io_work_and_sync(tarn_io *io, io_work work, void *user,
+                                   const char *const *directories, size_t count, tarn_error *err);
+
 /* Not synced; never replaces. TARN_ERR_UNSUPPORTED on an object store. */
 tarn_status tarn__io_rename(tarn_io *io, const char *from, const char *to, tarn_error *err);
 

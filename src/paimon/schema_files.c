@@ -145,7 +145,21 @@ static tarn_status ensure_directory(tarn_io *io, const char *path, tarn_error *e
     return st == TARN_ERR_EXISTS ? TARN_OK : st;
 }
 
-/* The new directories are synced last, so that each reaches the disk once and not twice. */
+typedef struct first_schema {
+    tarn_io *io;
+    const char *path;
+    const tarn_schema *schema;
+} first_schema;
+
+static tarn_status put_first(void *user, tarn_error *err)
+{
+    const first_schema *first = user;
+
+    return tarn__io_put(first->io, first->path, first->schema->json, first->schema->json_size,
+                        TARN_PUT_CREATE, err);
+}
+
+/* The file and the new directories above it need not reach the disk in any order. */
 static tarn_status publish_first(tarn_io *io, const char *table_path, const char *path,
                                  const tarn_schema *schema, tarn_error *err)
 {
@@ -157,11 +171,8 @@ static tarn_status publish_first(tarn_io *io, const char *table_path, const char
     if (st == TARN_OK)
         st = ensure_directory(io, directory, err);
     if (st == TARN_OK)
-        st = tarn__io_put(io, path, schema->json, schema->json_size, TARN_PUT_CREATE, err);
-    if (st == TARN_OK)
-        st = tarn__io_sync_directory(io, table_path, err);
-    if (st == TARN_OK)
-        st = tarn__io_sync_directory(io, database_path, err);
+        st = tarn__io_work_and_sync(io, put_first, &(first_schema){io, path, schema},
+                                    (const char *[]){table_path, database_path}, 2, err);
     free(directory);
     free(database_path);
     return st;
