@@ -78,6 +78,16 @@ static int64_t read_string_bytes(thrift_reader *in, unsigned type)
     return size;
 }
 
+static bool lists_split_bytes(thrift_reader *in, unsigned type)
+{
+    unsigned element = 0;
+    bool is_listed = false;
+
+    for (size_t left = tarn__thrift_list(in, type, &element); left > 0 && !in->failed; left--)
+        is_listed |= tarn__thrift_i32(in, element) == PARQUET_BYTE_STREAM_SPLIT;
+    return is_listed;
+}
+
 /* Returns the physical type that the chunk claims. */
 static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chunk *chunk)
 {
@@ -88,6 +98,8 @@ static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chu
     for (thrift_field field = {0}; tarn__thrift_next(in, &field);) {
         if (field.id == META_TYPE)
             physical = tarn__thrift_i32(in, field.type);
+        else if (field.id == META_ENCODINGS)
+            chunk->splits_bytes = lists_split_bytes(in, field.type);
         else if (field.id == META_CODEC)
             chunk->codec = tarn__thrift_i32(in, field.type);
         else if (field.id == META_VALUE_COUNT)

@@ -67,6 +67,7 @@ typedef struct parquet_chunk {
     int64_t value_count;  /* nulls included */
     int64_t decoded_size; /* an estimate, at least 0 */
     int32_t codec;
+    bool splits_bytes; /* some page is in BYTE_STREAM_SPLIT */
     parquet_raw_stats stats;
 } parquet_chunk;
 

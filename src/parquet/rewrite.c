@@ -25,7 +25,7 @@ bool tarn__parquet_lacks_field_ids(const parquet_footer *footer)
     return false;
 }
 
-static const char *beyond_java(const parquet_node *leaf)
+static const char *shredded_beyond_java(const parquet_node *leaf)
 {
     if (leaf->type->kind == TARN_TYPE_UUID)
         return "Java Paimon cannot read a shredded UUID";
@@ -38,21 +38,49 @@ static const char *beyond_java(const parquet_node *leaf)
     return leaf->unsupported;
 }
 
+static const char *storage_beyond_java(const parquet_footer *footer, const parquet_node *leaf)
+{
+    if (leaf->annotation.kind == PARQUET_LOGICAL_FLOAT16)
+        return "Java Paimon cannot read a 16-bit float";
+    if (leaf->annotation.is_unsigned && leaf->annotation.precision >= 32)
+        return "Java Paimon 2.0 cannot read an unsigned integer of 32 or 64 bits rightly";
+    for (size_t i = 0; i < footer->row_group_count; i++) {
+        const parquet_chunk *chunk = &footer->row_groups[i].chunks[leaf->first_leaf];
+
+        if (chunk->codec == PARQUET_BROTLI)
+            return "Java Paimon cannot read Brotli unless a Hadoop codec for it is installed";
+        if (chunk->splits_bytes)
+            return "Java Paimon cannot read the encoding BYTE_STREAM_SPLIT";
+    }
+    return NULL;
+}
+
+static tarn_status name_cause(const parquet_footer *footer, const parquet_node *leaf,
+                              const char *cause, tarn_error *err)
+{
+    if (!cause)
+        return TARN_OK;
+    return tarn__parquet_blame(footer, leaf, tarn__fail(err, TARN_ERR_UNSUPPORTED, "%s", cause),
+                               err);
+}
+
 tarn_status tarn__parquet_check_for_java(const parquet_footer *footer, tarn_error *err)
 {
+    tarn_status st = TARN_OK;
+
     for (size_t i = 0; i < footer->variant_count; i++) {
         const parquet_node *variant = footer->variants[i].node;
 
-        for (size_t j = 0; j < variant->leaf_count; j++) {
+        for (size_t j = 0; st == TARN_OK && j < variant->leaf_count; j++) {
             const parquet_node *leaf = footer->leaves[variant->first_leaf + j];
-            const char *cause = beyond_java(leaf);
 
-            if (cause)
-                return tarn__parquet_blame(footer, leaf,
-                                           tarn__fail(err, TARN_ERR_UNSUPPORTED, "%s", cause), err);
+            st = name_cause(footer, leaf, shredded_beyond_java(leaf), err);
         }
     }
-    return TARN_OK;
+    for (size_t i = 0; st == TARN_OK && i < footer->leaf_count; i++)
+        st = name_cause(footer, footer->leaves[i], storage_beyond_java(footer, footer->leaves[i]),
+                        err);
+    return st;
 }
 
 /* ---- Adding ids ---- */

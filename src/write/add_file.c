@@ -190,7 +190,7 @@ static void warn_about_java(const tarn_writer *writer, const staged_file *file)
 {
     tarn_error reason;
 
-    if (tarn__parquet_check_for_java(file->footer, &reason) == TARN_ERR_UNSUPPORTED)
+    if (tarn__check_file_for_java(file->footer, writer->table->schema, &reason) != TARN_OK)
         tarn__warn(writer->table->catalog, "%s", reason.message);
     if (file->is_in_place && tarn__parquet_lacks_field_ids(file->footer))
         tarn__warn(writer->table->catalog,

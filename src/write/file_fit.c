@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "column/column.h"
+#include "parquet/rewrite.h"
 #include "parquet/stats.h"
 #include "write/cell.h"
 
@@ -100,6 +101,10 @@ static tarn_status check_type(const tarn_type *table, const tarn_type *file, boo
                             file->value, has_no_nulls, err);
         return st;
     }
+    if (table->kind == TARN_TYPE_TIME && file->kind == TARN_TYPE_TIME && !holds_scalar(table, file))
+        return tarn__fail(err, TARN_ERR_TYPE,
+                          "the file has %s, and Paimon's files hold any TIME in milliseconds",
+                          tarn__type_label(file).text);
     if (tarn__type_is_nested(table) || !holds_scalar(table, file))
         return tarn__fail(err, TARN_ERR_TYPE, "the file has %s, and the table %s",
                           tarn__type_label(file).text, tarn__type_label(table).text);
@@ -152,4 +157,65 @@ tarn_status tarn__check_file_fits(const parquet_footer *footer, const tarn_schem
         st = check_field(schema->row, &root->type->fields[i],
                          lacks_nulls(footer, &root->children[i]), err);
     return st;
+}
+
+/* ---- Java Paimon 2.0 expects a file to have just the columns of the schema that it names. ---- */
+
+static tarn_status check_type_for_java(const tarn_type *table, const tarn_type *file,
+                                       tarn_error *err);
+
+static tarn_status check_row_for_java(const tarn_type *table, const tarn_type *file, bool is_nested,
+                                      tarn_error *err)
+{
+    tarn_status st = TARN_OK;
+
+    for (size_t i = 0; st == TARN_OK && i < table->field_count; i++) {
+        const tarn_field *field = &table->fields[i];
+        const tarn_field *found = tarn_type_find_field(file, field->name);
+
+        if (found)
+            st = check_type_for_java(field->type, found->type, err);
+        else if (is_nested)
+            st = tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                            "Java Paimon cannot read a file that lacks a field of a ROW");
+        else if (tarn__type_contains(field->type, TARN_TYPE_VARIANT))
+            st =
+                tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                           "Java Paimon 2.0 cannot read a file that lacks a column with a Variant");
+        st = tarn__context(err, st, "column '%s'", field->name);
+    }
+    return st;
+}
+
+static tarn_status check_type_for_java(const tarn_type *table, const tarn_type *file,
+                                       tarn_error *err)
+{
+    tarn_status st = TARN_OK;
+
+    if (table->kind == TARN_TYPE_ROW)
+        return check_row_for_java(table, file, true, err);
+    for (size_t i = 0; st == TARN_OK && i < tarn__type_member_count(table); i++)
+        st = check_type_for_java(tarn__type_member(table, i), tarn__type_member(file, i), err);
+    if ((table->kind == TARN_TYPE_BIGINT || table->kind == TARN_TYPE_DOUBLE) &&
+        file->kind != table->kind)
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "Java Paimon 2.0 cannot read the file's %s as the table's %s",
+                          tarn_type_kind_name(file->kind), tarn_type_kind_name(table->kind));
+    if (tarn__type_is_timestamp(table) && file->precision <= 3 && table->precision > 3 &&
+        table->precision <= 6)
+        return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                          "Java Paimon 2.0 misreads the file's milliseconds as the table's %s",
+                          tarn__type_label(table).text);
+    return st;
+}
+
+tarn_status tarn__check_file_for_java(const parquet_footer *footer, const tarn_schema *schema,
+                                      tarn_error *err)
+{
+    tarn_status st = tarn__parquet_check_for_java(footer, err);
+
+    if (st != TARN_OK)
+        return st;
+    st = check_row_for_java(schema->row, footer->root->type, false, err);
+    return tarn__context(err, st, "%s", footer->name);
 }

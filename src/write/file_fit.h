@@ -12,4 +12,9 @@
 tarn_status tarn__check_file_fits(const parquet_footer *footer, const tarn_schema *schema,
                                   tarn_error *err);
 
+/* For a file that fits: TARN_ERR_UNSUPPORTED, as a warning, if Java Paimon will not read it
+ * rightly. */
+tarn_status tarn__check_file_for_java(const parquet_footer *footer, const tarn_schema *schema,
+                                      tarn_error *err);
+
 #endif

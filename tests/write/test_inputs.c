@@ -52,10 +52,35 @@ TEST(a_file_may_be_narrower_than_its_table)
                   false, NULL));
     assert_rows(scan_table(l->table), row);
     assert_int_equal(tarn_files_get(list_files(l), 0)->indexed, TARN_INDEX_FOOTER);
-    assert_string_equal(l->warning, "");
+    assert_contains(l->warning, "Java Paimon");
     assert_ok(add(l, make_file(NULL, "a INT NOT NULL", ""), false, NULL));
     assert_contains(l->warning, "no rows");
     assert_int_equal(l->result.snapshot_id, 0);
+}
+
+TEST(a_file_that_java_would_not_read_rightly_is_added_with_a_warning)
+{
+    static const char *const cases[][2] = {
+        {"i TINYINT, d DECIMAL(5, 1), t TIMESTAMP(5), s MAP<STRING, INT>", NULL},
+        {"n INT", "'n': Java Paimon 2.0 cannot read the file's INT as the table's BIGINT"},
+        {"a ARRAY<FLOAT>", "the file's FLOAT as the table's DOUBLE"},
+        {"t TIMESTAMP(3)", "misreads the file's milliseconds"},
+        {"r ROW<x INT>", "column 'r': column 'y': Java Paimon cannot read a file that lacks"},
+    };
+    lake *l = lake_new("i INT, d DECIMAL(20, 1), n BIGINT, a ARRAY<DOUBLE>, t TIMESTAMP, "
+                       "r ROW<x INT, y INT>, s MULTISET<STRING>",
+                       NULL);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_ok(add(l, make_file(NULL, cases[i][0], "{}"), false, NULL));
+        if (cases[i][1])
+            assert_contains(l->warning, cases[i][1]);
+        else
+            assert_string_equal(l->warning, "");
+    }
+    lake_create_table(l, "u", "i INT, v VARIANT", NULL);
+    assert_ok(add(l, make_file(NULL, "i INT", "{}"), false, NULL));
+    assert_contains(l->warning, "column 'v': Java Paimon 2.0 cannot read a file that lacks");
 }
 
 TEST(a_file_that_does_not_fit_is_refused)
