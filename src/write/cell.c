@@ -25,8 +25,26 @@ static bool read_integer(tarn_str text, int64_t *out)
     return *out == unscaled;
 }
 
-static bool read_number(tarn_str text, tarn_value *out, const char **hint)
+/* "25.000" is how much of the world writes 25000. */
+static bool may_be_thousands(tarn_str text)
 {
+    size_t sign = text.data[0] == '-' || text.data[0] == '+';
+
+    return text.size >= sign + 5 && text.size <= sign + 7 && text.data[sign] != '0' &&
+           text.data[text.size - 4] == '.' && ascii_is_digit(text.data[text.size - 3]) &&
+           ascii_is_digit(text.data[text.size - 2]);
+}
+
+static bool read_number(const tarn_type *type, tarn_str text, bool is_quoted, tarn_value *out,
+                        const char **hint)
+{
+    bool keeps_three_decimals =
+        value_kind_is_floating(out->kind) || (out->kind == TARN_VALUE_DECIMAL && type->scale >= 3);
+
+    if (is_quoted && !keeps_three_decimals && may_be_thousands(text)) {
+        *hint = "its point may part thousands or decimals";
+        return false;
+    }
     if (memchr(text.data, ',', text.size))
         *hint = "a comma may part thousands or decimals, so write the number without one";
     if (out->kind == TARN_VALUE_INTEGER)
@@ -44,6 +62,12 @@ static bool read_temporal(const cell_reader *reader, const tarn_type *type, tarn
     int precision = type->precision;
     int64_t nanos;
 
+    if (out->kind == TARN_VALUE_DATE)
+        *hint = "write a date that exists, as in 2025-01-31";
+    else if (out->kind == TARN_VALUE_TIME)
+        *hint = "write a time that exists, as in 15:04:05";
+    else
+        *hint = "write a date and time that exist, as in 2025-01-31T15:04:05";
     if (!tarn__read_temporal(text, out->kind, reader->date_order, out, hint))
         return false;
     if (out->kind == TARN_VALUE_DATE)
@@ -85,7 +109,7 @@ static bool read_value(cell_reader *reader, const tarn_type *type, tarn_str text
         return false;
     }
     if (value_kind_is_number(out->kind))
-        return read_number(text, out, hint);
+        return read_number(type, text, is_quoted, out, hint);
     if (out->kind == TARN_VALUE_BOOLEAN || out->kind == TARN_VALUE_UUID)
         return tarn__value_parse(text, out->kind, out);
     if (!is_quoted) {

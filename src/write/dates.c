@@ -111,6 +111,9 @@ static bool order_parts(const date_part part[3], tarn_date_order order, civil_da
             *hint = "either number may be the day; give --date-order dmy or mdy";
             return false;
         }
+    } else if (part[is_day_first].value > 12) {
+        *hint = "its month is past 12, by the --date-order given";
+        return false;
     }
     *out = (civil_date){part[2].value, part[is_day_first].value, part[!is_day_first].value};
     return part[!is_day_first].digits > 0;
@@ -131,8 +134,10 @@ static bool take_date(tarn_str *text, tarn_date_order order, civil_date *out, co
         *out = (civil_date){part[0].value / 10000, part[0].value / 100 % 100, part[0].value % 100};
         return true;
     }
-    return take_part(text, &part[1]) && take_part(text, &part[2]) &&
-           order_parts(part, order, out, hint);
+    if (!take_part(text, &part[1]) || !take_part(text, &part[2]))
+        return false;
+    /* Before a colon, the third number is an hour and not a short year. */
+    return (text->size == 0 || text->data[0] != ':') && order_parts(part, order, out, hint);
 }
 
 /* A time of day, leaving its zone in `*text`. */

@@ -1,7 +1,10 @@
 /* Walks a record as its table's types direct, so it recurses no deeper than they do. */
 #include "write/json_row.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
+#include "types/value.h"
 #include "variant/json.h"
 
 /* Shorter than the longest BIGINT, so that it cannot overflow. */
@@ -267,6 +270,33 @@ static tarn_status parse_pair(row_parser *parser, const key_map *keys, tarn_colu
     return st == TARN_OK ? expect(parser, ']', err) : st;
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return tarn__value_compare(a, b);
+}
+
+/* Of the last `count` keys, as values: readers disagree on which of two equal keys wins. */
+static tarn_status check_keys_differ(row_parser *parser, const tarn_column *map, size_t count,
+                                     tarn_error *err)
+{
+    const tarn_column *keys = &map->children[MAP_KEY_CHILD];
+    tarn_value *values;
+
+    if (count < 2 || tarn__value_kind_of_type(keys->type) == TARN_VALUE_NULL)
+        return TARN_OK;
+    tarn__buf_clear(&parser->cells.scratch);
+    values = tarn__buf_extend(&parser->cells.scratch, count * sizeof *values);
+    if (!values)
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < count; i++)
+        values[i] = tarn__column_value(keys, keys->length - count + i);
+    qsort(values, count, sizeof *values, compare_keys);
+    for (size_t i = 1; i < count; i++)
+        if (compare_keys(&values[i - 1], &values[i]) == 0)
+            return tarn__fail(err, TARN_ERR_INVALID, "the map repeats a key");
+    return TARN_OK;
+}
+
 static tarn_status parse_items(row_parser *parser, const key_map *keys, tarn_column *column,
                                item_parser parse_item, tarn_error *err)
 {
@@ -283,25 +313,16 @@ static tarn_status parse_items(row_parser *parser, const key_map *keys, tarn_col
     }
     if (st == TARN_OK)
         st = expect(parser, closer, err);
-    if (st == TARN_OK && column->type->kind == TARN_TYPE_VECTOR &&
-        count != (size_t)column->type->length) {
+    if (st != TARN_OK)
+        return st;
+    if (column->type->kind == TARN_TYPE_VECTOR && count != (size_t)column->type->length)
+        st = tarn__fail(err, TARN_ERR_TYPE, "an array of %zu does not fit %s", count,
+                        tarn__type_label(column->type).text);
+    else if (parse_item != parse_element)
+        st = check_keys_differ(parser, column, count, err);
+    if (st != TARN_OK)
         parser->at = start;
-        return tarn__fail(err, TARN_ERR_TYPE, "an array of %zu does not fit %s", count,
-                          tarn__type_label(column->type).text);
-    }
     return st == TARN_OK ? tarn__column_end_row(column, err) : st;
-}
-
-/* Readers disagree on which of two equal keys wins, and the Variant parser refuses them. */
-static tarn_status parse_map_object(row_parser *parser, const key_map *keys, tarn_column *map,
-                                    tarn_error *err)
-{
-    const char *start = parser->at;
-    tarn_variant checked;
-    tarn_status st = parse_variant(parser, &checked, err);
-
-    parser->at = start;
-    return st == TARN_OK ? parse_items(parser, keys, map, parse_member, err) : st;
 }
 
 static tarn_status parse_null(row_parser *parser, tarn_column *column, tarn_error *err)
@@ -341,7 +362,7 @@ static tarn_status parse_value(row_parser *parser, const key_map *keys, tarn_col
     if (first == '{' && type->kind == TARN_TYPE_ROW)
         return parse_object(parser, keys, column, err);
     if (first == '{' && is_map)
-        return parse_map_object(parser, keys, column, err);
+        return parse_items(parser, keys, column, parse_member, err);
     if (first == '[' && type->kind != TARN_TYPE_ROW)
         return parse_items(parser, keys, column, is_map ? parse_pair : parse_element, err);
     return refuse_kind(parser, type, err);

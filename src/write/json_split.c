@@ -8,6 +8,9 @@
 
 #include "write/json_row.h"
 
+/* Bounds the work on many lines that each open a bracket and close none. */
+#define MAX_BALANCED_DEPTH 64
+
 static bool is_line_end(char c)
 {
     return c == '\n' || c == '\r';
@@ -167,9 +170,32 @@ static size_t indent_at(tarn_str text, size_t at)
     return at - start;
 }
 
+/* The bracket that closes the record at `offset`; or `offset`, if another record starts first. */
+static size_t balanced_end(tarn_str text, size_t offset)
+{
+    size_t depth = 1;
+
+    if (!is_one_of(text.data[offset], "{["))
+        return offset;
+    for (size_t at = next_mark(text, offset + 1); at < text.size; at = next_mark(text, at + 1)) {
+        size_t before = at - 1;
+
+        if (is_one_of(text.data[at], "}]") && --depth == 0)
+            return at;
+        if (!is_one_of(text.data[at], "{["))
+            continue;
+        while (is_json_space(text.data[before]))
+            before--;
+        if (!is_one_of(text.data[before], "[,:") || ++depth > MAX_BALANCED_DEPTH)
+            break;
+    }
+    return offset;
+}
+
 /*
- * One line, unless the record is pretty-printed: it then goes on to the next line that opens a
- * record and is indented no further than it is.
+ * The lines over which its brackets balance, lest a value inside it be taken for a record; or else
+ * one line. A pretty-printed record goes on to the next line that opens a record and is indented no
+ * further than it is.
  */
 size_t tarn__json_broken_size(tarn_str text, size_t offset)
 {
@@ -180,6 +206,8 @@ size_t tarn__json_broken_size(tarn_str text, size_t offset)
                      (skip_space(text, offset + 1) == next ||
                       (indent_at(text, next) > indent && text.data[next] != text.data[offset]));
 
+    end = line_end(text, balanced_end(text, offset));
+    next = skip_space(text, end);
     while (is_pretty && next < text.size &&
            !(is_one_of(text.data[next], "{[") && indent_at(text, next) <= indent)) {
         end = line_end(text, next);

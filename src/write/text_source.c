@@ -92,9 +92,13 @@ static tarn_status unpack(text_source *source, tarn__buf *out, size_t limit, tar
         gzip->next_in = source->packed.data;
         gzip->avail_in = (uInt)source->packed.size;
     }
-    source->has_ended = gzip->avail_in == 0 && !source->is_in_member;
-    if (st != TARN_OK || source->has_ended)
+    /* Some tools pad a file with zeros to a whole block. */
+    for (; !source->is_in_member && gzip->avail_in > 0 && *gzip->next_in == 0; gzip->avail_in--)
+        gzip->next_in++;
+    if (st != TARN_OK || (gzip->avail_in == 0 && !source->is_in_member)) {
+        source->has_ended = source->has_read_all;
         return st;
+    }
     if (!tarn__buf_reserve(out, limit))
         return tarn__out_of_memory(err);
     gzip->next_out = out->data + out->size;

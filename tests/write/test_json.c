@@ -104,7 +104,9 @@ TEST(gzip_and_utf16_are_read_and_their_damage_is_reported)
     assert_gives(convert_bytes("v VARIANT", packed->data, packed->size, into_v), "{'v':'é😀'}");
     assert_fails(convert_bytes("v VARIANT", packed->data, packed->size - 3, into_v).status,
                  TARN_ERR_INVALID, "<text>: the gzip data is cut short");
-    packed->data[packed->size - 6] ^= 1;
+    tarn__buf_append(packed, "\0\0\0", 3);
+    assert_gives(convert_bytes("v VARIANT", packed->data, packed->size, into_v), "{'v':'é😀'}");
+    packed->data[packed->size - 9] ^= 1;
     assert_fails(convert_bytes("v VARIANT", packed->data, packed->size, into_v).status,
                  TARN_ERR_INVALID, "damaged");
     assert_fails(convert("v VARIANT", "PAR1....", into_v).status, TARN_ERR_INVALID, "files add");
@@ -136,6 +138,8 @@ TEST(values_are_converted_exactly)
         {"BIGINT", "9223372036854775807", "9223372036854775807"},
         {"INT", "' +042 '", "42"},
         {"INT", "4.2e1", "42"},
+        {"INT", "25.000", "25"},
+        {"DECIMAL(5, 3)", "'1.500'", "1.500"},
         {"DECIMAL(38, 2)", "123456789012345678901234567890.5", "123456789012345678901234567890.50"},
         {"DOUBLE", "'0.1'", "0.1"},
         {"FLOAT", "'-Infinity'", "'-Infinity'"},
@@ -174,6 +178,21 @@ TEST(values_are_converted_exactly)
     assert_gives(convert("c DATE", "{'c':'01/02/2025'}",
                          (tarn_load_options){.date_order = TARN_DATE_ORDER_MDY}),
                  "{'c':'2025-01-02'}");
+    assert_fails(convert("c DATE", "{'c':'1/31/2025'}",
+                         (tarn_load_options){.date_order = TARN_DATE_ORDER_DMY})
+                     .status,
+                 TARN_ERR_TYPE, "month is past 12");
+}
+
+TEST(a_map_takes_each_key_once)
+{
+    static const char *const maps[] = {"{'1':1,'1':2}", "{'1':1,'2':1,'01':2}", "[[1,1],[1,2]]"};
+
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        assert_fails(convert("c MAP<INT, INT>", test_format("{'c':%s}", maps[i]), by_keys).status,
+                     TARN_ERR_INVALID, "repeats");
+    assert_gives(convert("c MAP<INT, INT>", "{'c':[[2,1],[1,1]]}{'c':{'1':1,'2':1}}", by_keys),
+                 "{'c':{'2':1,'1':1}}\n{'c':{'1':1,'2':1}}");
 }
 
 TEST(a_value_that_does_not_fit_is_refused_with_its_place_and_cause)
@@ -185,6 +204,8 @@ TEST(a_value_that_does_not_fit_is_refused_with_its_place_and_cause)
         {"INT", "true", "true does not fit INT"},
         {"INT", "''", "write null"},
         {"INT", "'1,234'", "comma"},
+        {"INT", "'25.000'", "thousands"},
+        {"DECIMAL(9, 2)", "'-1.500'", "thousands"},
         {"INT", "[1]", "an array does not fit INT"},
         {"INT NOT NULL", "null", "null does not fit"},
         {"DECIMAL(5, 2)", "1.234", "does not fit DECIMAL(5, 2)"},
@@ -194,7 +215,8 @@ TEST(a_value_that_does_not_fit_is_refused_with_its_place_and_cause)
         {"BYTES", "'!'", "base64"},
         {"DATE", "'01/02/2025'", "--date-order"},
         {"DATE", "'31/01/25'", "four digits"},
-        {"DATE", "'30 Feb 2025'", "does not fit DATE"},
+        {"DATE", "'30 Feb 2025'", "does not fit DATE: write a date that exists"},
+        {"TIMESTAMP", "'Fri Jan 31 10:00:00 2025'", "as in 2025-01-31T15:04:05"},
         {"DATE", "'2025-01-02 10:00'", "time of day"},
         {"TIME(0)", "'10:00:00.5'", "fewer digits"},
         {"TIME(3)", "'13:00 PM'", "does not fit TIME"},
@@ -255,6 +277,10 @@ TEST(bad_records_are_set_aside_whole_and_cost_no_good_one)
          "2<{'v':>3<{'id':'x'}>4<junk>5<{'id':3} 7>6<{>8<{'id>"},
         {"{\n  'id': 1\n}\n{\n  'v': [\n    {,}\n  ]\n}\n{\n  'id': 2\n}\n",
          "6<{\n  'v': [\n    {,}\n  ]\n}>"},
+        {"{'id':1}\n{'v': [\n{'id':x},\n{'id':7}\n]}\n{'id':2}\n",
+         "3<{'v': [\n{'id':x},\n{'id':7}\n]}>"},
+        {"{'id':1}\n{\n'v': [\n{\n'id':7\n}\n],\n'id': tru\n}\n{'id':2}\n",
+         "8<{\n'v': [\n{\n'id':7\n}\n],\n'id': tru\n}>"},
         {"[{'id':1},{'v':[1,,']']},5,{'no':{}},{'id':2}]", "1<{'v':[1,,']']}>1<5>1<{'no':{}}>"},
     };
 
