@@ -46,6 +46,7 @@ typedef struct tarn_write_options {
     /**
      * Table options that hold for this writer in place of the table's, such as `target-file-size`,
      * `file.compression`, `variant.shreddingSchema` and `variant.inferShreddingSchema`; or NULL.
+     * The catalog's warning callback is told of any that a writer cannot change.
      */
     const tarn_options *options;
 

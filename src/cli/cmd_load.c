@@ -109,11 +109,40 @@ static bool is_an_input(const cli_call *call, const char *path)
     return false;
 }
 
+/* It may be the only copy of an earlier load's records, or an input typed in the wrong place. */
+static tarn_status keep_earlier_file(const cli_call *call, const char *path, tarn_error *err)
+{
+    size_t size = strlen(path) + sizeof "~";
+    struct stat info;
+    char *backup;
+    tarn_status st = TARN_OK;
+
+    if (lstat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
+        return TARN_OK;
+    backup = malloc(size);
+    if (!backup)
+        return cli_out_of_memory(err);
+    (void)snprintf(backup, size, "%s~", path);
+    if (is_an_input(call, backup))
+        st = cli_fail(err, TARN_ERR_INVALID, "--skip-bad would overwrite the input %s", backup);
+    else if (rename(path, backup) == 0)
+        cli_warn("--skip-bad replaces %s; what it held is now in %s", path, backup);
+    else
+        st = fail_file("keep a copy of", path, err);
+    free(backup);
+    return st;
+}
+
 static tarn_status open_bad_file(const cli_call *call, bad_file *bad, tarn_error *err)
 {
+    tarn_status st;
+
     if (is_an_input(call, bad->path))
         return cli_fail(err, TARN_ERR_INVALID, "--skip-bad would overwrite the input %s",
                         bad->path);
+    st = keep_earlier_file(call, bad->path, err);
+    if (st != TARN_OK)
+        return st;
     bad->stream = fopen(bad->path, "w");
     return bad->stream ? TARN_OK : fail_file("create", bad->path, err);
 }

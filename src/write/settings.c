@@ -118,11 +118,48 @@ tarn_status tarn__write_settings_read(const tarn_type *columns, const tarn_optio
     return st;
 }
 
+bool tarn__can_override(const char *key)
+{
+    static const char *const keys[] = {OPTION_SHREDDING,
+                                       OPTION_SHREDDING_ALIAS,
+                                       "variant.inferShreddingSchema",
+                                       "target-file-size",
+                                       "target-file-row-num",
+                                       "file.compression",
+                                       "file.compression.zstd-level",
+                                       "file.suffix.include.compression",
+                                       "data-file.prefix",
+                                       "parquet.compression",
+                                       "parquet.page.size",
+                                       "parquet.page.row.count.limit",
+                                       "parquet.enable.dictionary",
+                                       "tarn.parquet.variant-annotation",
+                                       "metadata.stats-mode",
+                                       "metadata.stats-keep-first-n-columns",
+                                       "metadata.stats-dense-store",
+                                       "avro.codec",
+                                       "manifest.compression",
+                                       "manifest.target-file-size",
+                                       "manifest.merge-min-count",
+                                       "commit.max-retries",
+                                       "commit.min-retry-wait",
+                                       "commit.max-retry-wait",
+                                       "commit.timeout"};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return starts_with(key, "variant.shredding.") ||
+           (starts_with(key, "fields.") && tarn__ends_with(key, ".stats-mode"));
+}
+
 static const char *why_not_appendable(const tarn_schema *schema, int32_t bucket)
 {
     if (!tarn__schema_option_is(schema, "type", "table", "table") &&
         !tarn__schema_option_is(schema, "type", "table", "materialized-table"))
         return "its `type` keeps no snapshots";
+    if (!tarn__schema_option_is(schema, "branch", "main", "main"))
+        return "its option `branch` makes engines read another branch than the main one";
     if (schema->primary_keys.count > 0)
         return "it has a primary key, so its rows must be sorted and merged by key";
     if (bucket != -1)

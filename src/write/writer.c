@@ -54,6 +54,15 @@ static tarn_status try_settings(tarn_writer *writer, tarn_error *err)
     return st;
 }
 
+static void warn_of_idle_options(const tarn_writer *writer, const tarn_options *given)
+{
+    for (size_t i = 0; writer->table && i < tarn_options_count(given); i++)
+        if (!tarn__can_override(tarn_options_key(given, i)))
+            tarn__warn(writer->table->catalog,
+                       "option '%s' is ignored: it is not one that a single write can set",
+                       tarn_options_key(given, i));
+}
+
 static tarn_status configure(tarn_writer *writer, const tarn_type *columns,
                              const tarn_write_options *given, tarn_error *err)
 {
@@ -72,6 +81,7 @@ static tarn_status configure(tarn_writer *writer, const tarn_type *columns,
         st = tarn__write_settings_read(columns, writer->options, &writer->arena, settings, err);
     if (st != TARN_OK)
         return st;
+    warn_of_idle_options(writer, options.options);
     if (!writer->table)
         settings->file_rows = settings->file_bytes = INT64_MAX;
     else if (options.rows_per_file)

@@ -9,6 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 
 from devkit.paths import SOURCE
@@ -76,6 +78,24 @@ def test_skip_bad_sets_lines_aside_byte_for_byte(events):
     assert events.rows("shop.events") == ROWS
 
 
+def test_skip_bad_keeps_what_its_file_held(events):
+    """As in `--skip-bad *.jsonl`, where the first input is taken for the flag's value."""
+    for name in ("a.jsonl", "b.jsonl"):
+        (events.cwd / name).write_text(LINES)
+    assert "a.jsonl~" in events("load", "shop.events", "--skip-bad", "a.jsonl", "b.jsonl").err
+    assert (events.cwd / "a.jsonl").read_text() == ""
+    assert (events.cwd / "a.jsonl~").read_text() == LINES
+    result = events("load", "shop.events", "a.jsonl~", "--skip-bad", "a.jsonl")
+    assert result.err == ""
+    assert events.rows("shop.events") == ROWS * 2
+
+
+def test_an_option_that_a_load_cannot_set_is_named(events):
+    flags = ["--option", "file.compresion=gzip", "--option", "fields.id.stats-mode=none"]
+    (warning,) = events("load", "shop.events", "-", *flags, stdin=LINES).err.splitlines()
+    assert "'file.compresion' is ignored" in warning
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_load_leaves_nothing(events, number):
     before = files_of(events)
@@ -132,3 +152,17 @@ def test_files_of_other_engines_are_added(events, shared):
     assert "Java Paimon will not be able to read" in result.err
     assert os.path.samefile(events.json("files", "list", "shop.events")[-1]["path"], shredded)
     assert "already" in events("files", "add", "shop.events", shredded, "--in-place", code=4).err
+
+
+def test_storage_that_java_lacks_is_named(tarn):
+    tarn("db", "create", "db")
+    tarn("table", "create", "db.t", "--columns", "n BIGINT, x FLOAT")
+    reals = {"x": pyarrow.array([0.5], pyarrow.float32())}
+    for columns, options, cause in [
+        ({"n": pyarrow.array([1], pyarrow.uint32())}, {}, "unsigned"),
+        ({"x": pyarrow.nulls(1, pyarrow.float16())}, {}, "16-bit"),
+        (reals, {"compression": "brotli"}, "Brotli"),
+        (reals, {"use_dictionary": False, "use_byte_stream_split": True}, "BYTE_STREAM_SPLIT"),
+    ]:
+        pyarrow.parquet.write_table(pyarrow.table(columns), tarn.cwd / "f.parquet", **options)
+        assert cause in tarn("files", "add", "db.t", "f.parquet").err

@@ -189,6 +189,7 @@ TEST(tables_that_need_more_than_an_append_are_refused)
         {"bucket=2;bucket-key=id", "fixed buckets"},
         {"row-tracking.enabled=true", "row tracking"},
         {"file.format=orc", "not parquet"},
+        {"branch=b", "another branch"},
     };
     lake *l = lake_new("id INT", NULL);
 
