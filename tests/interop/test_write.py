@@ -104,7 +104,7 @@ def test_java_reads_every_layout(lake):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pypaimon_reads(tarn, layout):
-    """It needs a pyarrow before 20, and those refuse a file that has the VARIANT annotation."""
+    """It asks for a pyarrow before 20, and only 22 and later take the VARIANT annotation."""
     write_table(tarn, layout, "--option", "tarn.parquet.variant-annotation=false")
     builder = (
         CatalogFactory.create(paimon_options(tarn)).get_table(f"db.{layout}").new_read_builder()
