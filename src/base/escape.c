@@ -64,7 +64,7 @@ bool tarn__read_base64(tarn__buf *out, tarn_str text)
         for (int i = 0; i < 2 && text.size && text.data[text.size - 1] == '='; i++)
             text.size--;
     for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(base64_digits, text.data[i], 64);
+        const char *digit = text.data[i] ? strchr(base64_digits, text.data[i]) : NULL;
 
         if (!digit)
             return false;

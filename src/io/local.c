@@ -69,7 +69,7 @@ static tarn_status local_open(void *user, const char *path, void **handle, int64
     tarn_status status = open_file(plain(path), O_RDONLY | O_NONBLOCK, &file, err);
 
     (void)user;
-    if (status != TARN_OK)
+    if (!file)
         return status;
     if (fstat(file->descriptor, &info) != 0)
         status = tarn__fail_errno(err, errno, "cannot open %s", path);
@@ -192,7 +192,7 @@ static tarn_status write_draft(const char *path, const uint8_t *data, size_t siz
     void *file;
     tarn_status status = local_create(NULL, path, &file, err);
 
-    if (status != TARN_OK)
+    if (!file)
         return status;
     for (size_t at = 0, done = 0; at < size; at += done) {
         status = local_write(file, data + at, size - at, &done, err);

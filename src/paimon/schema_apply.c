@@ -45,7 +45,7 @@ static ptrdiff_t find_field(const editor *edit, const tarn_type *row, const char
     if (row == edit->draft->row) {
         ptrdiff_t number = tarn__map_find(&edit->names, name, strlen(name));
 
-        if (number < 0)
+        if (number < 0 || !edit->last_seen.data)
             return -1;
         size_t index = BUF_ITEMS(&edit->last_seen, size_t)[number];
 

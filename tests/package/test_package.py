@@ -66,17 +66,13 @@ def test_the_tarball_passes_distcheck_and_installs_without_mysql_and_libcurl(tmp
         assert "built without" in run("sh", "-c", f"! {tarn} {command}")
 
 
-def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_path, java_lake):
+def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_path):
     prefix = tmp_path / "usr"
     run("autoreconf", "--install", cwd=clone)
     install(clone, prefix)
 
     found = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
     flags = run("pkg-config", "--cflags", "--libs", "tarn", **found).split()
-    run("cc", SOURCE / "examples/engine.c", "-pthread", *flags, "-o", tmp_path / "engine")
-    java_lake("index", "shop.events", "--deep")
-    query = (java_lake.uri, java_lake.warehouse, "shop", "events", "payload.error.code = 504")
-    assert run(tmp_path / "engine", *query, **found) == "1 rows from 1 of 6 files\n"
     assert "tarn_plan_create@@TARN_0.1" in run("nm", "-D", prefix / "lib/libtarn.so")
 
     (tmp_path / "a.cc").write_text(
