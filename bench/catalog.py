@@ -110,9 +110,6 @@ def new_lake(context: Context, backend: str) -> Iterator[Lake]:
         lake = Lake(database, tarn)
         for name in ("big_orders", "tarn_view", "java_view"):
             lake.create_view(name)
-        if backend == "sqlite":
-            # Java makes it again. Finding it would leave Java in a read transaction for good.
-            database.query("DROP TABLE paimon_distributed_locks")
         yield lake
 
 

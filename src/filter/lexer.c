@@ -11,24 +11,32 @@
 /* The bytes of the text that a message shows on each side of a fault. */
 #define EXCERPT_RADIUS 60
 
-static bool is_name_byte(char c)
+/* The bytes of the NUL-terminated `at` that its first character can take up. */
+static size_t reach(const char *at)
 {
-    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_' || c == '$' || (c & 0x80);
+    return strnlen(at, 4);
+}
+
+static bool is_name_byte(const char *at, size_t size)
+{
+    if (*at & 0x80)
+        return !tarn__utf8_blank_size(at, size);
+    return ascii_is_letter(*at) || ascii_is_digit(*at) || *at == '_' || *at == '$';
 }
 
 static tarn_str word_at(const char *at)
 {
     size_t size = 0;
 
-    while (is_name_byte(at[size]))
+    while (is_name_byte(at + size, reach(at + size)))
         size++;
     return (tarn_str){at, size};
 }
 
 static const char *skip_space(const char *at)
 {
-    while (ascii_is_space(*at))
-        at++;
+    for (size_t size; (size = tarn__utf8_blank_size(at, reach(at))) > 0;)
+        at += size;
     return at;
 }
 
@@ -47,7 +55,7 @@ static bool is_keyword(tarn_str word)
 bool tarn__is_bare_name(tarn_str name, bool allow_keyword)
 {
     for (size_t i = 0; i < name.size; i++) {
-        if (!is_name_byte(name.data[i]))
+        if (!is_name_byte(name.data + i, name.size - i))
             return false;
     }
     return name.size && !ascii_is_digit(name.data[0]) && (allow_keyword || !is_keyword(name));
@@ -67,7 +75,7 @@ void tarn__lex_start(lexer *lex, tarn_filter_builder *builder, const char *text,
     size_t valid = tarn__utf8_valid_size(text, size);
 
     *lex = (lexer){.text = text, .end = text + valid, .at = text, .what = what, .builder = builder};
-    tarn__lex_advance(lex, starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+    tarn__lex_advance(lex, 0);
     if (size > TARN_FILTER_MAX_TEXT)
         tarn__expr_fail(builder, TARN_ERR_LIMIT, "the text is longer than %zu bytes",
                         TARN_FILTER_MAX_TEXT);
@@ -222,7 +230,7 @@ static tarn_str number_at(const char *at)
 
     if (!ascii_is_digit(at[size + (at[size] == '.')]))
         return (tarn_str){at, 0};
-    while (is_name_byte(at[size]) || at[size] == '.' ||
+    while (is_name_byte(at + size, reach(at + size)) || at[size] == '.' ||
            ((at[size] == '-' || at[size] == '+') && ascii_lower(at[size - 1]) == 'e'))
         size++;
     return (tarn_str){at, size};

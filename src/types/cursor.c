@@ -10,34 +10,16 @@
 /* How much of the text a message quotes. */
 #define EXCERPT_SIZE 24
 
-/* The character at `at` if it is U+2000 to U+203F, as its last byte less 0x80; otherwise -1. */
-static int punctuation_at(const char *at, const char *end)
-{
-    return end - at >= 3 && memcmp(at, "\xE2\x80", 2) == 0 ? (unsigned char)at[2] - 0x80 : -1;
-}
-
-/*
- * The size of the blank at `at`, or 0. Text from an editor or a web page has byte-order marks and
- * no-break spaces, which would otherwise join a name unseen.
- */
 static size_t blank_size(const char *at, const char *end)
 {
-    static const char *const blanks[] = {"\xC2\xA0", "\xE3\x80\x80", "\xEF\xBB\xBF"};
-
-    if ((unsigned char)*at < 0x80)
-        return ascii_is_space(*at);
-    for (size_t i = 0; i < COUNT_OF(blanks); i++)
-        if ((size_t)(end - at) >= strlen(blanks[i]) &&
-            memcmp(at, blanks[i], strlen(blanks[i])) == 0)
-            return strlen(blanks[i]);
-    int mark = punctuation_at(at, end);
-
-    return (mark >= 0 && mark <= 0x0B) || mark == 0x28 || mark == 0x29 || mark == 0x2F ? 3 : 0;
+    return tarn__utf8_blank_size(at, (size_t)(end - at));
 }
 
 static bool is_curly_quote(const char *at, const char *end)
 {
-    return punctuation_at(at, end) >= 0x18 && punctuation_at(at, end) <= 0x1F;
+    uint32_t code;
+
+    return tarn__utf8_decode(at, (size_t)(end - at), &code) && code >= 0x2018 && code <= 0x201F;
 }
 
 static const char *word_end(const char *at, const char *end)

@@ -33,6 +33,8 @@ TEST(text_prints_in_one_form_that_parses_back)
         {"a = time '1:02:03.5' or a = uuid '00112233-4455-6677-8899-AABBCCDDEEFF'",
          "a = TIME '01:02:03.500' OR a = UUID '00112233-4455-6677-8899-aabbccddeeff'"},
         {"\xEF\xBB\xBF\r\n größe\t=\n1 and unknown ( )", "größe = 1 AND UNKNOWN()"},
+        {" \uFEFFv.city\u00A0=\u30001\u200B", "v.city = 1"},
+        {"\"\uFEFFv\"['a\u00A0'] = 1", "\"\uFEFFv\"['a\u00A0'] = 1"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -52,7 +52,8 @@ def test_the_tarball_passes_distcheck_and_installs_without_mysql_and_libcurl(tmp
         *MAKE,
         "distcheck",
         f"DISTCHECK_CONFIGURE_FLAGS={' '.join(options)}",
-        "test_programs=test_base test_io",
+        "check_PROGRAMS=test_base test_sql",
+        "TESTS=test_base test_sql",
         cwd=BUILD,
     )
     run("tar", "xf", next(BUILD.glob("tarn-*.tar.gz")), "--strip-components=1", cwd=tmp_path)

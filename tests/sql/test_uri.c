@@ -52,24 +52,28 @@ TEST(uris_are_understood)
 
 TEST(bad_uris_are_refused_without_their_passwords)
 {
-    static const char *const CASES[] = {"",
-                                        "sqlite:",
-                                        "jdbc:sqlite::memory:",
-                                        "jdbc:u/secret@h",
-                                        "oracle://u:secret@h/d",
-                                        "u:secret@h/d",
-                                        " postgresql://u:secret@h/d",
-                                        "postgresql//u:secret@h/d",
-                                        "postgresql:/u:secret@h/d",
-                                        "jdbc:postgresql:u:secret@h/d",
-                                        "host=h password=secret",
-                                        "postgresql://u:secret/d",
-                                        "postgresql://u:1?secret=x@h/d",
-                                        "postgresql://u:secret%zz@h/d",
-                                        "postgresql://u:secret%00@h/d",
-                                        "postgresql://u:secret@h:0/d",
-                                        "postgresql://u:secret@[::1/d",
-                                        "mysql://h/d?password=a&secret"};
+    static const char *const CASES[] = {
+        "",
+        "sqlite:",
+        "jdbc:sqlite::memory:",
+        "jdbc:u/secret@h",
+        "oracle://u:secret@h/d",
+        "u:secret@h/d",
+        " postgresql://u:secret@h/d",
+        "postgresql//u:secret@h/d",
+        "postgresql:/u:secret@h/d",
+        "jdbc:postgresql:u:secret@h/d",
+        "host=h password=secret",
+        "postgresql://u:secret/d",
+        "postgresql://u:1?secret=x@h/d",
+        "postgresql://u:secret%zz@h/d",
+        "postgresql://u:secret%00@h/d",
+        "postgresql://u:secret@h:0/d",
+        "postgresql://u:secret@[::1/d",
+#ifdef HAVE_MARIADB
+        "mysql://h/d?password=a&secret",
+#endif
+    };
 
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         sql_db *sql;
