@@ -17,7 +17,9 @@ Work = tuple[list[object], Callable[[str], int]]
 
 
 def tables(tarn: Tarn, count: int) -> Work:
-    lines = [{"type": "table", "database": "d", "name": f"t{i}"} for i in range(count)]
+    lines = [
+        {"type": "table", "database": "d", "name": f"t{i}", "properties": {}} for i in range(count)
+    ]
     ends = {"format": "tarn-catalog", "version": 1}, {"type": "end", "objects": count}
     dump = "\n".join(json.dumps(line) for line in (ends[0], *lines, ends[1]))
     tarn("migrate", "import", "-", stdin=dump)
