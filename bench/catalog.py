@@ -19,6 +19,7 @@ JAVA = "Java Paimon"
 SERVERS = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 COLUMNS = 20
 PROCESSES = 8
+ROUNDS = 15  # a round is short, so it takes many for a steady median
 
 SETTING = (
     "Both work in one catalog that tarn made, so SQLite is in WAL mode and syncs every commit for "
@@ -120,7 +121,7 @@ def take_turns(context: Context, count: int, turns: list[Turn]) -> list[Series]:
     """Seconds per operation. `{}` in a name becomes the round's number."""
     series = [Series(label, []) for label, *_ in turns]
     warm_up = context.size(5, 1)
-    for number in range(warm_up + context.repeats):
+    for number in range(warm_up + context.size(ROUNDS, 1)):
         answers = []
         for (_, peer, work, name), into in zip(turns, series, strict=True):
             seconds, answer = peer.ask(work, name.format(number), count)
