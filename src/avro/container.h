@@ -51,9 +51,6 @@ tarn_status tarn__avro_reader_start(avro_reader *reader, const io_file *file, ta
 /* Decode the next record, if there is one. What it points to lasts until the next call. */
 tarn_status tarn__avro_reader_next(avro_reader *reader, void *into, bool *found, tarn_error *err);
 
-/* Pass the blocks that lie wholly within the next `*count` records, and count those off. */
-tarn_status tarn__avro_reader_skip_blocks(avro_reader *reader, uint64_t *count, tarn_error *err);
-
 void tarn__avro_reader_free(avro_reader *reader);
 
 /* ---- Writing, to memory. Start with {.record = ..., .codec = ...}. ---- */

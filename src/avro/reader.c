@@ -244,12 +244,9 @@ static tarn_status unpack_block(avro_reader *reader, uint64_t records, tarn_byte
     return TARN_OK;
 }
 
-tarn_status tarn__avro_reader_skip_blocks(avro_reader *reader, uint64_t *count, tarn_error *err)
+/* Unpack the next block that has records, if there is one. */
+static tarn_status next_block(avro_reader *reader, tarn_error *err)
 {
-    if (reader->records_left > *count)
-        return TARN_OK;
-    *count -= reader->records_left;
-    reader->records_left = 0;
     while (bytes_left(reader) > 0) {
         uint64_t records = 0;
         tarn_bytes packed;
@@ -257,18 +254,15 @@ tarn_status tarn__avro_reader_skip_blocks(avro_reader *reader, uint64_t *count, 
 
         if (st != TARN_OK)
             return st;
-        if (records > *count)
+        if (records > 0)
             return unpack_block(reader, records, packed, err);
-        *count -= records;
     }
     return TARN_OK;
 }
 
 tarn_status tarn__avro_reader_next(avro_reader *reader, void *into, bool *found, tarn_error *err)
 {
-    uint64_t none = 0;
-    tarn_status st =
-        reader->records_left ? TARN_OK : tarn__avro_reader_skip_blocks(reader, &none, err);
+    tarn_status st = reader->records_left ? TARN_OK : next_block(reader, err);
 
     *found = st == TARN_OK && reader->records_left > 0;
     if (!*found)

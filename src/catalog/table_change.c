@@ -237,7 +237,7 @@ static void find_external_files(tarn_io *io, const char *path, tarn__buf *note)
     st = tarn__snapshot_manifests(io, path, &snapshot, &arena, &manifests, NULL);
     if (st == TARN_OK)
         st = tarn__live_files_open(io, path, manifests, &files, NULL);
-    while (st == TARN_OK && tarn__live_files_next(files, &entry, NULL, NULL) == TARN_OK && entry) {
+    while (st == TARN_OK && tarn__live_files_next(files, &entry, NULL) == TARN_OK && entry) {
         tarn_str external = entry->external_path;
 
         if (external.data && is_outside(external, path) && count++ == 0)

@@ -107,7 +107,8 @@ static const sql_query INSERT_ROW = {
     SQL_LOCKS,
     "INSERT INTO paimon_distributed_locks (lock_id, expire_time_seconds) VALUES (?1, ?2)"};
 
-const char *tarn__lock_id(const tarn_catalog *catalog, object_name name, tarn__arena *arena)
+/* The id of a name's lock row, in `arena`; NULL when out of memory. */
+static const char *lock_id_of(const tarn_catalog *catalog, object_name name, tarn__arena *arena)
 {
     return tarn__arena_printf(arena, "%s.%s.%s", catalog->key, name.database, name.name);
 }
@@ -118,7 +119,7 @@ static tarn_status choose_rows(locked_call *call, const catalog_write *write, ta
     if (call->catalog->lock_rows == LOCK_ROW_NEVER)
         return TARN_OK;
     for (size_t i = 0; i < call->lock_count; i++) {
-        const char *id = tarn__lock_id(call->catalog, write->names[i], arena);
+        const char *id = lock_id_of(call->catalog, write->names[i], arena);
 
         if (!id)
             return tarn__out_of_memory(err);

@@ -31,7 +31,4 @@ tarn_status tarn__catalog_write(tarn_catalog *catalog, const catalog_write *writ
 tarn_status tarn__bulk_write(tarn_catalog *catalog, const char *database, unsigned needs,
                              uint32_t flags, sql_body body, void *context, tarn_error *err);
 
-/* The id of a name's lock row, in `arena`; NULL when out of memory. */
-const char *tarn__lock_id(const tarn_catalog *catalog, object_name name, tarn__arena *arena);
-
 #endif

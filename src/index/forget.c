@@ -71,8 +71,7 @@ static tarn_status hold_tagged(retired_files *retired, const char *tag, tarn_err
                                       &manifests, err);
     if (st == TARN_OK)
         st = tarn__live_files_open(table->io, table->path, manifests, &live, err);
-    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, NULL, err)) == TARN_OK &&
-           entry)
+    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, err)) == TARN_OK && entry)
         hold(retired, entry);
     tarn__live_files_free(live);
     return st;

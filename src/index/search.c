@@ -337,8 +337,7 @@ static tarn_status take_all(search *s, manifest_list manifests, tarn_error *err)
     manifests.count = kept;
     if (st == TARN_OK)
         st = tarn__live_files_open(s->table->io, s->table->path, manifests, &live, err);
-    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, NULL, err)) == TARN_OK &&
-           entry)
+    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, err)) == TARN_OK && entry)
         st = take_entry(s, entry, err);
     tarn__live_files_free(live);
     return st;

@@ -150,8 +150,7 @@ static tarn_status compare_all(sync_run *run, manifest_list manifests, tarn_erro
         st = tarn__fail(err, TARN_ERR_CONFLICT, "the index's files are not as many as it says");
     if (st == TARN_OK)
         st = tarn__live_files_open(table->io, table->path, manifests, &live, err);
-    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, NULL, err)) == TARN_OK &&
-           entry) {
+    while (st == TARN_OK && (st = tarn__live_files_next(live, &entry, err)) == TARN_OK && entry) {
         st = tarn__progress_add(&run->meter, 1, err);
         if (st == TARN_OK)
             st = compare_entry(run, entry, rows, count, err);

@@ -89,7 +89,7 @@ static tarn_status check_data_files(file_check *files, manifest_list manifests,
     tarn_status read = tarn__live_files_open(table->io, table->path, manifests, &live, &cause);
 
     while (st == TARN_OK && read == TARN_OK) {
-        read = tarn__live_files_next(live, &entry, NULL, &cause);
+        read = tarn__live_files_next(live, &entry, &cause);
         if (read != TARN_OK || !entry)
             break;
         tarn__buf_clear(&files->path);

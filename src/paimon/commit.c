@@ -302,7 +302,7 @@ static tarn_status count_rows(const paimon_commit *commit, int64_t *total, tarn_
         tarn__live_files_open(commit->io, commit->table_path, commit->manifests, &files, err);
 
     while (st == TARN_OK) {
-        st = tarn__live_files_next(files, &entry, NULL, err);
+        st = tarn__live_files_next(files, &entry, err);
         if (!entry)
             break;
         st = add_rows(total, entry->row_count, err);

@@ -9,13 +9,17 @@
 
 #define NONE_OPEN SIZE_MAX
 
+/* Where an entry is: an index into the manifest list, and its ordinal there among both kinds. */
+typedef struct entry_position {
+    size_t manifest;
+    uint64_t ordinal;
+} entry_position;
+
 struct live_files {
     manifest_list manifests;
     manifest_reader *reader;
     size_t open_manifest;
     entry_position next;
-    bool is_seeking; /* stop at the end of the manifest, or after `left` entries */
-    uint64_t left;
 
     tarn__map deleted;      /* hashes of identities */
     tarn__buf last_deletes; /* an entry_position for each: the same file may be added again */
@@ -80,7 +84,7 @@ tarn_status tarn__live_files_open(tarn_io *io, const char *table_path, manifest_
     *out = NULL;
     if (!files)
         return tarn__out_of_memory(err);
-    *files = (live_files){.manifests = manifests, .open_manifest = NONE_OPEN, .left = UINT64_MAX};
+    *files = (live_files){.manifests = manifests, .open_manifest = NONE_OPEN};
     st = tarn__manifest_reader_new(io, table_path, &files->reader, err);
     for (size_t i = 0; st == TARN_OK && i < manifests.count; i++)
         if (manifests.items[i].deleted > 0)
@@ -133,48 +137,29 @@ static tarn_status open_manifest(live_files *files, size_t manifest, tarn_error 
     return st;
 }
 
-tarn_status tarn__live_files_next(live_files *files, const manifest_entry **entry,
-                                  entry_position *position, tarn_error *err)
+tarn_status tarn__live_files_next(live_files *files, const manifest_entry **entry, tarn_error *err)
 {
     tarn_status st = TARN_OK;
 
-    while (st == TARN_OK && files->left > 0 && files->next.manifest < files->manifests.count) {
+    while (st == TARN_OK && files->next.manifest < files->manifests.count) {
         bool is_live = false;
 
         if (files->open_manifest != files->next.manifest)
             st = open_manifest(files, files->next.manifest, err);
         if (st == TARN_OK)
             st = tarn__manifest_next(files->reader, entry, err);
-        if (st != TARN_OK || (!*entry && files->is_seeking))
+        if (st != TARN_OK)
             break;
         if (!*entry) {
             files->next.manifest++;
             continue;
         }
         st = check_live(files, *entry, files->next, &is_live, err);
-        if (position)
-            *position = files->next;
         files->next.ordinal++;
-        files->left--;
         if (st == TARN_OK && is_live)
             return TARN_OK;
     }
     *entry = NULL;
-    return st;
-}
-
-tarn_status tarn__live_files_seek(live_files *files, entry_position first, uint64_t count,
-                                  tarn_error *err)
-{
-    tarn_status st = TARN_OK;
-
-    if (first.manifest != files->open_manifest || first.ordinal < files->next.ordinal)
-        st = open_manifest(files, first.manifest, err);
-    if (st == TARN_OK)
-        st = tarn__manifest_skip(files->reader, first.ordinal - files->next.ordinal, err);
-    files->next = first;
-    files->is_seeking = true;
-    files->left = st == TARN_OK ? count : 0;
     return st;
 }
 

@@ -9,12 +9,6 @@
 
 #include "paimon/manifest.h"
 
-/* Where an entry is: an index into the manifest list, and its ordinal there among both kinds. */
-typedef struct entry_position {
-    size_t manifest;
-    uint64_t ordinal;
-} entry_position;
-
 typedef struct live_files live_files;
 
 /* Reads the DELETE entries. `io`, `table_path` and the list's items must outlive `*out`. */
@@ -22,20 +16,8 @@ tarn_status tarn__live_files_open(tarn_io *io, const char *table_path, manifest_
                                   live_files **out, tarn_error *err);
 void tarn__live_files_free(live_files *files);
 
-/*
- * The next live file, in manifest order. `*entry` is NULL at the end, and otherwise good until the
- * next call. `position` may be NULL.
- */
-tarn_status tarn__live_files_next(live_files *files, const manifest_entry **entry,
-                                  entry_position *position, tarn_error *err);
-
-/*
- * Make tarn__live_files_next() give the live files among `count` entries from `first`, within
- * that one manifest, and then end. UINT64_MAX means the rest of it. Moving forward in the manifest
- * that is open does not read it again. This is how a planner leaves out what it has ruled out.
- */
-tarn_status tarn__live_files_seek(live_files *files, entry_position first, uint64_t count,
-                                  tarn_error *err);
+/* In manifest order. `*entry` is NULL at the end, and otherwise good until the next call. */
+tarn_status tarn__live_files_next(live_files *files, const manifest_entry **entry, tarn_error *err);
 
 /* How many files are live, by the list's counts alone. */
 int64_t tarn__live_file_count(manifest_list manifests);

@@ -75,7 +75,7 @@ struct manifest_reader {
     avro_reader avro;
     stored_entry record;
     const manifest_meta *meta;
-    uint64_t passed; /* entries read or skipped */
+    uint64_t passed; /* entries read */
     int64_t seen[2]; /* entries read, by kind */
 };
 
@@ -163,19 +163,6 @@ tarn_status tarn__manifest_next(manifest_reader *reader, const manifest_entry **
         st = miscounted(reader->meta, err);
     *entry = st == TARN_OK && found ? &reader->record.entry : NULL;
     return in_manifest(reader, st, err);
-}
-
-tarn_status tarn__manifest_skip(manifest_reader *reader, uint64_t count, tarn_error *err)
-{
-    const manifest_entry *entry = &reader->record.entry;
-    uint64_t left = count;
-    tarn_status st = tarn__avro_reader_skip_blocks(&reader->avro, &left, err);
-
-    st = in_manifest(reader, st, err);
-    reader->passed += count - left;
-    for (; st == TARN_OK && entry && left > 0; left--)
-        st = tarn__manifest_next(reader, &entry, err);
-    return st;
 }
 
 bool tarn__manifest_has_unknown_fields(const manifest_reader *reader)

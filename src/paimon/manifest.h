@@ -99,9 +99,6 @@ tarn_status tarn__manifest_open(manifest_reader *reader, const manifest_meta *me
 tarn_status tarn__manifest_next(manifest_reader *reader, const manifest_entry **entry,
                                 tarn_error *err);
 
-/* Pass over `count` entries. Whole blocks are passed without being decompressed. */
-tarn_status tarn__manifest_skip(manifest_reader *reader, uint64_t count, tarn_error *err);
-
 /* Whether the open manifest has fields that would be lost if its entries were written again. */
 bool tarn__manifest_has_unknown_fields(const manifest_reader *reader);
 

@@ -109,12 +109,4 @@ const tarn_type *tarn__schema_trimmed_key_type(const tarn_schema *schema, tarn__
  */
 tarn_status tarn__schema_properties(const tarn_schema *schema, tarn_options **out, tarn_error *err);
 
-/*
- * The option `variant.shreddingSchema` or its alias, parsed: a ROW whose fields name top-level
- * Variant columns and give their shapes. `*out` is NULL if it is not set. Another writer may have
- * stored a bad one (TARN_ERR_INVALID), or names that are no Variant column: ignore those.
- */
-tarn_status tarn__schema_shredding(const tarn_schema *schema, tarn__arena *arena,
-                                   const tarn_type **out, tarn_error *err);
-
 #endif

@@ -50,7 +50,8 @@ bool tarn__next_item(const char **rest, tarn_str *item)
     return true;
 }
 
-bool tarn__split_names(tarn__arena *arena, const char *value, name_list *out)
+/* The names in an option like `a,b`, trimmed, less the empty ones. False when out of memory. */
+static bool split_names(tarn__arena *arena, const char *value, name_list *out)
 {
     size_t count = 0;
     tarn_str item;
@@ -106,7 +107,7 @@ static tarn_status move_key_option(tarn_schema *draft, const char *option, name_
     if (keys->count > 0)
         return tarn__fail(err, TARN_ERR_INVALID,
                           "option %s cannot be set, because that key is already defined", option);
-    if (!tarn__split_names(&draft->arena, value, keys))
+    if (!split_names(&draft->arena, value, keys))
         return tarn__out_of_memory(err);
     tarn_options_remove(draft->options, option);
     return TARN_OK;

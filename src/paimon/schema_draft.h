@@ -28,9 +28,6 @@ tarn_status tarn__draft_finish(tarn_schema *draft, const tarn_schema *old, tarn_
 /* The items of an option like `a,b`, untrimmed: start with the value, which may be NULL. */
 bool tarn__next_item(const char **rest, tarn_str *item);
 
-/* The names in such a value, trimmed, less the empty ones. False when out of memory. */
-bool tarn__split_names(tarn__arena *arena, const char *value, name_list *out);
-
 /* Fill an empty map with the names of `row`'s fields, so that a name's number is its position. */
 tarn_status tarn__number_columns(const tarn_type *row, tarn__map *positions, tarn_error *err);
 

@@ -179,19 +179,6 @@ static tarn_status parse_option(tarn__arena *arena, const char *key, const char 
     return tarn__context(err, st, "option %s", key);
 }
 
-tarn_status tarn__schema_shredding(const tarn_schema *schema, tarn__arena *arena,
-                                   const tarn_type **out, tarn_error *err)
-{
-    *out = NULL;
-    for (size_t i = 0; i < COUNT_OF(option_keys); i++) {
-        const char *value = tarn_options_get(schema->options, option_keys[i]);
-
-        if (value)
-            return parse_option(arena, option_keys[i], value, out, err);
-    }
-    return TARN_OK;
-}
-
 static tarn_status check_shape(const tarn_schema *draft, const tarn__map *positions,
                                const tarn_field *shape, bool must_match, tarn_error *err)
 {

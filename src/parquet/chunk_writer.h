@@ -84,16 +84,10 @@ void tarn__chunk_writer_free(chunk_writer *writer);
 tarn_status tarn__chunk_writer_add(chunk_writer *writer, const tarn_column *column,
                                    const level_run *run, tarn_error *err);
 
-/* The bytes of the page so far, and of the chunk with it. */
+/* The bytes of the page so far. */
 static inline size_t tarn__chunk_writer_page_size(const chunk_writer *writer)
 {
     return writer->values.size + writer->rep.size + writer->def.size / 8;
-}
-
-static inline size_t tarn__chunk_writer_size(const chunk_writer *writer)
-{
-    return writer->chunk.pages.size + writer->dictionary_size +
-           tarn__chunk_writer_page_size(writer);
 }
 
 /* `end_row` is the number of rows in the row group so far. */

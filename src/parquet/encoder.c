@@ -273,15 +273,6 @@ tarn_status tarn__parquet_encoder_append(parquet_encoder *encoder, const tarn_co
     return st;
 }
 
-size_t tarn__parquet_encoder_size(const parquet_encoder *encoder)
-{
-    size_t size = 0;
-
-    for (size_t i = 0; i < encoder->chunk_count; i++)
-        size += tarn__chunk_writer_size(&encoder->chunks[i]);
-    return size;
-}
-
 tarn_status tarn__parquet_encoder_finish(parquet_encoder *encoder, parquet_encoded **out,
                                          tarn_error *err)
 {

@@ -63,9 +63,6 @@ void tarn__parquet_encoder_free(parquet_encoder *encoder);
 tarn_status tarn__parquet_encoder_append(parquet_encoder *encoder, const tarn_column *rows,
                                          size_t first, size_t count, tarn_error *err);
 
-/* The row group so far: its compressed pages, and what is not compressed yet at full size. */
-size_t tarn__parquet_encoder_size(const parquet_encoder *encoder);
-
 /* End the row group, which the caller frees, and start the next. */
 tarn_status tarn__parquet_encoder_finish(parquet_encoder *encoder, parquet_encoded **out,
                                          tarn_error *err);

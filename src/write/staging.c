@@ -261,7 +261,7 @@ static tarn_status check_not_live(staging *stage, manifest_list manifests, tarn_
     while (st == TARN_OK) {
         const char *path;
 
-        st = tarn__live_files_next(files, &entry, NULL, err);
+        st = tarn__live_files_next(files, &entry, err);
         if (!entry)
             break;
         tarn__buf_clear(&stage->scratch);

@@ -15,9 +15,8 @@ static tarn_status read_memory(void *file, uint64_t offset, void *buffer, size_t
     return TARN_OK;
 }
 
-/* Encode every record of `bytes` into `out`, after passing some blocks. */
-static tarn_status copy(tarn_bytes bytes, const avro_record *record, uint64_t skip,
-                        avro_writer *out)
+/* Encode every record of `bytes` into `out`. */
+static tarn_status copy(tarn_bytes bytes, const avro_record *record, avro_writer *out)
 {
     static const tarn_io_ops ops = {.read = read_memory};
     char name[] = "input";
@@ -30,8 +29,6 @@ static tarn_status copy(tarn_bytes bytes, const avro_record *record, uint64_t sk
     bool found = true;
     tarn_status st = tarn__avro_reader_start(&reader, &file, NULL);
 
-    if (st == TARN_OK)
-        st = tarn__avro_reader_skip_blocks(&reader, &skip, NULL);
     if (st == TARN_OK)
         st = tarn__avro_writer_start(out, NULL);
     while (st == TARN_OK && found) {
@@ -52,9 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         avro_writer first = {.record = records[i]};
         avro_writer second = {.record = records[i]};
 
-        if (copy((tarn_bytes){data, size}, records[i], size % 2, &first) == TARN_OK &&
-            (copy((tarn_bytes){first.file.data, first.file.size}, records[i], 0, &second) !=
-                 TARN_OK ||
+        if (copy((tarn_bytes){data, size}, records[i], &first) == TARN_OK &&
+            (copy((tarn_bytes){first.file.data, first.file.size}, records[i], &second) != TARN_OK ||
              first.file.size != second.file.size))
             abort();
         tarn__avro_writer_free(&first);

@@ -69,7 +69,7 @@ tarn_status list_live(bare_table *table, const char **out)
     if (st == TARN_OK)
         st = tarn__live_files_open(table->io, table->path, table->manifests, &files, &test_error);
     while (st == TARN_OK) {
-        st = tarn__live_files_next(files, &entry, NULL, &test_error);
+        st = tarn__live_files_next(files, &entry, &test_error);
         if (!entry)
             break;
         st = tarn__layout_bucket_directory(table->layout, entry->partition, entry->bucket, &text,

@@ -94,7 +94,6 @@ TEST(many_entries_stream_without_memory_or_allocations_for_each)
     bare_table *table = create_table("a INT", NULL, "manifest.target-file-size=16 kb");
     const manifest_entry *entry = NULL;
     live_files *files = NULL;
-    entry_position at;
     size_t seen = 0;
     size_t before;
 
@@ -103,21 +102,10 @@ TEST(many_entries_stream_without_memory_or_allocations_for_each)
     assert_true(table->manifests.count > 1);
     before = count_allocations();
     assert_ok(tarn__live_files_open(table->io, table->path, table->manifests, &files, &test_error));
-    while (tarn__live_files_next(files, &entry, NULL, &test_error) == TARN_OK && entry)
+    while (tarn__live_files_next(files, &entry, &test_error) == TARN_OK && entry)
         seen++;
     assert_int_equal(seen, count);
     assert_in_range(count_allocations() - before, 1, 1000 + 3 * table->manifests.count);
-
-    for (uint64_t i = 0; i < 6; i++) { /* forwards and backwards, within and across blocks */
-        uint64_t first = (uint64_t[]){3, 4000, 4002, 1, 0, 2500}[i];
-
-        assert_ok(tarn__live_files_seek(files, (entry_position){0, first}, 1, &test_error));
-        assert_ok(tarn__live_files_next(files, &entry, &at, &test_error));
-        assert_true(entry && str_equal(entry->file_name, str_of(test_format("f%" PRIu64, first))));
-        assert_int_equal(at.ordinal, first);
-        assert_ok(tarn__live_files_next(files, &entry, &at, &test_error));
-        assert_null(entry);
-    }
     tarn__live_files_free(files);
 }
 

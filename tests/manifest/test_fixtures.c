@@ -108,7 +108,7 @@ TEST(rows_of_every_type_are_encoded_byte_for_byte_as_java_does)
     assert_ok(read_latest(table));
     assert_ok(tarn__live_files_open(table->io, table->path, table->manifests, &files, &test_error));
     for (int i = 0; i < 2; i++) { /* extremes, and then nulls */
-        assert_ok(tarn__live_files_next(files, &entry, NULL, &test_error));
+        assert_ok(tarn__live_files_next(files, &entry, &test_error));
         assert_non_null(entry);
         check_bounds_round_trip(table, entry);
     }
@@ -131,7 +131,7 @@ TEST(deletion_vectors_are_found_by_data_file)
     assert_true(test_file_exists(vectors.items[0].path));
     assert_ok(tarn__live_files_open(table->io, table->path, table->manifests, &files, &test_error));
     for (int i = 0; i < 2; i++) {
-        assert_ok(tarn__live_files_next(files, &entry, NULL, &test_error));
+        assert_ok(tarn__live_files_next(files, &entry, &test_error));
         assert_non_null(entry);
         assert_int_equal(tarn__deletion_vector_find(vectors, entry) != NULL, entry->level == 5);
     }

@@ -194,10 +194,8 @@ tarn_status try_write(const parquet_layout *layout, const tarn_column *rows, siz
         if (st == TARN_OK)
             st = tarn__parquet_encoder_append(encoder, rows, first + count / 3, count - count / 3,
                                               &test_error);
-        if (st == TARN_OK) {
-            assert_true(tarn__parquet_encoder_size(encoder) > 0 || count < 8);
+        if (st == TARN_OK)
             st = tarn__parquet_encoder_finish(encoder, &group, &test_error);
-        }
         if (st == TARN_OK)
             st = tarn__parquet_writer_add(writer, group, out, &test_error);
         tarn__parquet_encoded_free(group);

@@ -13,8 +13,13 @@ static const char *shapes_of(const tarn_schema *schema)
 {
     tarn__arena arena = {0};
     const tarn_type *shapes = NULL;
+    const char *json = tarn_schema_option(schema, OPTION_SHREDDING);
 
-    assert_ok(tarn__schema_shredding(schema, &arena, &shapes, &test_error));
+    if (!json)
+        json = tarn_schema_option(schema, OPTION_SHREDDING_ALIAS);
+    if (json)
+        assert_ok(tarn__type_from_json_text(&arena, json, strlen(json), TARN_ERR_INVALID, &shapes,
+                                            &test_error));
     const char *text = shapes ? columns_of(shapes) : "";
 
     tarn__arena_free(&arena);

@@ -141,7 +141,7 @@ static const char *describe_stats(const lake *l)
     assert_ok(tarn__snapshot_manifests(table->io, table->path, &snapshot, &arena, &manifests,
                                        &test_error));
     assert_ok(tarn__live_files_open(table->io, table->path, manifests, &files, &test_error));
-    assert_ok(tarn__live_files_next(files, &entry, NULL, &test_error));
+    assert_ok(tarn__live_files_next(files, &entry, &test_error));
     assert_non_null(entry);
     for (size_t i = 0; i < entry->stats_columns.count; i++) {
         const char *name = test_format("%.*s", (int)entry->stats_columns.items[i].size,
