@@ -46,6 +46,7 @@ static const struct {
     {"snapshot.num-retained.min", POSITIVE, NULL},
     {"snapshot.time-retained", DURATION, NULL},
     {"target-file-size", SIZE, NULL},
+    {"tarn.parquet.variant-annotation", FLAG, NULL},
     {"variant.inferShreddingSchema", FLAG, NULL},
     {"variant.shredding.enabled", FLAG, NULL},
     {"variant.shredding.inferenceMode", CHOICE, "per-file, adaptive"},
@@ -53,6 +54,7 @@ static const struct {
     {"variant.shredding.maxSchemaDepth", INTEGER, NULL},
     {"variant.shredding.maxSchemaWidth", INTEGER, NULL},
     {"variant.shredding.minFieldCardinalityRatio", RATIO, NULL},
+    {"variant.shredding.strategy", CHOICE, "paimon, frequency"},
     {"write-only", FLAG, NULL},
 };
 

@@ -129,6 +129,8 @@ TEST(invalid_tables_are_refused_with_the_reason)
         {columns, "variant.shredding.maxInferBufferRow=0", "maxInferBufferRow"},
         {columns, "variant.shredding.minFieldCardinalityRatio=1.5", "minFieldCardinalityRatio"},
         {columns, "variant.shredding.inferenceMode=always", "per-file"},
+        {columns, "variant.shredding.strategy=best", "paimon, frequency"},
+        {columns, "tarn.parquet.variant-annotation=maybe", "true or false"},
         {columns,
          "variant.shredding.inferenceMode=ADAPTIVE;variant.shredding.adaptive.retentionRatio=0.2",
          "retentionRatio"},
