@@ -55,17 +55,24 @@ static tarn_status suggest_field(binder *b, const tarn_type *row, const char *na
     return TARN_ERR_INVALID;
 }
 
+static tarn_status fail_ambiguous(const binder *b, const char *name)
+{
+    return tarn__fail(b->err, TARN_ERR_INVALID, "more than one column is named '%.200s'", name);
+}
+
 static tarn_status find_column(binder *b, const char *name, size_t *column)
 {
     ptrdiff_t number;
 
     for (size_t i = b->names.count ? b->row->field_count : 0; i < b->row->field_count; i++) {
         const char *each = b->row->fields[i].name;
-        bool is_new;
+        bool is_new = false;
 
-        if (tarn__map_add(&b->names, each, strlen(each), &is_new) < 0 ||
-            (is_new && !tarn__buf_append(&b->positions, &i, sizeof i)))
+        number = tarn__map_add(&b->names, each, strlen(each), &is_new);
+        if (number < 0 || (is_new && !tarn__buf_append(&b->positions, &i, sizeof i)))
             return tarn__out_of_memory(b->err);
+        if (!is_new) /* only a bare file can repeat a name */
+            BUF_ITEMS(&b->positions, size_t)[number] = SIZE_MAX;
     }
     number = tarn__map_find(&b->names, name, strlen(name));
     if (number < 0) {
@@ -73,7 +80,7 @@ static tarn_status find_column(binder *b, const char *name, size_t *column)
         return suggest_field(b, b->row, name);
     }
     *column = BUF_ITEMS(&b->positions, size_t)[number];
-    return TARN_OK;
+    return *column == SIZE_MAX ? fail_ambiguous(b, name) : TARN_OK;
 }
 
 /* The type after one step. `*field` is the field of a ROW that it names, or NULL. */
@@ -93,6 +100,10 @@ static tarn_status follow_step(binder *b, const tarn_expr *step, const tarn_type
                            tarn__bind_label(b, step->operand), key);
             return suggest_field(b, from, key);
         }
+        for (const tarn_field *later = *field + 1; later < from->fields + from->field_count;
+             later++)
+            if (strcmp(later->name, key) == 0)
+                return fail_ambiguous(b, key);
         *type = (*field)->type;
     } else if ((from->kind == TARN_TYPE_ARRAY || from->kind == TARN_TYPE_VECTOR) && !key) {
         *type = from->element;

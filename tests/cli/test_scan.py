@@ -296,6 +296,14 @@ def test_int96_reaches_every_year(tarn, tmp_path):
     assert ids(tarn, path, "x < TIMESTAMP '0001-01-01 00:00:00.000000001'") == [0]
 
 
+def test_a_name_that_a_file_has_twice_is_refused(tarn):
+    row = pa.StructArray.from_arrays([pa.array([3]), pa.array([4])], ["b", "b"])
+    pq.write_table(pa.table([[1], [2], row, [5]], ["a", "a", "r", "c"]), tarn.cwd / "f.parquet")
+    for name in ("a", "r.b"):
+        assert "more than one column" in tarn("scan", "f.parquet", "--select", name, code=2).err
+    assert tarn.rows("f.parquet", "--select", "c") == [{"c": 5}]
+
+
 def test_nanosecond_columns_hold_every_year(tarn):
     times = [
         "0001-01-01T00:00:00.000000001",
