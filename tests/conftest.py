@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import uuid
 from contextlib import ExitStack
@@ -11,6 +12,9 @@ import pytest
 from devkit.command import Tarn, clean_environment
 from devkit.databases import BACKENDS, admin_uri, fresh_database
 from devkit.paths import BUILD, SHARED, SOURCE
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _needs(what):
