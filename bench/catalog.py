@@ -34,7 +34,7 @@ WRITES = (
 )
 START = (
     "A new process opens the SQLite catalog and reads one table: `tarn table show --json`, and a "
-    "JVM with the flags that start it soonest."
+    "JVM with flags for a quick start, but no class-data archive of its own."
 )
 CONCURRENT = (
     f"{PROCESSES} warmed processes each alter a view of their own, with locking on. The figure is "

@@ -8,8 +8,8 @@ from bench.harness import Context, Row, Series, check_agreement, run_process
 from devkit.command import Tarn
 
 METHOD = (
-    "The whole command on SQLite, at two sizes. The target allows half as much again as linear "
-    "growth. Each snapshot adds one file, and the plan does not use the index."
+    "The whole command on SQLite, start-up included, at two sizes. The target allows half as much "
+    "again as linear growth. Each snapshot adds one file, and the plan does not use the index."
 )
 
 # The command to time, and a way to count its result.

@@ -13,7 +13,10 @@ from bench.harness import Context, Row, Series, check_agreement, program, run_pr
 PEER = f"DuckDB {duckdb.__version__}"
 SIZES = {"flat": 50_000_000, "nested": 50_000_000, "sparse": 10_000_000}
 THREADS_SIZE = 300_000_000
-THREADS_METHOD = "The same load of those documents repeated to 300 MB, with `--threads` 2 and 1."
+THREADS_METHOD = (
+    "The same load of those documents repeated to 300 MB, with `--threads` 2 and 1. "
+    "With 2, a third thread reads the input."
+)
 LOAD_METHOD = (
     "`tarn load --into` of 50 MB of JSON Lines (10 MB if sparse), "
     "with inferred shredding and zstd: the whole process, with "
@@ -82,5 +85,8 @@ def run(context: Context) -> Iterable[Row]:
         )
 
         source.write_bytes(source.read_bytes() * context.size(THREADS_SIZE // SIZES[shape], 2))
+        lines = source.read_bytes().count(b"\n")
         one, two = (_load(lake, source, threads, context.size(3, 1)) for threads in (1, 2))
+        loaded = duckdb.execute(f"SELECT count(*) FROM '{lake}/**/*.parquet'").fetchall()
+        check_agreement("the rows loaded on two threads", loaded, [(lines,)])
         yield Row(f"{work}: two threads", THREADS_METHOD, two, one, times_better=1.7)

@@ -29,7 +29,7 @@ INDEX_TABLES = (
 SYNTHETIC = (
     "The manifest entries are synthetic: no data file exists, and each file's statistics come from "
     "two documents of nine paths. Most files are committed in bulk, and the last hundred one at a "
-    "time. The index is current."
+    "time. The index is current, and has no Bloom filters."
 )
 BESIDE_JAVA = (
     "Both plan the same table in a warmed process, with Java's caches off. The selective filter "

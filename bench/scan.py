@@ -32,9 +32,9 @@ def load(tarn: Tarn, table: str, shape: str, rows: int, copies: int, *flags: obj
             native: Any = reduce(dict.get, keys, document)  # type: ignore[arg-type]
             out.write(json.dumps({"native": native, "payload": document}) + "\n")
     name = f"bench.{table}"
-    tarn(
-        "table", "create", name, "--columns", COLUMNS, "--option=variant.inferShreddingSchema=true"
-    )
+    # Paimon's strategy leaves some arrays untyped, and DuckDB then reads six times slower.
+    options = ["variant.inferShreddingSchema=true", "variant.shredding.strategy=frequency"]
+    tarn("table", "create", name, "--columns", COLUMNS, *(f"--option={o}" for o in options))
     tarn("load", name, *[source] * copies, *flags)
     source.unlink()
     return [file["path"] for file in tarn.json("files", "list", name)]
@@ -80,7 +80,7 @@ def path_against_column(context: Context, tarn: Tarn, shape: str) -> Iterator[Ro
             f"Count and sum `payload.{path}`{f' where it is below {bound:,}' if test else ''} in "
             f"{rows * copies:,} rows ({copies} copies of {rows:,} documents), against a BIGINT "
             f"column that holds the same values in the same files, on {THREADS} threads. tarn's "
-            "time includes opening the catalog and planning; DuckDB is given the files."
+            "time includes opening the catalog and planning; DuckDB is given tarn's files."
         )
         yield Row(work, method, ours, column, times_at_most=1.2)
         yield Row(work, method, ours, peer, times_at_most=1.0)
@@ -96,9 +96,10 @@ def selective_query(context: Context, tarn: Tarn) -> Row:
     peer, peer_answer = time_duckdb("DuckDB", files, query, context.repeats)
     check_agreement("the selective query", answer, peer_answer)
     method = (
-        f"Select `{query[0]}` where `{query[1]}`, which one row matches, from {count:,} shredded "
-        f"files of {rows} nested documents. tarn opens its SQLite catalog, plans and scans each "
-        "time; DuckDB is given the list of files. Both are warm, and neither starts a process."
+        f"Select `{query[0]}` where `{query[1]}`, which one row matches, from {count:,} fully "
+        f"shredded files of {rows} nested documents, which tarn wrote. tarn opens its SQLite "
+        "catalog, plans and scans each time; DuckDB is given the list of files. Both are warm, "
+        "and neither starts a process."
     )
     return Row(f"A selective path query over {count:,} files", method, ours, peer, times_better=20)
 
