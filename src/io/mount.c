@@ -107,7 +107,8 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
                           (int)scheme.size, scheme.data);
     if (!tarn_has_feature("s3"))
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
-                          "cannot use S3: this tarn was built without libcurl");
+                          "this build of tarn cannot use S3; install libcurl "
+                          "(libcurl4-openssl-dev) and build it again");
     return TARN_OK;
 }
 

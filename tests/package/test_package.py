@@ -63,8 +63,11 @@ def test_the_tarball_passes_distcheck_and_installs_without_mysql_and_libcurl(tmp
     assert not {"libcurl", "libmariadb"} & {
         line.split(".")[0].strip() for line in run("ldd", tarn).splitlines()
     }
-    for command in ("--uri mysql://127.0.0.1:1/lake db list", "scan s3://bucket/a.parquet"):
-        assert "built without" in run("sh", "-c", f"! {tarn} {command}")
+    for command, advice in (
+        ("--uri mysql://127.0.0.1:1/lake db list", "no MySQL backend; install MariaDB Connector/C"),
+        ("scan s3://bucket/a.parquet", "cannot use S3; install libcurl"),
+    ):
+        assert advice in run("sh", "-c", f"! {tarn} {command}")
 
 
 def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_path):
