@@ -154,9 +154,12 @@ static void check_leaf(test_file *file, size_t group, const parquet_node *leaf, 
     tarn__leaf_restart(&levels);
     assert_ok(tarn__parquet_page_index(&file->io, file->footer, group, leaf, &arena, &index,
                                        &test_error));
-    for (const parquet_page *page = index.pages; page != index.pages + index.count; page++)
+    for (size_t i = 0; i < index.count; i++) {
+        const parquet_page *page = &index.pages[i];
+
         check_rows(tree, &levels, &(row_request){page->first_row, NULL, (size_t)page->row_count},
                    &page->stats, column);
+    }
     tarn__leaf_free(&levels);
     tarn__tree_free(tree);
     tarn__arena_free(&arena);
