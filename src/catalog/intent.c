@@ -73,6 +73,11 @@ static tarn_status write_text(const intent *marker, tarn__buf *out, tarn_error *
     return tarn__buf_status(out, err);
 }
 
+static const char *folder_of(const tarn_catalog *catalog, tarn__arena *arena)
+{
+    return tarn__arena_printf(arena, "%s/" INTENT_FOLDER, catalog->warehouse);
+}
+
 static tarn_status finish_file(void *writer, tarn_error *err)
 {
     return tarn__io_finish(writer, err);
@@ -95,7 +100,7 @@ static tarn_status write_file(tarn_io *io, const char *folder, const char *path,
 tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn__arena *arena,
                                tarn_error *err)
 {
-    const char *folder = tarn__arena_printf(arena, "%s/" INTENT_FOLDER, catalog->warehouse);
+    const char *folder = folder_of(catalog, arena);
     object_name second = marker->names[marker->names[1].database ? 1 : 0];
     char uuid[UUID_TEXT_SIZE];
     tarn__buf text = {0};
@@ -121,7 +126,7 @@ tarn_status tarn__intent_write(const tarn_catalog *catalog, intent *marker, tarn
 
 tarn_status tarn__intents_sync(const tarn_catalog *catalog, tarn__arena *arena, tarn_error *err)
 {
-    const char *folder = tarn__arena_printf(arena, "%s/" INTENT_FOLDER, catalog->warehouse);
+    const char *folder = folder_of(catalog, arena);
 
     return folder ? tarn__io_sync_directory(catalog->io, folder, err) : tarn__out_of_memory(err);
 }
@@ -232,7 +237,7 @@ tarn_status tarn__intents_find(const tarn_catalog *catalog, const object_name *n
     marker_search search = {.catalog = catalog, .names = names, .count = count, .arena = arena};
     tarn_status st;
 
-    search.folder = tarn__arena_printf(arena, "%s/" INTENT_FOLDER, catalog->warehouse);
+    search.folder = folder_of(catalog, arena);
     if (!search.folder)
         return tarn__out_of_memory(err);
     st = tarn__io_list(catalog->io, search.folder, visit_entry, &search, err);
