@@ -93,7 +93,7 @@ def check_large_rows(tarn):
     """Rows of all sizes, which end anywhere within TLS records."""
     views = [
         {"type": "view", "database": "d", "name": f"{size:06}", "schema": "x" * size}
-        for size in range(1, 50_000, 997)
+        for size in range(1, 100_000, 997)
     ]
     lines = [{"format": "tarn-catalog", "version": 1}, *views]
     lines.append({"type": "end", "objects": len(views)})
