@@ -112,6 +112,7 @@ void cli_put_lines(FILE *stream, const char *text);
 
 /* JSON to standard output: as it is, but that a terminal gets control characters as escapes. */
 void cli_put_json(const char *json, size_t size);
+void cli_print_json_line(const char *json);
 
 /* A line for people, escaped likewise: a result; a remark on standard error; a warning there. */
 void cli_say(const char *format, ...) CLI_PRINTF(1, 2);

@@ -163,7 +163,7 @@ static tarn_status print_suggestion(const cli_call *call, const tarn_paths *path
     if (st != TARN_OK)
         return st;
     if (json)
-        puts(json);
+        cli_print_json_line(json);
     else if (call->json)
         puts("null");
     else

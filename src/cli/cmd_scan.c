@@ -116,7 +116,14 @@ static tarn_status check_output(tarn_error *err)
     return cli_fail(err, TARN_ERR_IO, "cannot write to standard output: %s", strerror(errno));
 }
 
-static tarn_status write_text(void *user, const char *text, size_t size, tarn_error *err)
+static tarn_status write_json(void *user, const char *text, size_t size, tarn_error *err)
+{
+    (void)user;
+    cli_put_json(text, size);
+    return check_output(err);
+}
+
+static tarn_status write_csv(void *user, const char *text, size_t size, tarn_error *err)
 {
     const bool *is_terminal = user;
 
@@ -141,7 +148,8 @@ static tarn_status print_text(const cli_call *call, tarn_scan *scan, scan_format
     options.format = format == FORMAT_CSV ? TARN_TEXT_CSV : TARN_TEXT_JSONL;
     options.variant_bytes = cli_has(call, "variant-bytes");
     options.raw_text = cli_has(call, "raw-text");
-    return tarn_scan_write_text(scan, &options, write_text, &is_terminal, err);
+    return tarn_scan_write_text(scan, &options, format == FORMAT_CSV ? write_csv : write_json,
+                                &is_terminal, err);
 }
 
 typedef struct table_printer {

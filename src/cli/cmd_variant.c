@@ -19,20 +19,6 @@ static tarn_status new_builder(const cli_call *call, tarn_variant_builder **out,
                                     out, err);
 }
 
-/* JSON leaves some control characters as they are, and a terminal may act on them. */
-static void put_json(const char *json)
-{
-    static int is_terminal = -1; /* asked once, not for each of many documents */
-
-    if (is_terminal < 0)
-        is_terminal = isatty(STDOUT_FILENO);
-    if (is_terminal)
-        cli_put_lines(stdout, json);
-    else
-        fputs(json, stdout);
-    putchar('\n');
-}
-
 static tarn_status print_json(const cli_call *call, const tarn_variant *variant, tarn_error *err)
 {
     uint32_t flags = cli_has(call, "pretty") ? TARN_VARIANT_PRETTY : 0;
@@ -40,7 +26,7 @@ static tarn_status print_json(const cli_call *call, const tarn_variant *variant,
     tarn_status status = tarn_variant_to_json(variant, flags, &json, NULL, err);
 
     if (status == TARN_OK)
-        put_json(json);
+        cli_print_json_line(json);
     tarn_free(json);
     return status;
 }
@@ -261,7 +247,7 @@ static tarn_status print_type(const cli_call *call, const tarn_type *type, tarn_
         call->json ? tarn_type_to_json(type, &text, err) : tarn_type_to_sql(type, &text, err);
 
     if (status == TARN_OK && call->json)
-        put_json(text);
+        cli_print_json_line(text);
     else if (status == TARN_OK)
         cli_say("%s", text);
     tarn_free(text);

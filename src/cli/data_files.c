@@ -39,7 +39,7 @@ tarn_status cli_put_json_value(const tarn_value *value, tarn_error *err)
     tarn_status st = tarn_value_to_json(value, &json, err);
 
     if (st == TARN_OK) {
-        fputs(json, stdout);
+        cli_put_json(json, strlen(json));
         tarn_free(json);
     }
     return st;
@@ -133,11 +133,12 @@ static tarn_status put_shredding(const tarn_schema *schema, const tarn_file *fil
     for (size_t i = 0, count = 0; st == TARN_OK && i < file->shredding_count; i++) {
         const tarn_shredding *shredding = file->shredding[i];
         const char *name = current_name(schema, shredding);
+        const char *type = shredding->type_json ? shredding->type_json : "null";
 
         if (!name)
             continue;
         st = put_key(name, count++, err);
-        fputs(shredding->type_json ? shredding->type_json : "null", stdout);
+        cli_put_json(type, strlen(type));
     }
     putchar('}');
     return st;

@@ -125,9 +125,11 @@ void cli_warn(const char *format, ...)
 
 void cli_put_json(const char *json, size_t size)
 {
-    bool is_terminal = isatty(STDOUT_FILENO);
+    static int is_terminal = -1; /* asked once, not for each of many values */
     size_t written = 0;
 
+    if (is_terminal < 0)
+        is_terminal = isatty(STDOUT_FILENO);
     cli_progress_clear();
     for (size_t at = 0; is_terminal && at < size; at++) {
         unsigned code_point;
@@ -143,6 +145,12 @@ void cli_put_json(const char *json, size_t size)
     fwrite(json + written, 1, size - written, stdout);
 }
 
+void cli_print_json_line(const char *json)
+{
+    cli_put_json(json, strlen(json));
+    putchar('\n');
+}
+
 tarn_status cli_print_json(json_t *json, tarn_error *err)
 {
     char *text = json ? json_dumps(json, JSON_ENCODE_ANY | JSON_INDENT(2)) : NULL;
@@ -150,8 +158,7 @@ tarn_status cli_print_json(json_t *json, tarn_error *err)
     json_decref(json);
     if (!text)
         return cli_out_of_memory(err);
-    cli_put_json(text, strlen(text));
-    putchar('\n');
+    cli_print_json_line(text);
     free(text);
     return TARN_OK;
 }

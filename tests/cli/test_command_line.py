@@ -126,7 +126,15 @@ def test_json_on_a_terminal_has_the_same_values_and_no_control_character(tarn):
     text = "\x1b\x7f\x9b\u202e"
     tarn("db", "create", "a", "--comment", text)
     tarn("table", "create", "a.t", "--columns", "x INT", "--comment", text)
-    for command in ("db show a", "table show a.t", "table history a.t"):
+    shred = "--option=variant.inferShreddingSchema=true"
+    tarn("table", "create", "a.v", "--columns", "v VARIANT", shred)
+    document = json.dumps({text: text})
+    tarn("load", "a.v", "-", "--into", "v", stdin=document)
+    (tarn.cwd / "v").write_bytes(tarn("variant", "encode", stdin=document).raw)
+    for command in (
+        *("db show a", "table show a.t", "table history a.t", "variant decode v", "scan a.v"),
+        *("plan a.v", "files list a.v", "paths a.v", "paths a.v --suggest"),
+    ):
         shown = on_a_terminal(tarn, *command.split(), "--json")
         assert not set(shown) & set(text)
         assert json.loads(shown) == tarn.json(*command.split())
