@@ -9,8 +9,8 @@
  *     }
  *
  * A batch never changes, so threads may share it, and it may outlive its scan. Its type, its
- * columns and the bytes of its values are lent, and live until tarn_batch_free(). Getters accept
- * NULL, and then return zero or NULL. For work on whole columns, see <tarn/arrow.h>.
+ * columns and the bytes of its values are borrowed, and live until tarn_batch_free(). Getters
+ * accept NULL, and then return zero or NULL. For work on whole columns, see <tarn/arrow.h>.
  */
 #ifndef TARN_BATCH_H
 #define TARN_BATCH_H
@@ -25,9 +25,13 @@
 
 TARN_BEGIN_DECLS
 
+/** Some rows of a scan, stored column by column. */
 typedef struct tarn_batch tarn_batch;
+
+/** One column of a batch, or a child of a nested column. */
 typedef struct tarn_column tarn_column;
 
+/** The number of rows in the batch. */
 TARN_API size_t tarn_batch_rows(const tarn_batch *batch);
 
 /** A ROW that has the name and type of each column. */
@@ -36,10 +40,13 @@ TARN_API const tarn_type *tarn_batch_type(const tarn_batch *batch);
 /** A column by position. NULL if there is none. */
 TARN_API const tarn_column *tarn_batch_column(const tarn_batch *batch, size_t index);
 
-/** Accepts NULL. */
+/** Free a batch, with its columns. Accepts NULL. */
 TARN_API void tarn_batch_free(tarn_batch *batch);
 
+/** The column's type. */
 TARN_API const tarn_type *tarn_column_type(const tarn_column *column);
+
+/** The number of rows in the column. */
 TARN_API size_t tarn_column_rows(const tarn_column *column);
 
 /** Whether a row is SQL NULL, or past the end. A Variant null is not SQL NULL. */

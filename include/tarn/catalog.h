@@ -55,18 +55,22 @@ enum {
 
 /* ---- Opening ---- */
 
+/** An open catalog, with its pool of connections. */
 typedef struct tarn_catalog tarn_catalog;
 
 /**
- * Told of what a call left undone or left behind, though it succeeded. It runs on the calling
- * thread, with no lock held.
+ * Receives a warning: something that a successful call left undone or left behind. It runs on the
+ * calling thread, with no lock held.
  */
 typedef void (*tarn_warning_fn)(void *user, const char *message);
 
-/** The same, with what would mend it. Since: 0.2 */
+/** As tarn_warning_fn, with what would fix the cause. Since: 0.2 */
 typedef void (*tarn_advice_fn)(void *user, const char *message, tarn_remedy remedy);
 
-/** Start from TARN_INIT(tarn_catalog_config). The `user` pointers must outlive the catalog. */
+/**
+ * How to open a catalog. Start from TARN_INIT(tarn_catalog_config). The `user` pointers must
+ * outlive the catalog.
+ */
 typedef struct tarn_catalog_config {
     size_t struct_size;
 
@@ -162,14 +166,16 @@ typedef struct tarn_list_options {
 /** Names, sorted by their bytes. */
 typedef struct tarn_names tarn_names;
 
+/** The number of names in this page of the listing. */
 TARN_API size_t tarn_names_count(const tarn_names *names);
 
-/** NULL for an index past the end. */
+/** The name at a position, or NULL past the end. */
 TARN_API const char *tarn_names_get(const tarn_names *names, size_t index);
 
 /** The token for the next page. NULL on the last page, even a full one. */
 TARN_API const char *tarn_names_next_token(const tarn_names *names);
 
+/** Free a listing. */
 TARN_API void tarn_names_free(tarn_names *names);
 
 /* ---- Databases ---- */
@@ -182,7 +188,7 @@ TARN_API tarn_status tarn_database_create(tarn_catalog *catalog, const char *dat
                                           const tarn_options *properties, uint32_t flags,
                                           tarn_error *err);
 
-/** Paimon's built-in database `sys` is not listed. */
+/** List the databases. Paimon's built-in database `sys` is left out. */
 TARN_API tarn_status tarn_database_list(tarn_catalog *catalog, const tarn_list_options *options,
                                         tarn_names **out, tarn_error *err);
 
@@ -221,7 +227,10 @@ TARN_API tarn_status tarn_table_create(tarn_catalog *catalog, const char *databa
                                        const char *name, const tarn_table_def *def, uint32_t flags,
                                        tarn_error *err);
 
-/** Errors: TARN_ERR_NOT_FOUND for the database. */
+/**
+ * List the tables of a database.
+ * Errors: TARN_ERR_NOT_FOUND for the database.
+ */
 TARN_API tarn_status tarn_table_list(tarn_catalog *catalog, const char *database,
                                      const tarn_list_options *options, tarn_names **out,
                                      tarn_error *err);
@@ -271,14 +280,19 @@ typedef struct tarn_table tarn_table;
 TARN_API tarn_status tarn_table_open(tarn_catalog *catalog, const char *database, const char *name,
                                      tarn_table **out, tarn_error *err);
 
+/** Free a table handle. The table itself is not changed. */
 TARN_API void tarn_table_free(tarn_table *table);
 
+/** The name of the table's database. */
 TARN_API const char *tarn_table_database(const tarn_table *table);
+
+/** The table's name, without its database. */
 TARN_API const char *tarn_table_name(const tarn_table *table);
 
 /** The directory that holds the table's files. */
 TARN_API const char *tarn_table_path(const tarn_table *table);
 
+/** The schema that the table had when it was opened. */
 TARN_API const tarn_schema *tarn_table_schema(const tarn_table *table);
 
 /* ---- History ---- */
@@ -297,16 +311,26 @@ typedef struct tarn_snapshot_info {
 /** A table's schemas and its unexpired snapshots, each oldest first. */
 typedef struct tarn_history tarn_history;
 
-/** Errors: TARN_ERR_CORRUPT, naming the file. */
+/**
+ * Read a table's schemas and snapshots. Free `*out` with tarn_history_free().
+ * Errors: TARN_ERR_CORRUPT, naming the file.
+ */
 TARN_API tarn_status tarn_table_history(const tarn_table *table, tarn_history **out,
                                         tarn_error *err);
 
-/** The getters that take an index return NULL past the end. */
+/** The number of schemas. */
 TARN_API size_t tarn_history_schema_count(const tarn_history *history);
+
+/** The schema at a position, or NULL past the end. */
 TARN_API const tarn_schema *tarn_history_schema(const tarn_history *history, size_t index);
+
+/** The number of snapshots. */
 TARN_API size_t tarn_history_snapshot_count(const tarn_history *history);
+
+/** The snapshot at a position, or NULL past the end. */
 TARN_API const tarn_snapshot_info *tarn_history_snapshot(const tarn_history *history, size_t index);
 
+/** Free a history, with its schemas and snapshots. */
 TARN_API void tarn_history_free(tarn_history *history);
 
 TARN_END_DECLS

@@ -1,8 +1,8 @@
 /**
- * Checking a catalog against its warehouse and index, and mending what is safe to mend.
+ * Checking a catalog against its warehouse and index, and fixing what is safe to fix.
  *
  * Both can run while others use the catalog: what looks wrong is looked at again under its locks
- * before it is mended. What <tarn/catalog.h> says of ownership, threads and errors holds here too.
+ * before it is fixed. What <tarn/catalog.h> says of ownership, threads and errors holds here too.
  */
 #ifndef TARN_CHECK_H
 #define TARN_CHECK_H
@@ -16,6 +16,7 @@
 
 TARN_BEGIN_DECLS
 
+/** The kinds of problem that a check can find. */
 typedef enum tarn_problem_kind {
     TARN_PROBLEM_NAME_CLASH = 1,         /**< a table and a view share a name */
     TARN_PROBLEM_MISSING_DIRECTORY = 2,  /**< a table's row has no schema file */
@@ -48,12 +49,14 @@ typedef struct tarn_problem {
     const char *name;     /**< the table or view, or NULL */
     const char *message;  /**< what is wrong */
     const char *remedy;   /**< what to do about it */
-    bool repairable;      /**< tarn_repair() mends it */
-    bool repaired;        /**< this call mended it */
+    bool repairable;      /**< tarn_repair() fixes it */
+    bool repaired;        /**< this call fixed it */
     int64_t remedy_code;  /**< a tarn_remedy, for a front end to spell. Since: 0.2 */
 } tarn_problem;
 
-/** Start from TARN_INIT(tarn_check_options). NULL in its place means the defaults. */
+/**
+ * What to check. Start from TARN_INIT(tarn_check_options). NULL in its place means the defaults.
+ */
 typedef struct tarn_check_options {
     size_t struct_size;
 
@@ -73,10 +76,11 @@ typedef struct tarn_check_options {
     /** Go on though the warehouse looks like another catalog's. */
     bool force;
 
-    /** Unless 0: look at every snapshot, and read every page of its data files. Since: 0.2 */
+    /** If not 0, look at every snapshot, and read every page of its data files. Since: 0.2 */
     uint64_t deep;
 } tarn_check_options;
 
+/** The problems that a check or a repair found. */
 typedef struct tarn_report tarn_report;
 
 /**
@@ -89,22 +93,26 @@ TARN_API tarn_status tarn_check(tarn_catalog *catalog, const tarn_check_options 
                                 tarn_report **out, tarn_error *err);
 
 /**
- * As tarn_check(), and mend each problem that is `repairable`. It deletes no table, view or data,
+ * As tarn_check(), and fix each problem that is `repairable`. It deletes no table, view or data,
  * except to finish a drop that was committed. On an empty catalog it registers every table in the
  * warehouse. It can be interrupted and run again.
  */
 TARN_API tarn_status tarn_repair(tarn_catalog *catalog, const tarn_check_options *options,
                                  tarn_report **out, tarn_error *err);
 
+/** The number of problems. */
 TARN_API size_t tarn_report_count(const tarn_report *report);
 
-/** NULL for an index past the end. */
+/** The problem at a position, or NULL past the end. */
 TARN_API const tarn_problem *tarn_report_get(const tarn_report *report, size_t index);
 
-/** How many tables and views were looked at. */
+/** How many tables were checked. */
 TARN_API size_t tarn_report_table_count(const tarn_report *report);
+
+/** How many views were checked. */
 TARN_API size_t tarn_report_view_count(const tarn_report *report);
 
+/** Free a report, with its problems. */
 TARN_API void tarn_report_free(tarn_report *report);
 
 TARN_END_DECLS

@@ -1,5 +1,5 @@
 /**
- * What every other header builds on: statuses, errors, views of text, progress.
+ * What every other header builds on: statuses, errors, borrowed text, progress.
  *
  * Conventions of the whole API:
  * - A function that can fail returns a tarn_status and takes a `tarn_error *` last. That pointer
@@ -43,6 +43,7 @@
 
 TARN_BEGIN_DECLS
 
+/** The result of a call. */
 typedef enum tarn_status {
     TARN_OK = 0,
     TARN_ERR_INVALID = 1,        /**< a bad argument or bad input */
@@ -51,7 +52,7 @@ typedef enum tarn_status {
     TARN_ERR_NOT_EMPTY = 4,      /**< the database or directory still holds something */
     TARN_ERR_CONFLICT = 5,       /**< someone else won; nothing was stored, so a retry is safe */
     TARN_ERR_UNAVAILABLE = 6,    /**< a server cannot be reached, or did not answer in time */
-    TARN_ERR_LOCK_TIMEOUT = 7,   /**< a lock could not be had in time */
+    TARN_ERR_LOCK_TIMEOUT = 7,   /**< a lock was not acquired in time */
     TARN_ERR_COMMIT_UNKNOWN = 8, /**< the change may have been stored: look before retrying */
     TARN_ERR_PERMISSION = 9,     /**< wrong credentials, or a missing privilege */
     TARN_ERR_CORRUPT = 10,       /**< something stored is damaged */
@@ -62,9 +63,10 @@ typedef enum tarn_status {
     TARN_ERR_LIMIT = 15,         /**< beyond a documented limit */
     TARN_ERR_NOMEM = 16,
     TARN_ERR_CANCELLED = 17, /**< a callback asked to stop */
-    TARN_ERR_VERSION = 18 /**< a newer tarn has changed the catalog in a way that bars this one */
+    TARN_ERR_VERSION = 18 /**< a newer tarn has changed the catalog so that this one cannot write */
 } tarn_status;
 
+/** The details of a failure. <tarn/remedy.h> has functions that read more from it. */
 typedef struct tarn_error {
     tarn_status status;
     int32_t native_code; /**< errno, an HTTP status or the database's own code; 0 if none */
@@ -97,8 +99,8 @@ typedef struct tarn_progress_report {
 } tarn_progress_report;
 
 /**
- * Watches a long call. `report` may be NULL. It may run on any thread, but for one call never on
- * two at once. If it returns false the call stops with TARN_ERR_CANCELLED.
+ * A callback that watches a long call. `report` may be NULL. It may run on any thread, but never on
+ * two at once for the same call. If it returns false, the call stops with TARN_ERR_CANCELLED.
  */
 typedef struct tarn_progress {
     bool (*report)(void *user, const tarn_progress_report *report);
@@ -107,6 +109,8 @@ typedef struct tarn_progress {
 
 /** The version of the library in use, which may be newer than TARN_VERSION. */
 TARN_API const char *tarn_version(void);
+
+/** The version of the library in use, in the form of TARN_VERSION_NUMBER. */
 TARN_API int32_t tarn_version_number(void);
 
 /** Whether this build has an optional part: "mysql" or "s3". */

@@ -6,7 +6,9 @@
 
 TARN_BEGIN_DECLS
 
-/** Start from TARN_INIT(tarn_expire_options). NULL in its place means the defaults. */
+/**
+ * What to expire. Start from TARN_INIT(tarn_expire_options). NULL in its place means the defaults.
+ */
 typedef struct tarn_expire_options {
     size_t struct_size;
 

@@ -1,8 +1,8 @@
 /**
  * A table's data files, and how each one shreds its Variant columns.
  *
- * The structs in this header are made only by the library and are lent by pointer. Later versions
- * may append members, so never copy one, take its size or step through an array of them.
+ * The structs in this header are made only by the library and are borrowed by pointer. Later
+ * versions may append members, so never copy one, take its size or step through an array of them.
  */
 #ifndef TARN_FILES_H
 #define TARN_FILES_H
@@ -43,6 +43,7 @@ typedef struct tarn_deletion_vector {
     int64_t deleted_rows; /**< -1 if it was not recorded */
 } tarn_deletion_vector;
 
+/** One data file of a table. */
 typedef struct tarn_file {
     const char *path;   /**< a full path or URL */
     const char *format; /**< the name's extension, such as "parquet" */
@@ -82,9 +83,10 @@ typedef struct tarn_file {
     size_t shredding_count;
 } tarn_file;
 
+/** Which files to list. Start from TARN_INIT(tarn_files_options). */
 typedef struct tarn_files_options {
     size_t struct_size;
-    /** At most one of these. With neither, the newest snapshot is listed. */
+    /** Set at most one of `snapshot` and `tag`. With neither, the newest snapshot is listed. */
     int64_t snapshot;
     const char *tag;
     /** Leave `shredding` NULL for files that are not indexed, rather than read their footers. */
@@ -106,10 +108,14 @@ typedef struct tarn_files tarn_files;
  */
 TARN_API tarn_status tarn_files_list(const tarn_table *table, const tarn_files_options *options,
                                      tarn_files **out, tarn_error *err);
+
+/** Free a list of files. */
 TARN_API void tarn_files_free(tarn_files *files);
 
 /** The snapshot's id, or 0 if the table has none. */
 TARN_API int64_t tarn_files_snapshot(const tarn_files *files);
+
+/** The number of files in the list. */
 TARN_API size_t tarn_files_count(const tarn_files *files);
 
 /**

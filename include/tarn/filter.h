@@ -39,7 +39,9 @@ TARN_API tarn_status tarn_filter_parse(const char *text, tarn_filter **out, tarn
  */
 TARN_API const char *tarn_filter_text(const tarn_filter *filter);
 
-/** Plans and scans keep what they need, so a filter may be freed as soon as they have started. */
+/**
+ * Free a filter. Plans and scans copy what they need, so this is safe as soon as they have started.
+ */
 TARN_API void tarn_filter_free(tarn_filter *filter);
 
 /**
@@ -55,8 +57,11 @@ TARN_API void tarn_filter_free(tarn_filter *filter);
  *     status = tarn_filter_builder_finish(b, eq, &filter, &err);
  */
 typedef struct tarn_filter_builder tarn_filter_builder;
+
+/** A node of an expression, which its builder owns. */
 typedef struct tarn_expr tarn_expr;
 
+/** The comparison operators. */
 typedef enum tarn_compare {
     TARN_COMPARE_EQ = 1,
     TARN_COMPARE_NE = 2,
@@ -68,6 +73,7 @@ typedef enum tarn_compare {
     TARN_COMPARE_SAME = 7
 } tarn_compare;
 
+/** Create a builder. Free it with tarn_filter_builder_free(). */
 TARN_API tarn_status tarn_filter_builder_new(tarn_filter_builder **out, tarn_error *err);
 
 /**
@@ -79,6 +85,8 @@ TARN_API tarn_status tarn_filter_builder_new(tarn_filter_builder **out, tarn_err
  */
 TARN_API tarn_status tarn_filter_builder_finish(tarn_filter_builder *builder, tarn_expr *root,
                                                 tarn_filter **out, tarn_error *err);
+
+/** Free a builder, with any nodes that it still holds. Accepts NULL. */
 TARN_API void tarn_filter_builder_free(tarn_filter_builder *builder);
 
 /** A top-level column. `name` is taken as it is, with no quoting. */
@@ -121,15 +129,19 @@ TARN_API tarn_expr *tarn_expr_any_zone(tarn_filter_builder *builder, tarn_expr *
  * Since: 0.2
  */
 TARN_API tarn_expr *tarn_expr_variant_kind(tarn_filter_builder *builder, tarn_expr *of);
+
 /**
- * `variant_type(of)`: the same, but a number is "integer", "decimal" or "double", as it is stored.
- * A float counts as a double.
+ * `variant_type(of)`: as tarn_expr_variant_kind(), but a number is "integer", "decimal" or
+ * "double", as it is stored. A float counts as a double.
  *
  * Since: 0.2
  */
 TARN_API tarn_expr *tarn_expr_variant_type(tarn_filter_builder *builder, tarn_expr *of);
+
+/** A constant. */
 TARN_API tarn_expr *tarn_expr_literal(tarn_filter_builder *builder, const tarn_value *value);
 
+/** `left op right`. */
 TARN_API tarn_expr *tarn_expr_compare(tarn_filter_builder *builder, tarn_compare op,
                                       tarn_expr *left, tarn_expr *right);
 /** `of IN (values)`. With no values it is false. */
@@ -138,14 +150,22 @@ TARN_API tarn_expr *tarn_expr_in(tarn_filter_builder *builder, tarn_expr *of,
 /** `of LIKE pattern`. `escape` is one ASCII character, or 0 for none. */
 TARN_API tarn_expr *tarn_expr_like(tarn_filter_builder *builder, tarn_expr *of, const char *pattern,
                                    char escape);
+
+/** `of IS NULL`. For a Variant path it is true of a missing path and of a Variant null. */
 TARN_API tarn_expr *tarn_expr_is_null(tarn_filter_builder *builder, tarn_expr *of);
 
+/** `left AND right`. */
 TARN_API tarn_expr *tarn_expr_and(tarn_filter_builder *builder, tarn_expr *left, tarn_expr *right);
+
+/** `left OR right`. */
 TARN_API tarn_expr *tarn_expr_or(tarn_filter_builder *builder, tarn_expr *left, tarn_expr *right);
+
+/** `NOT of`. */
 TARN_API tarn_expr *tarn_expr_not(tarn_filter_builder *builder, tarn_expr *of);
+
 /**
- * `ANY(condition)`: put the whole of `condition` to one element at a time. Its paths that have
- * tarn_expr_elements() must all go through the same arrays.
+ * `ANY(condition)`: true if one array element makes the whole of `condition` true. Its paths that
+ * use tarn_expr_elements() must all go through the same arrays.
  *
  * Since: 0.2
  */
@@ -178,9 +198,10 @@ TARN_API tarn_status tarn_filter_builder_finish_select(tarn_filter_builder *buil
                                                        const char *const *names, size_t count,
                                                        tarn_select **out, tarn_error *err);
 
-/** Since: 0.2 */
+/** Free a select list. Accepts NULL. Since: 0.2 */
 TARN_API void tarn_select_free(tarn_select *select);
 
+/** What tarn_quote() is to make of a text. */
 typedef enum tarn_quote_kind {
     /** A column, an alias, a database, a table or a view: in backticks. */
     TARN_QUOTE_NAME = 1,

@@ -13,6 +13,7 @@
 
 TARN_BEGIN_DECLS
 
+/** How to update an index. Start from TARN_INIT(tarn_index_options). */
 typedef struct tarn_index_options {
     size_t struct_size;
     /** Read the Variant columns' values, and not only the footers. */
@@ -29,12 +30,13 @@ typedef struct tarn_index_options {
     void *unreadable_context;
 } tarn_index_options;
 
+/** What an update of an index did. */
 typedef struct tarn_index_report {
     int64_t snapshot;         /**< the snapshot that the index now describes; 0 if there is none */
     int64_t files_total;      /**< its live files */
     int64_t files_deep;       /**< those of them that have statistics from their values */
     int64_t files_indexed;    /**< read and recorded by this call */
-    int64_t files_unreadable; /**< tried by this call in vain */
+    int64_t files_unreadable; /**< tried by this call without success */
     int64_t files_forgotten;  /**< removed by this call, since no snapshot or tag holds them */
 } tarn_index_report;
 
@@ -46,7 +48,7 @@ typedef struct tarn_index_report {
  *
  * Ownership: free `*report` with tarn_free().
  * Errors: TARN_ERR_PERMISSION if the role cannot write; TARN_ERR_CORRUPT for damaged Paimon
- *   metadata, or for a damaged index, which `rebuild` mends; TARN_ERR_UNSUPPORTED for a table that
+ *   metadata, or for a damaged index, which `rebuild` fixes; TARN_ERR_UNSUPPORTED for a table that
  *   has no snapshots by its type; TARN_ERR_CANCELLED.
  */
 TARN_API tarn_status tarn_index_update(const tarn_table *table, const tarn_index_options *options,
@@ -59,13 +61,13 @@ TARN_API tarn_status tarn_index_update(const tarn_table *table, const tarn_index
  */
 TARN_API tarn_status tarn_index_prune(tarn_catalog *catalog, int64_t *removed, tarn_error *err);
 
-/** Since: 0.2 */
+/** Start from TARN_INIT(tarn_index_status_options). Since: 0.2 */
 typedef struct tarn_index_status_options {
     size_t struct_size;
     tarn_progress progress;
 } tarn_index_status_options;
 
-/** Start it with TARN_INIT(). Since: 0.2 */
+/** How current and how large a table's index is. Start it with TARN_INIT(). Since: 0.2 */
 typedef struct tarn_index_status {
     size_t struct_size;
     int64_t snapshot;         /**< the table's newest; 0 if there is none */
@@ -116,6 +118,7 @@ typedef struct tarn_path_kind {
     bool max_exact;
 } tarn_path_kind;
 
+/** One path inside a Variant column, and the values found there. */
 typedef struct tarn_path {
     const char *column;
     /** As a filter spells it, with `[]` for an array's elements: `payload.items[].sku`. */
@@ -124,11 +127,12 @@ typedef struct tarn_path {
     int64_t rows;
     /** The files that keep it in a typed column, of tarn_paths_files(). */
     int64_t files_shredded;
-    /** The commonest first. */
+    /** The most common first. */
     const tarn_path_kind *const *kinds;
     size_t kind_count;
 } tarn_path;
 
+/** Which paths to describe. Start from TARN_INIT(tarn_paths_options). */
 typedef struct tarn_paths_options {
     size_t struct_size;
     /** A Variant column's path, or NULL for all of them. */
@@ -148,7 +152,10 @@ typedef struct tarn_paths_options {
     uint64_t limit;
 } tarn_paths_options;
 
-/** It never changes, so threads may share it. Getters accept NULL, and then return zero or NULL. */
+/**
+ * A list of paths. It never changes, so threads may share it. Getters accept NULL, and then return
+ * zero or NULL.
+ */
 typedef struct tarn_paths tarn_paths;
 
 /**
@@ -161,23 +168,34 @@ typedef struct tarn_paths tarn_paths;
  */
 TARN_API tarn_status tarn_paths_list(const tarn_table *table, const tarn_paths_options *options,
                                      tarn_paths **out, tarn_error *err);
+
+/** Free a list of paths. */
 TARN_API void tarn_paths_free(tarn_paths *paths);
 
-/** The paths by column, each before those inside it. NULL for an index past the end. */
+/** The number of paths in the list. */
 TARN_API size_t tarn_paths_count(const tarn_paths *paths);
+
+/**
+ * The path at a position, or NULL past the end. Paths are ordered by column, and each comes before
+ * those inside it.
+ */
 TARN_API const tarn_path *tarn_paths_get(const tarn_paths *paths, size_t index);
 
 /** How many paths `limit` left out. Since: 0.2 */
 TARN_API size_t tarn_paths_omitted(const tarn_paths *paths);
 
-/** The rows and files that are described, and the files that the snapshot has in all. */
+/** The number of rows that the list describes. */
 TARN_API int64_t tarn_paths_rows(const tarn_paths *paths);
+
+/** The number of files that the list describes. */
 TARN_API int64_t tarn_paths_files(const tarn_paths *paths);
+
+/** The number of files in the snapshot, described or not. */
 TARN_API int64_t tarn_paths_files_total(const tarn_paths *paths);
 
 /**
- * Whether the counts may take in rows that a scan does not give: those that the files still store,
- * but that a later write has replaced or deleted.
+ * Whether the counts may include rows that a scan does not return, because a later write has
+ * replaced or deleted them while the files still store them.
  *
  * Since: 0.2
  */

@@ -27,17 +27,20 @@ typedef struct tarn_lock_info {
     bool expired; /**< the lease has run out, whatever the holder's time zone */
 } tarn_lock_info;
 
+/** A list of lock rows. */
 typedef struct tarn_locks tarn_locks;
 
 /** The locks under this catalog's key, sorted by id. `like` is as in tarn_list_options, or NULL. */
 TARN_API tarn_status tarn_lock_list(tarn_catalog *catalog, const char *like, tarn_locks **out,
                                     tarn_error *err);
 
+/** The number of locks in the list. */
 TARN_API size_t tarn_locks_count(const tarn_locks *locks);
 
-/** NULL for an index past the end. */
+/** The lock at a position, or NULL past the end. */
 TARN_API const tarn_lock_info *tarn_locks_get(const tarn_locks *locks, size_t index);
 
+/** Free a list of locks. The locks themselves are not released. */
 TARN_API void tarn_locks_free(tarn_locks *locks);
 
 /**

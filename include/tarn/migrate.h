@@ -1,4 +1,4 @@
-/*
+/**
  * Upgrading, copying and backing up the SQL side of a catalog. Nothing here touches the warehouse.
  *
  * Threads: a catalog may be shared with other threads during any of these calls. Callbacks run on
@@ -20,29 +20,33 @@ TARN_BEGIN_DECLS
 
 /* ---- Schema versions ---- */
 
+/** Whether a migration has been applied to a catalog. */
 typedef enum tarn_migration_state {
     TARN_MIGRATION_APPLIED = 1,
-    TARN_MIGRATION_PENDING = 2, /* not recorded, or one of its SQL tables is missing */
-    TARN_MIGRATION_CHANGED = 3, /* recorded with a checksum other than this library's */
-    TARN_MIGRATION_NEWER = 4    /* applied by a newer tarn */
+    TARN_MIGRATION_PENDING = 2, /**< not recorded, or one of its SQL tables is missing */
+    TARN_MIGRATION_CHANGED = 3, /**< recorded with a checksum other than this library's */
+    TARN_MIGRATION_NEWER = 4    /**< applied by a newer tarn */
 } tarn_migration_state;
 
-/** Made by the library alone; members may be added at the end. */
+/** One numbered change to tarn's SQL tables. The library may add members at the end. */
 typedef struct tarn_migration {
     int32_t version;
     tarn_migration_state state;
     const char *name;
-    const char *checksum; /* as recorded or, if pending, as it will be */
-    bool blocks_writes;   /* a newer migration that this library cannot write beside */
+    const char *checksum; /**< as recorded or, if pending, as it will be */
+    bool blocks_writes;   /**< a newer migration that this library cannot write beside */
 } tarn_migration;
 
 /** A list of migrations, by rising version. */
 typedef struct tarn_migrations tarn_migrations;
 
+/** The number of migrations in the list. */
 TARN_API size_t tarn_migrations_count(const tarn_migrations *list);
-/** Valid until `list` is freed; NULL if `index` is out of range. */
+
+/** The migration at a position, or NULL past the end. It is valid until `list` is freed. */
 TARN_API const tarn_migration *tarn_migrations_get(const tarn_migrations *list, size_t index);
-/** Accepts NULL. */
+
+/** Free a list of migrations. Accepts NULL. */
 TARN_API void tarn_migrations_free(tarn_migrations *list);
 
 /**
@@ -77,7 +81,10 @@ TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog, tarn_migrations **ap
 TARN_API tarn_status tarn_migrate_sql(tarn_catalog *catalog, const char *role, char **script,
                                       tarn_error *err);
 
-/** The same, but `role`, which is required, gets only what reading needs. Since: 0.2 */
+/**
+ * As tarn_migrate_sql(), but `role` is required, and is granted only what reading needs.
+ * Since: 0.2
+ */
 TARN_API tarn_status tarn_migrate_sql_for_reader(tarn_catalog *catalog, const char *role,
                                                  char **script, tarn_error *err);
 
@@ -87,10 +94,13 @@ TARN_API tarn_status tarn_migrate_sql_for_reader(tarn_catalog *catalog, const ch
 typedef enum tarn_on_conflict {
     TARN_ON_CONFLICT_FAIL = 0,
     TARN_ON_CONFLICT_SKIP = 1,
-    TARN_ON_CONFLICT_REPLACE = 2 /* but never a table by a view, or a view by a table */
+    TARN_ON_CONFLICT_REPLACE = 2 /**< but never a table by a view, or a view by a table */
 } tarn_on_conflict;
 
-/** Start from TARN_INIT(tarn_migrate_options). Passing NULL means the same defaults. */
+/**
+ * What a copy, an export or an import takes in. Start from TARN_INIT(tarn_migrate_options). Passing
+ * NULL means the same defaults.
+ */
 typedef struct tarn_migrate_options {
     size_t struct_size;
     /**
@@ -102,20 +112,20 @@ typedef struct tarn_migrate_options {
     size_t include_count;
     const char *const *exclude;
     size_t exclude_count;
-    tarn_on_conflict on_conflict; /* copy and import */
-    bool dry_run;                 /* copy and import: check and count, but write nothing */
+    tarn_on_conflict on_conflict; /**< copy and import */
+    bool dry_run;                 /**< copy and import: check and count, but write nothing */
     tarn_progress progress;
 } tarn_migrate_options;
 
-/** Start from TARN_INIT(tarn_migrate_report). */
+/** What a copy or an import did. Start from TARN_INIT(tarn_migrate_report). */
 typedef struct tarn_migrate_report {
     size_t struct_size;
     /* Written, or in a dry run to be written. */
     uint64_t databases;
     uint64_t tables;
     uint64_t views;
-    uint64_t indexes;  /* tables whose index went with them */
-    uint64_t replaced; /* of the databases, tables and views above */
+    uint64_t indexes;  /**< tables whose index went with them */
+    uint64_t replaced; /**< of the databases, tables and views above */
     /* Not written. */
     uint64_t identical;
     uint64_t skipped;

@@ -9,14 +9,17 @@
 
 TARN_BEGIN_DECLS
 
+/** A map from strings to strings. */
 typedef struct tarn_options tarn_options;
 
+/** Create an empty map. Free it with tarn_options_free(). */
 TARN_API tarn_status tarn_options_new(tarn_options **out, tarn_error *err);
 
-/** A copy; of NULL, an empty map. */
+/** Copy a map. A copy of NULL is an empty map. */
 TARN_API tarn_status tarn_options_copy(const tarn_options *options, tarn_options **out,
                                        tarn_error *err);
 
+/** Free a map. Accepts NULL. */
 TARN_API void tarn_options_free(tarn_options *options);
 
 /** Add a key or replace its value, copying both. After a failure the map is as it was. */
@@ -34,14 +37,18 @@ TARN_API bool tarn_options_remove(tarn_options *options, const char *key);
  */
 TARN_API tarn_status tarn_options_load(tarn_options *options, const char *path, tarn_error *err);
 
-/* These take NULL for an empty map. Their strings are lent until that key is set or removed. */
+/* These take NULL for an empty map. Their strings are borrowed until that key is set or removed. */
 
 /** The value, or NULL if the key is not there. */
 TARN_API const char *tarn_options_get(const tarn_options *options, const char *key);
+
+/** The number of keys. */
 TARN_API size_t tarn_options_count(const tarn_options *options);
 
-/** By position; NULL past the end. */
+/** The key at a position, or NULL past the end. */
 TARN_API const char *tarn_options_key(const tarn_options *options, size_t index);
+
+/** The value at a position, or NULL past the end. */
 TARN_API const char *tarn_options_value(const tarn_options *options, size_t index);
 
 TARN_END_DECLS

@@ -1,5 +1,5 @@
 /**
- * Plans: which files can hold a row that matches a filter, and how to read them rightly.
+ * Plans: which files can hold a row that matches a filter, and how to read them correctly.
  *
  * A plan may keep a file that has no match, so apply the filter to the rows. It never drops a file
  * that has one, however stale the index is. Where rows are merged by key, those that do not match
@@ -20,14 +20,16 @@
 
 TARN_BEGIN_DECLS
 
+/** What to plan. Start from TARN_INIT(tarn_plan_options). */
 typedef struct tarn_plan_options {
     size_t struct_size;
     /** NULL keeps every file. */
     const tarn_filter *filter;
-    /** At most one of these. With neither, the plan is for the newest snapshot. */
+    /** Set at most one of `snapshot` and `tag`. With neither, the plan is for the newest snapshot.
+     */
     int64_t snapshot;
     const char *tag;
-    /** Account for every file: see tarn_plan_term_at(). It then costs what the table holds. */
+    /** Record why each file was kept or skipped (tarn_plan_term_at()). This visits every file. */
     bool explain;
     /** Plan from the manifests alone. */
     bool ignore_index;
@@ -45,7 +47,10 @@ typedef struct tarn_split {
     bool raw_readable;
 } tarn_split;
 
-/** It never changes, so threads may share it. What a getter returns lives as long as the plan. */
+/**
+ * The files to read for one query. It never changes, so threads may share it. What a getter returns
+ * lives as long as the plan.
+ */
 typedef struct tarn_plan tarn_plan;
 
 /**
@@ -54,11 +59,13 @@ typedef struct tarn_plan tarn_plan;
  * Ownership: free `*out` with tarn_plan_free(); it depends on neither the table nor the filter.
  * Errors: TARN_ERR_INVALID or TARN_ERR_TYPE if the filter does not fit the columns;
  *   TARN_ERR_NOT_FOUND for a missing snapshot or tag; TARN_ERR_UNSUPPORTED for a table that tarn
- *   cannot plan rightly, such as one with a fallback branch; TARN_ERR_CORRUPT for damaged Paimon
+ *   cannot plan correctly, such as one with a fallback branch; TARN_ERR_CORRUPT for damaged Paimon
  *   metadata. An index that is missing, damaged or forbidden is no error: see tarn_plan_warning().
  */
 TARN_API tarn_status tarn_plan_create(const tarn_table *table, const tarn_plan_options *options,
                                       tarn_plan **out, tarn_error *err);
+
+/** Free a plan, with its splits and files. */
 TARN_API void tarn_plan_free(tarn_plan *plan);
 
 /** The snapshot's id, or 0 if the table has none. */
@@ -70,18 +77,22 @@ TARN_API const tarn_schema *tarn_plan_schema(const tarn_plan *plan);
 /** The number of live files in the snapshot, kept or not. */
 TARN_API int64_t tarn_plan_files_total(const tarn_plan *plan);
 
-/** The splits. NULL for an index past the end. */
+/** The number of splits. */
 TARN_API size_t tarn_plan_split_count(const tarn_plan *plan);
+
+/** The split at a position, or NULL past the end. */
 TARN_API const tarn_split *tarn_plan_split(const tarn_plan *plan, size_t index);
 
-/** The files of all the splits, in the splits' order. NULL for an index past the end. */
+/** The number of files in all the splits. */
 TARN_API size_t tarn_plan_file_count(const tarn_plan *plan);
+
+/** The file at a position, counting through the splits in order; NULL past the end. */
 TARN_API const tarn_file *tarn_plan_file(const tarn_plan *plan, size_t index);
 
-/** Why the index could not be used, or NULL. The plan is right all the same. */
+/** Why the index could not be used, or NULL. The plan is still correct. */
 TARN_API const char *tarn_plan_warning(const tarn_plan *plan);
 
-/** What would mend that, if the library knows. Since: 0.2 */
+/** What would fix the cause of tarn_plan_warning(), if that is known. Since: 0.2 */
 TARN_API tarn_remedy tarn_plan_warning_remedy(const tarn_plan *plan);
 
 /**
@@ -103,6 +114,7 @@ TARN_API tarn_status tarn_plan_to_arrow(const tarn_plan *plan, struct ArrowArray
 
 /* ---- Explaining. These give zero or NULL unless the plan was made with `explain`. ---- */
 
+/** A number of files, and their total size. */
 typedef struct tarn_plan_tally {
     int64_t files;
     int64_t bytes;
@@ -127,8 +139,13 @@ typedef enum tarn_plan_reason {
     TARN_KEPT_LONG_LIST = 6
 } tarn_plan_reason;
 
+/** The number of conditions that the filter's outermost AND joins. */
 TARN_API size_t tarn_plan_term_count(const tarn_plan *plan);
+
+/** The condition at a position, with the files that it ruled out; NULL past the end. */
 TARN_API const tarn_plan_term *tarn_plan_term_at(const tarn_plan *plan, size_t index);
+
+/** The files that were kept, or left out, for one reason. */
 TARN_API const tarn_plan_tally *tarn_plan_reason_tally(const tarn_plan *plan,
                                                        tarn_plan_reason reason);
 

@@ -1,5 +1,5 @@
 /**
- * What an error is about, and what would mend it.
+ * What an error is about, and what would fix it.
  *
  * The library's messages name no flag, parameter or command, since it does not know who will read
  * them. A front end adds its own spelling of the remedy: `--cascade`, or `cascade=True`.
@@ -11,7 +11,7 @@
 
 TARN_BEGIN_DECLS
 
-/** Since: 0.2 */
+/** The kinds of object that an error can be about. Since: 0.2 */
 typedef enum tarn_object_kind {
     TARN_OBJECT_NONE = 0,
     TARN_OBJECT_DATABASE = 1,
@@ -26,7 +26,7 @@ typedef enum tarn_object_kind {
     TARN_OBJECT_LOCK = 10
 } tarn_object_kind;
 
-/** Since: 0.2 */
+/** The things that a user can do to fix a failure. Since: 0.2 */
 typedef enum tarn_remedy {
     TARN_REMEDY_NONE = 0,
     TARN_REMEDY_WAREHOUSE = 1,       /**< give a warehouse */
@@ -59,23 +59,27 @@ typedef enum tarn_remedy {
     TARN_REMEDY_DROP_BRANCH = 28     /**< tarn_branch_drop() */
 } tarn_remedy;
 
-/** What would mend the failure, if the library knows. Since: 0.2 */
+/** What would fix the failure, or TARN_REMEDY_NONE if that is not known. Since: 0.2 */
 TARN_API tarn_remedy tarn_error_remedy(const tarn_error *err);
 
 /**
- * The kind of object that is missing, taken or otherwise at fault. For a table in a database that
- * does not exist, that is the database. Since: 0.2
+ * The kind of object that the error is about. For a table in a database that does not exist, that
+ * is the database.
+ * Since: 0.2
  */
 TARN_API tarn_object_kind tarn_error_object_kind(const tarn_error *err);
 
 /**
- * That object's name, without its database's. It points into the message, and is empty if the
- * message does not hold the whole name. Since: 0.2
+ * The name of the object that the error is about, without its database. It points into the message,
+ * and is empty if the message does not hold the whole name.
+ * Since: 0.2
  */
 TARN_API tarn_str tarn_error_object_name(const tarn_error *err);
 
-/** Stable names in lower case, such as "rebuild_index" and "table". Never NULL. Since: 0.2 */
+/** A stable lower-case name, such as "rebuild_index". Never NULL. Since: 0.2 */
 TARN_API const char *tarn_remedy_name(tarn_remedy remedy);
+
+/** A stable lower-case name, such as "table". Never NULL. Since: 0.2 */
 TARN_API const char *tarn_object_kind_name(tarn_object_kind kind);
 
 TARN_END_DECLS

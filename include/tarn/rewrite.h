@@ -19,7 +19,7 @@
 
 TARN_BEGIN_DECLS
 
-/** Start with TARN_INIT(tarn_rewrite_result). Since: 0.2 */
+/** What a removal or a compaction did. Start with TARN_INIT(tarn_rewrite_result). Since: 0.2 */
 typedef struct tarn_rewrite_result {
     size_t struct_size;
     int64_t snapshot_id; /**< 0 after a dry run, and if there was nothing to do */
@@ -31,7 +31,7 @@ typedef struct tarn_rewrite_result {
     int64_t bytes_added;
 } tarn_rewrite_result;
 
-/** Start with TARN_INIT(tarn_remove_options). Since: 0.2 */
+/** How to remove rows. Start with TARN_INIT(tarn_remove_options). Since: 0.2 */
 typedef struct tarn_remove_options {
     size_t struct_size;
     /** Count what would be removed, and write nothing. */
@@ -72,7 +72,7 @@ TARN_API tarn_status tarn_table_delete(const tarn_table *table, const tarn_filte
                                        const tarn_remove_options *options,
                                        tarn_rewrite_result *result, tarn_error *err);
 
-/** Start with TARN_INIT(tarn_compact_options). Since: 0.2 */
+/** What to compact, and how. Start with TARN_INIT(tarn_compact_options). Since: 0.2 */
 typedef struct tarn_compact_options {
     size_t struct_size;
     /** Only the partitions of which this is true. It may name no other column. */

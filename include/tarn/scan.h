@@ -16,7 +16,7 @@
  *
  * A scan reads only the bytes that its select list and filter need, on several threads. Rows come
  * in the order of the splits, and in each as the file stores them or by key, however many threads
- * there are. Only a few batches a thread are read ahead. Use a scan from one thread at a time,
+ * there are. Only a few batches per thread are read ahead. Use a scan from one thread at a time,
  * except to cancel it.
  */
 #ifndef TARN_SCAN_H
@@ -39,8 +39,10 @@ TARN_BEGIN_DECLS
 /** The most rows that `batch_rows` may ask for. */
 #define TARN_SCAN_MAX_BATCH_ROWS (1024 * 1024)
 
+/** A read in progress. */
 typedef struct tarn_scan tarn_scan;
 
+/** What to read. Start from TARN_INIT(tarn_scan_options). */
 typedef struct tarn_scan_options {
     size_t struct_size;
     /** Comma-separated expressions, each with an optional `AS name`. NULL means `*`. */
@@ -101,8 +103,8 @@ TARN_API tarn_status tarn_scan_task_of_splits(const tarn_plan *plan, size_t firs
                                               char **out, tarn_error *err);
 
 /**
- * The same for `count` files, from the position `first` of tarn_plan_file(). Files that make up
- * only part of a split cannot be read without the rest, and give TARN_ERR_UNSUPPORTED.
+ * As tarn_scan_task_of_splits(), for `count` files from the position `first` of tarn_plan_file().
+ * Part of a split cannot be read without the rest, and gives TARN_ERR_UNSUPPORTED.
  */
 TARN_API tarn_status tarn_scan_task_create(const tarn_plan *plan, size_t first, size_t count,
                                            char **out, tarn_error *err);
@@ -126,10 +128,10 @@ TARN_API void tarn_scan_free(tarn_scan *scan);
 /** The ROW that every batch has. It lives as long as the scan. */
 TARN_API const tarn_type *tarn_scan_type(const tarn_scan *scan);
 
-/** Why the table's index could not be used, or NULL. The rows are right all the same. */
+/** Why the table's index could not be used, or NULL. The rows are still correct. */
 TARN_API const char *tarn_scan_warning(const tarn_scan *scan);
 
-/** What would mend that, if the library knows. Since: 0.2 */
+/** What would fix the cause of tarn_scan_warning(), if that is known. Since: 0.2 */
 TARN_API tarn_remedy tarn_scan_warning_remedy(const tarn_scan *scan);
 
 /** As tarn_plan_hint(), for a scan that made its own plan. Since: 0.2 */
@@ -144,11 +146,13 @@ TARN_API const char *tarn_scan_hint(const tarn_scan *scan);
  */
 TARN_API tarn_status tarn_scan_next(tarn_scan *scan, tarn_batch **out, tarn_error *err);
 
+/** The text formats that a scan can write. */
 typedef enum tarn_text_format {
     TARN_TEXT_JSONL = 0, /**< an object a line, with a key left out for SQL NULL */
     TARN_TEXT_CSV = 1    /**< a header line, then RFC 4180 rows that end in a line feed */
 } tarn_text_format;
 
+/** How to write a scan as text. Start from TARN_INIT(tarn_text_options). */
 typedef struct tarn_text_options {
     size_t struct_size;
     tarn_text_format format;
@@ -196,7 +200,7 @@ TARN_API tarn_status tarn_scan_to_arrow_json(tarn_scan *scan, struct ArrowArrayS
 TARN_API tarn_status tarn_select_expression(const char *select, const char *name, char **out,
                                             tarn_error *err);
 
-/** Made only by the library, which may append members. */
+/** Counts of a scan's work. The library may add members at the end. */
 typedef struct tarn_scan_stats {
     int64_t files_total;      /**< in the snapshot, split or task */
     int64_t files_read;       /**< opened */
@@ -207,7 +211,7 @@ typedef struct tarn_scan_stats {
     int64_t rows_returned;
 } tarn_scan_stats;
 
-/** The work done so far, reading ahead included. Lent until the next call on the scan. */
+/** The work done so far, reading ahead included. Valid until the next call on the scan. */
 TARN_API const tarn_scan_stats *tarn_scan_get_stats(tarn_scan *scan);
 
 TARN_END_DECLS

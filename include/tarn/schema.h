@@ -81,10 +81,16 @@ TARN_API const tarn_type *tarn_schema_row_type(const tarn_schema *schema);
 /** The highest field id that the table has ever used, dropped columns included. */
 TARN_API int32_t tarn_schema_highest_field_id(const tarn_schema *schema);
 
-/** The names of the key columns, in order. NULL for an index past the end. */
+/** The number of columns in the primary key; 0 if there is none. */
 TARN_API size_t tarn_schema_primary_key_count(const tarn_schema *schema);
+
+/** The name of the primary key's column at a position, or NULL past the end. */
 TARN_API const char *tarn_schema_primary_key(const tarn_schema *schema, size_t index);
+
+/** The number of partition columns. */
 TARN_API size_t tarn_schema_partition_key_count(const tarn_schema *schema);
+
+/** The name of the partition column at a position, or NULL past the end. */
 TARN_API const char *tarn_schema_partition_key(const tarn_schema *schema, size_t index);
 
 /** The options as stored. */
@@ -125,13 +131,23 @@ typedef enum tarn_position {
     TARN_POSITION_AFTER = 4
 } tarn_position;
 
+/** Create an empty batch of changes. Free it with tarn_changes_free(). */
 TARN_API tarn_status tarn_changes_new(tarn_changes **out, tarn_error *err);
+
+/** Free a batch of changes. Accepts NULL. */
 TARN_API void tarn_changes_free(tarn_changes *changes);
+
+/** The number of changes in the batch. */
 TARN_API size_t tarn_changes_count(const tarn_changes *changes);
 
-/** Options that shape the stored data, such as `merge-engine`, are fixed by the first snapshot. */
+/**
+ * Set a table option. Options that decide how data is stored, such as `merge-engine`, cannot change
+ * once the table has a snapshot.
+ */
 TARN_API tarn_status tarn_changes_set_option(tarn_changes *changes, const char *key,
                                              const char *value, tarn_error *err);
+
+/** Remove a table option, under the same rule as tarn_changes_set_option(). */
 TARN_API tarn_status tarn_changes_remove_option(tarn_changes *changes, const char *key,
                                                 tarn_error *err);
 
@@ -159,27 +175,40 @@ TARN_API tarn_status tarn_changes_add_column(tarn_changes *changes, const char *
 TARN_API tarn_status tarn_changes_add_columns(tarn_changes *changes, const char *sql,
                                               tarn_error *err);
 
-/** `new_name` is a name, not a path. Keys and options that name the column follow it. */
+/**
+ * Rename a column. `new_name` is a name, not a path. Keys and options that name the column are
+ * updated too.
+ */
 TARN_API tarn_status tarn_changes_rename_column(tarn_changes *changes, const char *path,
                                                 const char *new_name, tarn_error *err);
 
+/** Drop a column. This is refused if a key or an option names it. */
 TARN_API tarn_status tarn_changes_drop_column(tarn_changes *changes, const char *path,
                                               tarn_error *err);
 
-/** With `keep_nullability`, whether `type` is NOT NULL is ignored. */
+/**
+ * Change a column's type. With `keep_nullability`, the column stays nullable or NOT NULL as it was,
+ * whatever `type` says.
+ */
 TARN_API tarn_status tarn_changes_set_column_type(tarn_changes *changes, const char *path,
                                                   const tarn_type *type, bool keep_nullability,
                                                   tarn_error *err);
 
-/** NOT NULL needs the table option `alter-column-null-to-not-null.disabled=false`. */
+/**
+ * Allow or forbid NULL in a column. Forbidding it needs the table option
+ * `alter-column-null-to-not-null.disabled=false`.
+ */
 TARN_API tarn_status tarn_changes_set_column_nullable(tarn_changes *changes, const char *path,
                                                       bool nullable, tarn_error *err);
 
-/** NULL removes the comment. */
+/** Set a column's comment; NULL removes it. */
 TARN_API tarn_status tarn_changes_set_column_comment(tarn_changes *changes, const char *path,
                                                      const char *comment, tarn_error *err);
 
-/** `value` is stored as given, and must be a value of the column's type. NULL removes it. */
+/**
+ * Set a column's default; NULL removes it. `value` is stored as given, and must be a value of the
+ * column's type.
+ */
 TARN_API tarn_status tarn_changes_set_column_default(tarn_changes *changes, const char *path,
                                                      const char *value, tarn_error *err);
 
@@ -188,7 +217,7 @@ TARN_API tarn_status tarn_changes_move_column(tarn_changes *changes, const char 
                                               tarn_position position, const char *anchor,
                                               tarn_error *err);
 
-/** Refused once the table has a snapshot. */
+/** Remove the primary key. This is refused once the table has a snapshot. */
 TARN_API tarn_status tarn_changes_drop_primary_key(tarn_changes *changes, tarn_error *err);
 
 TARN_END_DECLS

@@ -3,7 +3,7 @@
  *
  * A type is an immutable tree, so any number of threads may read one. A function that hands out
  * a `tarn_type *` gives it to the caller, who frees it with tarn_type_free(). A
- * `const tarn_type *` or `const tarn_field *` is lent, and lives as long as what it came from.
+ * `const tarn_type *` or `const tarn_field *` is borrowed, and lives as long as what it came from.
  * Getters accept NULL, and then return zero or NULL.
  */
 #ifndef TARN_TYPES_H
@@ -23,6 +23,7 @@ TARN_BEGIN_DECLS
 /** The length of STRING and BYTES, which are the longest VARCHAR and VARBINARY. */
 #define TARN_MAX_LENGTH INT32_MAX
 
+/** The kinds of data type. */
 typedef enum tarn_type_kind {
     TARN_TYPE_NONE = 0, /**< the kind of a NULL pointer; no type has it */
     TARN_TYPE_BOOLEAN = 1,
@@ -53,6 +54,7 @@ typedef enum tarn_type_kind {
     TARN_TYPE_UUID = 26 /**< found in Parquet files; a table or a view cannot have it */
 } tarn_type_kind;
 
+/** A data type. */
 typedef struct tarn_type tarn_type;
 
 /** A member of a ROW, or a column of a table or view. */
@@ -84,19 +86,22 @@ TARN_API tarn_status tarn_type_copy(const tarn_type *type, tarn_type **out, tarn
 /** Free a type that one of the functions above made. Accepts NULL. */
 TARN_API void tarn_type_free(tarn_type *type);
 
-/** The SQL text that tarn_type_parse() reads back, less field ids. Free it with tarn_free(). */
+/** The type as SQL text, which has no field ids. Free `*out` with tarn_free(). */
 TARN_API tarn_status tarn_type_to_sql(const tarn_type *type, char **out, tarn_error *err);
 
 /** Paimon's JSON form, on one line. Free it with tarn_free(). */
 TARN_API tarn_status tarn_type_to_json(const tarn_type *type, char **out, tarn_error *err);
 
-/** Whether two types agree in all but their fields' ids, comments and default values. */
+/** Whether two types are equal, ignoring their fields' ids, comments and default values. */
 TARN_API bool tarn_type_equal(const tarn_type *a, const tarn_type *b);
 
 /** The keyword for a kind, such as "VARCHAR" or "TIMESTAMP_LTZ". Never NULL. */
 TARN_API const char *tarn_type_kind_name(tarn_type_kind kind);
 
+/** The kind of a type. */
 TARN_API tarn_type_kind tarn_type_get_kind(const tarn_type *type);
+
+/** False if the type is NOT NULL. */
 TARN_API bool tarn_type_nullable(const tarn_type *type);
 
 /** The n of CHAR, VARCHAR, BINARY, VARBINARY and VECTOR; otherwise 0. */
@@ -117,24 +122,34 @@ TARN_API const char *tarn_type_edge_algorithm(const tarn_type *type);
 /** The element of an ARRAY, MULTISET or VECTOR; otherwise NULL. */
 TARN_API const tarn_type *tarn_type_element(const tarn_type *type);
 
-/** The key and the value of a MAP; otherwise NULL. */
+/** The key type of a MAP; otherwise NULL. */
 TARN_API const tarn_type *tarn_type_key(const tarn_type *type);
+
+/** The value type of a MAP; otherwise NULL. */
 TARN_API const tarn_type *tarn_type_value(const tarn_type *type);
 
 /** The number of fields in a ROW; otherwise 0. */
 TARN_API size_t tarn_type_field_count(const tarn_type *type);
 
-/** A ROW's field by position, or by its exact name. NULL if there is none. */
+/** A ROW's field at a position, or NULL if there is none. */
 TARN_API const tarn_field *tarn_type_field(const tarn_type *type, size_t index);
+
+/** A ROW's field with exactly this name, or NULL if there is none. */
 TARN_API const tarn_field *tarn_type_find_field(const tarn_type *type, const char *name);
 
-/** The id that follows a column through renames. It is unique in a table, at any depth. */
+/** The field's id, which a rename does not change. It is unique in a table, at any depth. */
 TARN_API int32_t tarn_field_id(const tarn_field *field);
+
+/** The field's name. */
 TARN_API const char *tarn_field_name(const tarn_field *field);
+
+/** The field's type. */
 TARN_API const tarn_type *tarn_field_type(const tarn_field *field);
 
-/** The field's comment, and its default value as stored. NULL if it has none. */
+/** The field's comment, or NULL if it has none. */
 TARN_API const char *tarn_field_comment(const tarn_field *field);
+
+/** The field's default value as stored, or NULL if it has none. */
 TARN_API const char *tarn_field_default_value(const tarn_field *field);
 
 TARN_END_DECLS

@@ -19,6 +19,7 @@ typedef struct tarn_timestamp {
     int32_t nanos;
 } tarn_timestamp;
 
+/** Says which member of tarn_value.as holds the value. */
 typedef enum tarn_value_kind {
     TARN_VALUE_NULL = 0,
     TARN_VALUE_BOOLEAN = 1,
@@ -35,7 +36,7 @@ typedef enum tarn_value_kind {
     TARN_VALUE_UUID = 12
 } tarn_value_kind;
 
-/** A plain struct that owns nothing: a string or a binary is borrowed. */
+/** One scalar. It owns no memory: the bytes of a string or a binary are borrowed. */
 typedef struct tarn_value {
     tarn_value_kind kind;
     union {
@@ -59,7 +60,7 @@ typedef struct tarn_value {
 TARN_API tarn_status tarn_value_to_text(const tarn_value *value, char **out, size_t *size,
                                         tarn_error *err);
 
-/** The same as JSON. NaN and the infinities become strings. Free `*out` with tarn_free(). */
+/** A value as JSON. NaN and the infinities become strings. Free `*out` with tarn_free(). */
 TARN_API tarn_status tarn_value_to_json(const tarn_value *value, char **out, tarn_error *err);
 
 TARN_END_DECLS

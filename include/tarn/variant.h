@@ -28,6 +28,7 @@ TARN_BEGIN_DECLS
 /** The most objects and arrays that may lie one inside another. */
 #define TARN_VARIANT_MAX_DEPTH 1000
 
+/** A view of a Variant's bytes, or of a part of them. */
 typedef struct tarn_variant {
     const uint8_t *metadata; /**< the dictionary of keys, shared by all parts of one document */
     size_t metadata_size;
@@ -36,7 +37,10 @@ typedef struct tarn_variant {
     uint32_t hints; /**< what the library knows about the bytes; 0 is always right */
 } tarn_variant;
 
-/** The first 21 are the encoding's primitive type ids. A short string is a STRING. */
+/**
+ * The type of a Variant value. The first 21 are the encoding's primitive type ids. A short string
+ * is a STRING.
+ */
 typedef enum tarn_variant_tag {
     TARN_VARIANT_NULL = 0,
     TARN_VARIANT_TRUE = 1,
@@ -88,6 +92,7 @@ TARN_API tarn_status tarn_variant_open(const void *metadata, size_t metadata_siz
 TARN_API tarn_status tarn_variant_open_joined(const void *bytes, size_t size, tarn_variant *out,
                                               tarn_error *err);
 
+/** The type of the value. */
 TARN_API tarn_variant_tag tarn_variant_get_tag(const tarn_variant *variant);
 
 /** A name for messages, such as "int16" or "object". Never NULL. */
@@ -107,65 +112,106 @@ TARN_API bool tarn_variant_field_at(const tarn_variant *object, size_t index, ta
 /** An element by position. False past the end, or for no array. `out` may be `array`. */
 TARN_API bool tarn_variant_element(const tarn_variant *array, size_t index, tarn_variant *out);
 
-/*
- * Typed getters. Each fails with TARN_ERR_TYPE for any other tag, a Variant null included.
- *
- * int64 takes the four integers. decimal takes those and the three decimals, at the stored
- * scale. double also takes a float. instant and local_timestamp each take their two tags, and
- * keep nanoseconds. A date is days since 1970, and a time is nanoseconds since midnight.
- * Strings and bytes point into the value, and do not end in a NUL.
- */
+/* Each of these getters fails with TARN_ERR_TYPE for any other type, a Variant null included. */
+
+/** Read a boolean. */
 TARN_API tarn_status tarn_variant_as_bool(const tarn_variant *variant, bool *out, tarn_error *err);
+
+/** Read an integer of any width. */
 TARN_API tarn_status tarn_variant_as_int64(const tarn_variant *variant, int64_t *out,
                                            tarn_error *err);
+
+/** Read a decimal, at its stored scale, or an integer. */
 TARN_API tarn_status tarn_variant_as_decimal(const tarn_variant *variant, tarn_decimal *out,
                                              tarn_error *err);
+
+/** Read a float. */
 TARN_API tarn_status tarn_variant_as_float(const tarn_variant *variant, float *out,
                                            tarn_error *err);
+
+/** Read a double or a float. */
 TARN_API tarn_status tarn_variant_as_double(const tarn_variant *variant, double *out,
                                             tarn_error *err);
+
+/** Read a string. It points into the value, and does not end in NUL. */
 TARN_API tarn_status tarn_variant_as_string(const tarn_variant *variant, tarn_str *out,
                                             tarn_error *err);
+
+/** Read a binary. It points into the value. */
 TARN_API tarn_status tarn_variant_as_binary(const tarn_variant *variant, tarn_bytes *out,
                                             tarn_error *err);
+
+/** Read a date, as days since 1970. */
 TARN_API tarn_status tarn_variant_as_date(const tarn_variant *variant, int32_t *out,
                                           tarn_error *err);
+
+/** Read a time, as nanoseconds since midnight. */
 TARN_API tarn_status tarn_variant_as_time(const tarn_variant *variant, int64_t *out,
                                           tarn_error *err);
+
+/** Read an instant, stored in microseconds or nanoseconds. */
 TARN_API tarn_status tarn_variant_as_instant(const tarn_variant *variant, tarn_timestamp *out,
                                              tarn_error *err);
+
+/** Read a local timestamp, stored in microseconds or nanoseconds. */
 TARN_API tarn_status tarn_variant_as_local_timestamp(const tarn_variant *variant,
                                                      tarn_timestamp *out, tarn_error *err);
+
+/** Read a UUID. */
 TARN_API tarn_status tarn_variant_as_uuid(const tarn_variant *variant, uint8_t out[16],
                                           tarn_error *err);
 
-/** Any value but an object or an array. */
+/** Read any value that is not an object or an array. */
 TARN_API tarn_status tarn_variant_as_value(const tarn_variant *variant, tarn_value *out,
                                            tarn_error *err);
 
-/* The same by key. TARN_ERR_NOT_FOUND if the key is missing; TARN_ERR_TYPE for no object. */
+/* These fail with TARN_ERR_NOT_FOUND if the key is missing, and TARN_ERR_TYPE for no object. */
+
+/** Read an object's field as tarn_variant_as_bool() does. */
 TARN_API tarn_status tarn_variant_field_bool(const tarn_variant *object, const char *key, bool *out,
                                              tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_int64() does. */
 TARN_API tarn_status tarn_variant_field_int64(const tarn_variant *object, const char *key,
                                               int64_t *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_decimal() does. */
 TARN_API tarn_status tarn_variant_field_decimal(const tarn_variant *object, const char *key,
                                                 tarn_decimal *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_float() does. */
 TARN_API tarn_status tarn_variant_field_float(const tarn_variant *object, const char *key,
                                               float *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_double() does. */
 TARN_API tarn_status tarn_variant_field_double(const tarn_variant *object, const char *key,
                                                double *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_string() does. */
 TARN_API tarn_status tarn_variant_field_string(const tarn_variant *object, const char *key,
                                                tarn_str *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_binary() does. */
 TARN_API tarn_status tarn_variant_field_binary(const tarn_variant *object, const char *key,
                                                tarn_bytes *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_date() does. */
 TARN_API tarn_status tarn_variant_field_date(const tarn_variant *object, const char *key,
                                              int32_t *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_time() does. */
 TARN_API tarn_status tarn_variant_field_time(const tarn_variant *object, const char *key,
                                              int64_t *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_instant() does. */
 TARN_API tarn_status tarn_variant_field_instant(const tarn_variant *object, const char *key,
                                                 tarn_timestamp *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_local_timestamp() does. */
 TARN_API tarn_status tarn_variant_field_local_timestamp(const tarn_variant *object, const char *key,
                                                         tarn_timestamp *out, tarn_error *err);
+
+/** Read an object's field as tarn_variant_as_uuid() does. */
 TARN_API tarn_status tarn_variant_field_uuid(const tarn_variant *object, const char *key,
                                              uint8_t out[16], tarn_error *err);
 
@@ -181,19 +227,23 @@ TARN_API tarn_status tarn_variant_to_json(const tarn_variant *variant, uint32_t 
 /* ---- Building ---- */
 
 /**
- * Makes one Variant after another, and stops allocating once it has seen their size and keys.
+ * Builds one Variant after another. It reuses its memory, so it stops allocating once it has seen
+ * values of the same size and keys.
  *
- * Use it from one thread at a time. The first failure of a begin, key, add or end call sticks:
- * later ones do nothing and return it, and tarn_variant_builder_finish() gives its message. So
- * it is enough to check that last call.
+ * Use it from one thread at a time. After a begin, key, add or end call fails, later ones do
+ * nothing and return the same status, and tarn_variant_builder_finish() gives the message. So it is
+ * enough to check that last call.
  */
 typedef struct tarn_variant_builder tarn_variant_builder;
 
-/** `flags` may hold TARN_VARIANT_KEEP_LAST_KEY; without it a repeated key is TARN_ERR_INVALID. */
+/**
+ * Create a builder. `flags` may hold TARN_VARIANT_KEEP_LAST_KEY; without it a repeated key is
+ * TARN_ERR_INVALID.
+ */
 TARN_API tarn_status tarn_variant_builder_new(uint32_t flags, tarn_variant_builder **out,
                                               tarn_error *err);
 
-/** Accepts NULL. */
+/** Free a builder, with the value that it last built. Accepts NULL. */
 TARN_API void tarn_variant_builder_free(tarn_variant_builder *builder);
 
 /** Forget a value that is half built, and any failure. */
@@ -207,7 +257,10 @@ TARN_API void tarn_variant_builder_reset(tarn_variant_builder *builder);
 TARN_API tarn_status tarn_variant_builder_finish(tarn_variant_builder *builder, tarn_variant *out,
                                                  tarn_error *err);
 
+/** Start an object. Give a key before each value, then call tarn_variant_end(). */
 TARN_API tarn_status tarn_variant_begin_object(tarn_variant_builder *builder);
+
+/** Start an array. Add its elements, then call tarn_variant_end(). */
 TARN_API tarn_status tarn_variant_begin_array(tarn_variant_builder *builder);
 
 /** End the innermost object or array. */
@@ -217,27 +270,49 @@ TARN_API tarn_status tarn_variant_end(tarn_variant_builder *builder);
 TARN_API tarn_status tarn_variant_add_key(tarn_variant_builder *builder, const char *key,
                                           size_t size);
 
-/*
- * Add a scalar, in the units of the getters. Numbers take the narrowest tag that holds them. A
- * timestamp takes the microsecond tag unless it needs nanoseconds; a time must be whole
- * microseconds. Strings must be UTF-8.
- */
+/** Add a Variant null. */
 TARN_API tarn_status tarn_variant_add_null(tarn_variant_builder *builder);
+
+/** Add a boolean. */
 TARN_API tarn_status tarn_variant_add_bool(tarn_variant_builder *builder, bool value);
+
+/** Add an integer, under the narrowest tag that holds it. */
 TARN_API tarn_status tarn_variant_add_int64(tarn_variant_builder *builder, int64_t value);
+
+/** Add a decimal, under the narrowest tag that holds it. */
 TARN_API tarn_status tarn_variant_add_decimal(tarn_variant_builder *builder, tarn_decimal value);
+
+/** Add a float. */
 TARN_API tarn_status tarn_variant_add_float(tarn_variant_builder *builder, float value);
+
+/** Add a double. */
 TARN_API tarn_status tarn_variant_add_double(tarn_variant_builder *builder, double value);
+
+/** Add a string, which must be UTF-8. */
 TARN_API tarn_status tarn_variant_add_string(tarn_variant_builder *builder, const char *text,
                                              size_t size);
+
+/** Add a binary. */
 TARN_API tarn_status tarn_variant_add_binary(tarn_variant_builder *builder, const void *bytes,
                                              size_t size);
+
+/** Add a date, as days since 1970. */
 TARN_API tarn_status tarn_variant_add_date(tarn_variant_builder *builder, int32_t days);
+
+/** Add a time, as nanoseconds since midnight. It must be whole microseconds. */
 TARN_API tarn_status tarn_variant_add_time(tarn_variant_builder *builder, int64_t nanos);
+
+/** Add an instant. It is stored in microseconds unless it needs nanoseconds. */
 TARN_API tarn_status tarn_variant_add_instant(tarn_variant_builder *builder, tarn_timestamp value);
+
+/** Add a local timestamp. It is stored in microseconds unless it needs nanoseconds. */
 TARN_API tarn_status tarn_variant_add_local_timestamp(tarn_variant_builder *builder,
                                                       tarn_timestamp value);
+
+/** Add a UUID. */
 TARN_API tarn_status tarn_variant_add_uuid(tarn_variant_builder *builder, const uint8_t uuid[16]);
+
+/** Add a scalar of any kind, as the function for that kind would. */
 TARN_API tarn_status tarn_variant_add_value(tarn_variant_builder *builder, const tarn_value *value);
 
 /** Add a scalar under a chosen tag, such as 1 as INT64. TARN_ERR_TYPE if the tag cannot hold it. */
@@ -291,7 +366,7 @@ typedef struct tarn_variant_path tarn_variant_path;
 TARN_API tarn_status tarn_variant_path_parse(const char *text, tarn_variant_path **out,
                                              tarn_error *err);
 
-/** Accepts NULL. */
+/** Free a compiled path. Accepts NULL. */
 TARN_API void tarn_variant_path_free(tarn_variant_path *path);
 
 /** Follow a path. False if a step is missing or meets the wrong kind of value. */
@@ -346,8 +421,9 @@ TARN_API tarn_status tarn_variant_shred(const tarn_type *type, const tarn_varian
                                         struct ArrowArray *array, tarn_error *err);
 
 /**
- * The reverse, for such a struct from any writer: gives a struct of `metadata` and `value`, whose
- * bytes have been checked. The inputs stay the caller's; the outputs are as above.
+ * Undo tarn_variant_shred(), for such a struct from any writer. The result is a struct of
+ * `metadata` and `value`, whose bytes have been checked. The caller still owns the inputs, and
+ * releases the outputs.
  *
  * Errors: TARN_ERR_CORRUPT for a layout or a row that the specification does not allow.
  */
@@ -365,14 +441,15 @@ TARN_API tarn_status tarn_variant_reassemble(const struct ArrowSchema *shredded_
 typedef struct tarn_variant_inferrer tarn_variant_inferrer;
 
 /**
- * `options` are a table's, or NULL for the defaults; those that start `variant.shredding.` count.
- * The `columns` share one budget of width, in order.
+ * Create an inferrer for `columns` Variant columns, which share one budget of width, in order.
+ * `options` are a table's, or NULL for the defaults; it reads those that start with
+ * `variant.shredding.`.
  * Errors: TARN_ERR_INVALID names an option whose value is wrong.
  */
 TARN_API tarn_status tarn_variant_inferrer_new(const tarn_options *options, size_t columns,
                                                tarn_variant_inferrer **out, tarn_error *err);
 
-/** Accepts NULL. */
+/** Free an inferrer. Accepts NULL. */
 TARN_API void tarn_variant_inferrer_free(tarn_variant_inferrer *inferrer);
 
 /** How many of the next file's first rows make its sample, SQL NULLs included. */
@@ -385,7 +462,7 @@ TARN_API tarn_status tarn_variant_inferrer_add(tarn_variant_inferrer *inferrer, 
 /** End the sample and choose the types. Values added afterwards belong to the next file. */
 TARN_API tarn_status tarn_variant_inferrer_finish(tarn_variant_inferrer *inferrer, tarn_error *err);
 
-/** A column's type, lent until the next finish. NULL before the first, or for no such column. */
+/** A column's type, valid until the next finish. NULL before the first, or for no such column. */
 TARN_API const tarn_type *tarn_variant_inferrer_type(const tarn_variant_inferrer *inferrer,
                                                      size_t column);
 

@@ -4,11 +4,11 @@
  * Each call that takes a table works on that handle's branch: the main one, unless the handle is
  * from tarn_table_open_branch(). Changes are made under the table's locks.
  *
- * What <tarn/catalog.h> says of ownership, threads and errors holds here too, but that a change of
- * several files may fail part of the way. The table is then whole, and the same call finishes the
- * change. A change gives TARN_ERR_UNSUPPORTED if a table option rules it out, and TARN_ERR_CONFLICT
- * if the name has come to mean another table. tarn_ref and tarn_partition are made only by the
- * library, which may append members to them. All of this header is since 0.2.
+ * What <tarn/catalog.h> says of ownership, threads and errors holds here too, except that a change
+ * of several files may fail part of the way. The table is then whole, and the same call finishes
+ * the change. A change gives TARN_ERR_UNSUPPORTED if a table option rules it out, and
+ * TARN_ERR_CONFLICT if the name has come to mean another table. tarn_ref and tarn_partition are
+ * made only by the library, which may append members to them. All of this header is since 0.2.
  */
 #ifndef TARN_VERSIONS_H
 #define TARN_VERSIONS_H
@@ -21,12 +21,17 @@ TARN_BEGIN_DECLS
 
 /* ---- Times as text ---- */
 
-/** `7d`, `90 min` or `250`, as Paimon's options spell it, in milliseconds. Since: 0.2 */
+/**
+ * Parse a duration such as `7d`, `90 min` or `250`, as Paimon's options spell it, into
+ * milliseconds.
+ * Since: 0.2
+ */
 TARN_API tarn_status tarn_duration_parse(const char *text, int64_t *millis, tarn_error *err);
 
 /**
- * `2025-01-31`, `2025-01-31 12:00:00.250` or `2025-01-31T12:00+01:00`, in milliseconds since 1970.
- * Without a zone it is in UTC. Since: 0.2
+ * Parse a time such as `2025-01-31`, `2025-01-31 12:00:00.250` or `2025-01-31T12:00+01:00` into
+ * milliseconds since 1970. Without a zone it is in UTC.
+ * Since: 0.2
  */
 TARN_API tarn_status tarn_time_parse(const char *text, int64_t *millis, tarn_error *err);
 
@@ -45,8 +50,8 @@ TARN_API tarn_status tarn_snapshot_as_of(const tarn_table *table, int64_t millis
                                          tarn_error *err);
 
 /**
- * The stored JSON of the tag's snapshot, or with `tag` NULL of snapshot `id`, or for 0 of the
- * newest. That of a tag is given without the tag's own keys.
+ * Read a snapshot's stored JSON: that of `tag` if it is not NULL, otherwise that of snapshot `id`,
+ * where 0 means the newest. The keys that only a tag has are left out.
  *
  * Ownership: free `*json` with tarn_free().
  * Errors: TARN_ERR_NOT_FOUND, also if the table has no snapshot.
@@ -71,30 +76,46 @@ typedef struct tarn_ref {
     const char *problem; /**< why it could not be read, or NULL */
 } tarn_ref;
 
-/** Sorted by the bytes of their names. Getters accept NULL, and then return zero or NULL. */
+/**
+ * A list of tags, branches or consumers, sorted by the bytes of their names. Getters accept NULL,
+ * and then return zero or NULL.
+ */
 typedef struct tarn_refs tarn_refs;
 
-/** These three take NULL for `options`. The main branch is not listed. Since: 0.2 */
+/** List the table's tags. `options` may be NULL. Since: 0.2 */
 TARN_API tarn_status tarn_tag_list(const tarn_table *table, const tarn_list_options *options,
                                    tarn_refs **out, tarn_error *err);
+
+/** List the table's branches, other than the main one. `options` may be NULL. Since: 0.2 */
 TARN_API tarn_status tarn_branch_list(const tarn_table *table, const tarn_list_options *options,
                                       tarn_refs **out, tarn_error *err);
+
+/** List the table's streaming consumers. `options` may be NULL. Since: 0.2 */
 TARN_API tarn_status tarn_consumer_list(const tarn_table *table, const tarn_list_options *options,
                                         tarn_refs **out, tarn_error *err);
 
-/** A listing of one tag. Errors: TARN_ERR_NOT_FOUND, TARN_ERR_CORRUPT. Since: 0.2 */
+/** Read one tag, as a list of one. Errors: TARN_ERR_NOT_FOUND, TARN_ERR_CORRUPT. Since: 0.2 */
 TARN_API tarn_status tarn_tag_get(const tarn_table *table, const char *name, tarn_refs **out,
                                   tarn_error *err);
 
-/** An index past the end gives NULL, as does the token of the last page. Since: 0.2 */
+/** The number of entries in this page of the list. Since: 0.2 */
 TARN_API size_t tarn_refs_count(const tarn_refs *refs);
+
+/** The entry at a position, or NULL past the end. Since: 0.2 */
 TARN_API const tarn_ref *tarn_refs_get(const tarn_refs *refs, size_t index);
+
+/** The token for the next page, or NULL on the last page. Since: 0.2 */
 TARN_API const char *tarn_refs_next_token(const tarn_refs *refs);
+
+/** Free a list. Since: 0.2 */
 TARN_API void tarn_refs_free(tarn_refs *refs);
 
 /* ---- What a change removes ---- */
 
-/** Start from TARN_INIT(tarn_cleanup_options). NULL in its place means the defaults. */
+/**
+ * How to run a change that deletes files. Start from TARN_INIT(tarn_cleanup_options). NULL in its
+ * place means the defaults.
+ */
 typedef struct tarn_cleanup_options {
     size_t struct_size;
     /** Count what would be removed, and change nothing. */
@@ -102,7 +123,9 @@ typedef struct tarn_cleanup_options {
     tarn_progress progress;
 } tarn_cleanup_options;
 
-/** Start from TARN_INIT(tarn_cleanup_result). A call takes NULL in its place. */
+/**
+ * What a change removed. Start from TARN_INIT(tarn_cleanup_result). A call takes NULL in its place.
+ */
 typedef struct tarn_cleanup_result {
     size_t struct_size;
     int64_t snapshot_id; /**< the newest afterwards; 0 if there is none, or the branch is gone */
@@ -117,10 +140,10 @@ typedef struct tarn_cleanup_result {
 
 /* ---- Tags ---- */
 
-/** Start from TARN_INIT(tarn_tag_options). NULL in its place means the defaults. */
+/** What to tag. Start from TARN_INIT(tarn_tag_options). NULL in its place means the defaults. */
 typedef struct tarn_tag_options {
     size_t struct_size;
-    /** 0 for the newest. One that has expired will do while another tag holds it. */
+    /** 0 for the newest. One that has expired is accepted while another tag holds it. */
     int64_t snapshot;
     /** How long until an expiry drops it; 0 for `tag.default-time-retained`, or else for ever. */
     int64_t retain_millis;
@@ -170,6 +193,7 @@ TARN_API tarn_status tarn_branch_create(const tarn_table *table, const char *nam
                                         uint32_t flags, tarn_error *err);
 
 /**
+ * Rename a branch.
  * Stop the branch's writers first. On an object store its snapshots are copied.
  * Errors: TARN_ERR_NOT_FOUND, TARN_ERR_EXISTS; TARN_ERR_CONFLICT if a table option names it.
  * Since: 0.2
@@ -187,12 +211,12 @@ TARN_API tarn_status tarn_branch_drop(const tarn_table *table, const char *name,
                                       tarn_cleanup_result *result, tarn_error *err);
 
 /**
- * Give the table the branch's snapshots, schemas and tags, in place of its own since the branch
- * began. The branch stays. No data file is deleted, as with a rollback. Open the table again
- * afterwards, since its schema may be another.
+ * Fast-forward: replace the table's snapshots, schemas and tags, from where the branch began, with
+ * the branch's. The branch stays, and no data file is deleted. Open the table again afterwards,
+ * since its schema may have changed.
  *
  * Errors: TARN_ERR_NOT_FOUND; TARN_ERR_INVALID if the branch has no snapshot; TARN_ERR_CONFLICT if
- *   a tag that would stay needs a schema that would not.
+ *   a tag that would stay needs a schema that would be removed.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_branch_forward(const tarn_table *table, const char *name,
@@ -201,10 +225,10 @@ TARN_API tarn_status tarn_branch_forward(const tarn_table *table, const char *na
 
 /* ---- Undoing and replacing ---- */
 
-/** Start from TARN_INIT(tarn_rollback_options). */
+/** Where to roll back to. Start from TARN_INIT(tarn_rollback_options). */
 typedef struct tarn_rollback_options {
     size_t struct_size;
-    /** Exactly one of these. A snapshot that has expired will do while a tag holds it. */
+    /** Set either `snapshot` or `tag`. An expired snapshot is accepted while a tag holds it. */
     int64_t snapshot;
     const char *tag;
     /** Unless this is 0, give TARN_ERR_CONFLICT if it is not the newest snapshot. */
@@ -251,6 +275,7 @@ TARN_API tarn_status tarn_consumer_reset(const tarn_table *table, const char *na
 
 /* ---- Partitions ---- */
 
+/** One partition of a table, and the size of its files. */
 typedef struct tarn_partition {
     /** Its folders, as in `day=20089/city=a%2Fb`. */
     const char *name;
@@ -265,18 +290,24 @@ typedef struct tarn_partition {
     int64_t total_buckets;
 } tarn_partition;
 
-/** Start from TARN_INIT(tarn_partitions_options). NULL in its place means the defaults. */
+/**
+ * Which partitions to list. Start from TARN_INIT(tarn_partitions_options). NULL in its place means
+ * the defaults.
+ */
 typedef struct tarn_partitions_options {
     size_t struct_size;
     /** On partition columns only. NULL keeps every partition. */
     const tarn_filter *filter;
-    /** At most one of these. With neither, the newest snapshot is listed. */
+    /** Set at most one of `snapshot` and `tag`. With neither, the newest snapshot is listed. */
     int64_t snapshot;
     const char *tag;
     tarn_progress progress;
 } tarn_partitions_options;
 
-/** Sorted by their values, NULL first. Getters accept NULL, and then return zero or NULL. */
+/**
+ * A list of partitions, sorted by their values with NULL first. Getters accept NULL, and then
+ * return zero or NULL.
+ */
 typedef struct tarn_partitions tarn_partitions;
 
 /**
@@ -290,10 +321,16 @@ TARN_API tarn_status tarn_partition_list(const tarn_table *table,
                                          const tarn_partitions_options *options,
                                          tarn_partitions **out, tarn_error *err);
 
-/** An index past the end gives NULL. The schema names the keys. Since: 0.2 */
+/** The number of partitions in the list. Since: 0.2 */
 TARN_API size_t tarn_partitions_count(const tarn_partitions *partitions);
+
+/** The partition at a position, or NULL past the end. Since: 0.2 */
 TARN_API const tarn_partition *tarn_partitions_get(const tarn_partitions *partitions, size_t index);
+
+/** The schema that names the partition keys. Since: 0.2 */
 TARN_API const tarn_schema *tarn_partitions_schema(const tarn_partitions *partitions);
+
+/** Free a list of partitions. Since: 0.2 */
 TARN_API void tarn_partitions_free(tarn_partitions *partitions);
 
 TARN_END_DECLS

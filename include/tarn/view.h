@@ -45,12 +45,16 @@ typedef struct tarn_view_def {
 TARN_API tarn_status tarn_view_create(tarn_catalog *catalog, const char *database, const char *name,
                                       const tarn_view_def *def, uint32_t flags, tarn_error *err);
 
-/** Errors: TARN_ERR_NOT_FOUND for the database. */
+/**
+ * List the views of a database.
+ * Errors: TARN_ERR_NOT_FOUND for the database.
+ */
 TARN_API tarn_status tarn_view_list(tarn_catalog *catalog, const char *database,
                                     const tarn_list_options *options, tarn_names **out,
                                     tarn_error *err);
 
 /**
+ * Rename a view, within its database or into another.
  * Flags: TARN_IF_EXISTS.
  * Errors: TARN_ERR_NOT_FOUND for the view or the new database; TARN_ERR_EXISTS.
  */
@@ -59,6 +63,7 @@ TARN_API tarn_status tarn_view_rename(tarn_catalog *catalog, const char *databas
                                       uint32_t flags, tarn_error *err);
 
 /**
+ * Drop a view.
  * Flags: TARN_IF_EXISTS.
  * Errors: TARN_ERR_NOT_FOUND; also, whatever the flags, if the name is a table's.
  */
@@ -70,10 +75,14 @@ TARN_API tarn_status tarn_view_drop(tarn_catalog *catalog, const char *database,
 /** A view as it was when it was read. It does not depend on the catalog. */
 typedef struct tarn_view tarn_view;
 
-/** Errors: TARN_ERR_NOT_FOUND; TARN_ERR_CORRUPT if what is stored is not a view. */
+/**
+ * Read a view. Free `*out` with tarn_view_free().
+ * Errors: TARN_ERR_NOT_FOUND; TARN_ERR_CORRUPT if what is stored is not a view.
+ */
 TARN_API tarn_status tarn_view_get(tarn_catalog *catalog, const char *database, const char *name,
                                    tarn_view **out, tarn_error *err);
 
+/** Free a view that was read. The stored view is not changed. */
 TARN_API void tarn_view_free(tarn_view *view);
 
 /** The stored JSON, byte for byte. */
@@ -85,7 +94,10 @@ TARN_API const tarn_type *tarn_view_row_type(const tarn_view *view);
 /** The query for `dialect`; the default query if `dialect` is NULL or has none of its own. */
 TARN_API const char *tarn_view_query(const tarn_view *view, const char *dialect);
 
+/** A map from each dialect's name to its query. */
 TARN_API const tarn_options *tarn_view_dialects(const tarn_view *view);
+
+/** The view's options. */
 TARN_API const tarn_options *tarn_view_options(const tarn_view *view);
 
 /** The view's comment, or NULL. */
@@ -102,29 +114,39 @@ TARN_API const char *tarn_view_comment(const tarn_view *view);
  */
 typedef struct tarn_view_changes tarn_view_changes;
 
+/** Create an empty batch of changes. Free it with tarn_view_changes_free(). */
 TARN_API tarn_status tarn_view_changes_new(tarn_view_changes **out, tarn_error *err);
+
+/** Free a batch of changes. Accepts NULL. */
 TARN_API void tarn_view_changes_free(tarn_view_changes *changes);
+
+/** The number of changes in the batch. */
 TARN_API size_t tarn_view_changes_count(const tarn_view_changes *changes);
 
+/** Set one of the view's options. */
 TARN_API tarn_status tarn_view_changes_set_option(tarn_view_changes *changes, const char *key,
                                                   const char *value, tarn_error *err);
 
-/** The option need not be set. */
+/** Remove one of the view's options. It is no error if it is not set. */
 TARN_API tarn_status tarn_view_changes_remove_option(tarn_view_changes *changes, const char *key,
                                                      tarn_error *err);
 
-/** NULL removes the comment. */
+/** Set the view's comment; NULL removes it. */
 TARN_API tarn_status tarn_view_changes_set_comment(tarn_view_changes *changes, const char *comment,
                                                    tarn_error *err);
 
-/** Applying this gives TARN_ERR_EXISTS if the view has the dialect. */
+/** Add a dialect. Applying this gives TARN_ERR_EXISTS if the view already has it. */
 TARN_API tarn_status tarn_view_changes_add_dialect(tarn_view_changes *changes, const char *dialect,
                                                    const char *query, tarn_error *err);
 
-/** Applying these gives TARN_ERR_NOT_FOUND if the view lacks the dialect. */
+/**
+ * Replace a dialect's query. Applying this gives TARN_ERR_NOT_FOUND if the view lacks the dialect.
+ */
 TARN_API tarn_status tarn_view_changes_update_dialect(tarn_view_changes *changes,
                                                       const char *dialect, const char *query,
                                                       tarn_error *err);
+
+/** Remove a dialect. Applying this gives TARN_ERR_NOT_FOUND if the view lacks it. */
 TARN_API tarn_status tarn_view_changes_drop_dialect(tarn_view_changes *changes, const char *dialect,
                                                     tarn_error *err);
 

@@ -37,9 +37,12 @@ TARN_BEGIN_DECLS
 /** The most bytes of JSON in one record. */
 #define TARN_MAX_RECORD_SIZE ((size_t)128 << 20)
 
+/** An append in progress. */
 typedef struct tarn_writer tarn_writer;
 
-/** Start with TARN_INIT(tarn_write_options). NULL in its place means all the defaults. */
+/**
+ * How to write. Start with TARN_INIT(tarn_write_options). NULL in its place means all the defaults.
+ */
 typedef struct tarn_write_options {
     size_t struct_size;
 
@@ -83,7 +86,7 @@ typedef struct tarn_write_options {
 /**
  * Start an append to a table. Free the writer before closing the catalog; `table` may go sooner.
  *
- * Errors: TARN_ERR_UNSUPPORTED, with the reason, for a table that tarn cannot write rightly, such
+ * Errors: TARN_ERR_UNSUPPORTED, with the reason, for a table that tarn cannot write correctly, such
  *   as one with a primary key, fixed buckets or row tracking.
  */
 TARN_API tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_options *options,
@@ -143,7 +146,7 @@ typedef enum tarn_date_order {
     TARN_DATE_ORDER_MDY = 2
 } tarn_date_order;
 
-/** A record that could not be loaded. It is lent for the length of the callback. */
+/** A record that could not be loaded. It is borrowed for the length of the callback. */
 typedef struct tarn_bad_record {
     size_t struct_size;
     const char *source;  /**< the name of the input */
@@ -154,7 +157,10 @@ typedef struct tarn_bad_record {
     tarn_remedy remedy;  /**< Since: 0.2 */
 } tarn_bad_record;
 
-/** Start with TARN_INIT(tarn_load_options). NULL in its place means all the defaults. */
+/**
+ * How to read the input. Start with TARN_INIT(tarn_load_options). NULL in its place means all the
+ * defaults.
+ */
 typedef struct tarn_load_options {
     size_t struct_size;
 
@@ -199,7 +205,10 @@ TARN_API tarn_status tarn_writer_load_text(tarn_writer *writer, const char *json
 
 /* ---- Parquet files that an engine wrote ---- */
 
-/** Start with TARN_INIT(tarn_add_options). NULL in its place means all the defaults. */
+/**
+ * How to add a file. Start with TARN_INIT(tarn_add_options). NULL in its place means all the
+ * defaults.
+ */
 typedef struct tarn_add_options {
     size_t struct_size;
 
@@ -242,7 +251,7 @@ TARN_API tarn_status tarn_writer_new_path(tarn_writer *writer, const tarn_option
 
 /* ---- Committing ---- */
 
-/** Start with TARN_INIT(tarn_write_result). */
+/** What a commit stored. Start with TARN_INIT(tarn_write_result). */
 typedef struct tarn_write_result {
     size_t struct_size;
     int64_t snapshot_id; /**< 0 for a bare file, and if there were no rows to commit */
@@ -251,8 +260,7 @@ typedef struct tarn_write_result {
     int64_t bytes;       /**< of those files */
     int64_t bad_records; /**< left out by loads */
 
-    /** The snapshot is an earlier one with the same `commit_id`, and no rows are counted. Since:
-     * 0.2 */
+    /** True if the snapshot is an earlier one with this `commit_id`: no rows count. Since: 0.2 */
     bool was_committed_before;
     int64_t rows_removed;  /**< by an overwrite. Since: 0.2 */
     int64_t files_removed; /**< Since: 0.2 */

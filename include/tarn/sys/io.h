@@ -13,6 +13,7 @@ TARN_BEGIN_DECLS
 /** A file system. Any number of threads may share one. */
 typedef struct tarn_io tarn_io;
 
+/** What a name in a file system refers to. */
 typedef enum tarn_file_kind {
     TARN_FILE_REGULAR = 1,
     TARN_FILE_DIRECTORY = 2, /**< on an object store, a prefix that some key has */
@@ -20,6 +21,7 @@ typedef enum tarn_file_kind {
     TARN_FILE_OTHER = 4
 } tarn_file_kind;
 
+/** What `stat` says of a file. */
 typedef struct tarn_file_info {
     tarn_file_kind kind;
     uint64_t size;
@@ -27,6 +29,7 @@ typedef struct tarn_file_info {
     int64_t reserved[4];
 } tarn_file_info;
 
+/** How `put` treats a file that exists, and whether it must survive a power loss. */
 typedef enum tarn_put_mode {
     TARN_PUT_CREATE = 1,  /**< durable; TARN_ERR_EXISTS if the name is taken, whoever races */
     TARN_PUT_REPLACE = 2, /**< durable */
@@ -120,11 +123,13 @@ TARN_API tarn_status tarn_io_builtin(const tarn_options *options,
  */
 TARN_API void tarn_io_set_cancel(tarn_io *io, bool (*is_cancelled)(void *user), void *user);
 
-/** A file system of your own, which gets every path. `ops` is copied. */
+/** Make a file system from your own functions, which are then given every path. `ops` is copied. */
 TARN_API tarn_status tarn_io_new(const tarn_io_ops *ops, void *user, tarn_io **out,
                                  tarn_error *err);
 
-/** Free it after the catalogs and writers that use it. A scan keeps it for as long as it needs. */
+/**
+ * Free a file system, after the catalogs and writers that use it. A scan keeps its own reference.
+ */
 TARN_API void tarn_io_free(tarn_io *io);
 
 TARN_END_DECLS
