@@ -39,6 +39,9 @@ for header in $(files 'include/*.h'); do
     g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -Iinclude -fsyntax-only -x c++ "$header"
 done
 
+step 'a description of each public function'
+tools/make-reference build/reference
+
 step 'exported symbols'
 diff <(grep -oE 'tarn_\w+' abi/libtarn.sym | sort) \
     <(nm -D --defined-only build/.libs/libtarn.so | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' | sort)

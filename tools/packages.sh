@@ -9,9 +9,10 @@
         libcmocka-dev)
     server_packages=(postgresql mariadb-server pgbouncer sqlite3 curl openssl locales time)
     clang_packages=(clang libclang-rt-dev)
-    lint_packages=(g++ clang-format clang-tidy shellcheck abigail-tools default-jdk-headless maven)
+    lint_packages=(g++ clang-format clang-tidy shellcheck abigail-tools doxygen default-jdk-headless
+        maven)
     engine_packages=(default-jdk-headless maven nodejs npm)
-    package_packages=(git g++ groff-base zsh)
+    package_packages=(git g++ groff-base zsh doxygen)
 }
 
 # Packages that are often installed by other means, and the program that shows it.

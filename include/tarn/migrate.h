@@ -72,7 +72,8 @@ TARN_API tarn_status tarn_migrate_up(tarn_catalog *catalog, tarn_migrations **ap
 
 /**
  * Write what tarn_migrate_up() would do as a script for the database's own client. With a `role`
- * (on MySQL, USER or USER@HOST), the script also grants it all that tarn needs. Changes nothing.
+ * (on MySQL, `USER` or `USER@HOST`), the script also grants it all that tarn needs. Changes
+ * nothing.
  *
  * Ownership: free `*script` with tarn_free().
  * Errors: TARN_ERR_INVALID for a role on SQLite; TARN_ERR_CORRUPT as tarn_migrate_up().
