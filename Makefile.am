@@ -10,7 +10,8 @@ if WERROR
 AM_CFLAGS += -Werror
 endif
 AM_LDFLAGS = -Wl,--as-needed
-LDADD = libcore.la
+# Some benchmarks call the libraries that tarn loads on first use.
+LDADD = libcore.la $(LOADED_LIBS)
 
 # Lists the sources, and declares the tests, examples, benchmarks and fuzz targets.
 include sources.am
@@ -45,6 +46,7 @@ schema_files.c: $(schema_scripts) tools/embed-schema
 
 bin_PROGRAMS = tarn
 tarn_SOURCES = $(command_sources)
+tarn_LDADD = libcore.la
 
 if CAN_RUN
 nodist_man1_MANS = tarn.1

@@ -13,8 +13,10 @@ AC_SYS_LARGEFILE
 LT_INIT
 PKG_PROG_PKG_CONFIG
 
-tarn_requires="jansson >= 2.14, sqlite3 >= 3.35, libpq >= 14, libzstd, snappy, liblz4, zlib"
-tarn_requires="$tarn_requires, libbrotlienc, libbrotlidec, libxxhash >= 0.8, expat, inih"
+tarn_requires="jansson >= 2.14, sqlite3 >= 3.35, libzstd, liblz4, zlib, libxxhash >= 0.8"
+tarn_requires="$tarn_requires, expat, inih"
+# These are loaded on first use, unless they are linked directly: see src/dynamic/library.h.
+tarn_loads="libpq >= 14, snappy, libbrotlienc, libbrotlidec"
 
 dnl TARN_OPTIONAL(name, pkg-config module, macro to define, what it is for)
 AC_DEFUN([TARN_OPTIONAL], [
@@ -22,7 +24,7 @@ AC_DEFUN([TARN_OPTIONAL], [
   AS_IF([test "$with_$1" != no], [
     PKG_CHECK_EXISTS([$2], [
       with_$1=yes
-      tarn_requires="$tarn_requires, $2"
+      tarn_loads="$tarn_loads, $2"
       AC_DEFINE([$3], [1])
     ], [
       AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([$4 needs $2])])
@@ -33,7 +35,15 @@ AC_DEFUN([TARN_OPTIONAL], [
 TARN_OPTIONAL([mysql], [libmariadb >= 3.1], [HAVE_MARIADB], [MySQL and MariaDB])
 TARN_OPTIONAL([libcurl], [libcurl >= 7.88], [HAVE_LIBCURL], [S3])
 
+AC_ARG_ENABLE([direct-linking], [AS_HELP_STRING([--enable-direct-linking],
+  [link every library, as a static program needs, and load none on first use])])
+AS_IF([test "$enable_direct_linking" = yes], [
+  tarn_requires="$tarn_requires, $tarn_loads"
+  AC_DEFINE([TARN_LINK_DIRECTLY], [1])
+], [AC_SEARCH_LIBS([dlopen], [dl])])
+
 PKG_CHECK_MODULES([DEPS], [$tarn_requires])
+PKG_CHECK_MODULES([LOADED], [$tarn_loads])
 AC_SUBST([TARN_REQUIRES], [$tarn_requires])
 
 # Debian 12's CRoaring has no pkg-config file.
@@ -41,7 +51,7 @@ AC_CHECK_LIB([roaring], [roaring_bitmap_portable_deserialize_size],
   [DEPS_LIBS="$DEPS_LIBS -lroaring"], [AC_MSG_ERROR([deletion vectors need CRoaring])])
 
 # The libraries' headers are not ours to warn about.
-DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g')
+DEPS_CFLAGS=$(echo " $DEPS_CFLAGS $LOADED_CFLAGS" | sed 's/ -I/ -isystem /g')
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

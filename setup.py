@@ -13,10 +13,9 @@ from pathlib import Path
 from setuptools import Extension, setup
 
 BUILD = Path("build-python")
-REQUIRED = (
-    "jansson sqlite3 libpq libzstd snappy liblz4 zlib libbrotlienc libbrotlidec libxxhash"
-    " expat inih"
-)
+LINKED = ["jansson", "sqlite3", "libzstd", "liblz4", "zlib", "libxxhash", "expat", "inih"]
+# Of the others only the headers are needed here, since they are loaded on first use.
+REQUIRED = [*LINKED, "libpq", "snappy", "libbrotlienc", "libbrotlidec"]
 OPTIONAL = {"libmariadb": "HAVE_MARIADB", "libcurl": "HAVE_LIBCURL"}
 
 
@@ -40,12 +39,13 @@ def library_sources() -> list[str]:
 
 
 def extension() -> Extension:
-    if missing := [name for name in REQUIRED.split() if not has_module(name)]:
+    if missing := [name for name in REQUIRED if not has_module(name)]:
         raise SystemExit(f"pkg-config cannot find {', '.join(missing)}; ./dev build installs them")
     optional = [name for name in OPTIONAL if has_module(name)]
-    modules = REQUIRED.split() + optional
+    modules = REQUIRED + optional
     prebuilt = os.environ.get("TARN_STATIC_LIBRARY")
     archive = ["-Wl,--whole-archive", prebuilt, "-Wl,--no-whole-archive"] if prebuilt else []
+    libraries = [*pkg_config("--libs", LINKED), "-lroaring", "-pthread", "-lm", "-ldl"]
     return Extension(
         "tarn._libtarn",
         ["python/capsules.c", *([] if prebuilt else library_sources())],
@@ -53,7 +53,7 @@ def extension() -> Extension:
         include_dirs=["include", "src", "."],
         define_macros=[("_GNU_SOURCE", "1"), *((OPTIONAL[name], "1") for name in optional)],
         extra_compile_args=["-std=c11", "-fvisibility=hidden", *pkg_config("--cflags", modules)],
-        extra_link_args=[*archive, *pkg_config("--libs", modules), "-lroaring", "-pthread", "-lm"],
+        extra_link_args=[*archive, *libraries],
         py_limited_api=True,
     )
 

@@ -146,9 +146,12 @@ static tarn_sql_fault classify(unsigned code, const char *sqlstate)
 static tarn_status fail(const mysql_connection *conn, MYSQL_STMT *stmt, tarn_sql_batch *batch,
                         tarn_error *err)
 {
-    unsigned code = stmt ? mysql_stmt_errno(stmt) : mysql_errno(conn->mysql);
-    const char *sqlstate = stmt ? mysql_stmt_sqlstate(stmt) : mysql_sqlstate(conn->mysql);
-    const char *message = stmt ? mysql_stmt_error(stmt) : mysql_error(conn->mysql);
+    unsigned code =
+        stmt ? tarn__libmariadb.mysql_stmt_errno(stmt) : tarn__libmariadb.mysql_errno(conn->mysql);
+    const char *sqlstate = stmt ? tarn__libmariadb.mysql_stmt_sqlstate(stmt)
+                                : tarn__libmariadb.mysql_sqlstate(conn->mysql);
+    const char *message =
+        stmt ? tarn__libmariadb.mysql_stmt_error(stmt) : tarn__libmariadb.mysql_error(conn->mysql);
 
     if (waiting.ran_out)
         return tarn__backend_give_up(batch, conn->uri.display, conn->cancel, err);
@@ -204,7 +207,7 @@ static bool bind_columns(mysql_connection *conn, MYSQL_STMT *stmt, const MYSQL_F
         else if (binds[i].buffer_type == MYSQL_TYPE_DOUBLE)
             binds[i].buffer = &columns[i].real;
     }
-    return mysql_stmt_bind_result(stmt, binds) == 0;
+    return tarn__libmariadb.mysql_stmt_bind_result(stmt, binds) == 0;
 }
 
 static tarn_sql_value string_value(const MYSQL_FIELD *field, tarn_str text)
@@ -243,7 +246,8 @@ static bool read_row(mysql_connection *conn, MYSQL_STMT *stmt, const MYSQL_FIELD
         } else {
             MYSQL_BIND bind = {.buffer_type = type, .buffer = bytes, .buffer_length = size + 1};
 
-            if (size > 0 && mysql_stmt_fetch_column(stmt, &bind, (unsigned)i, 0) != 0)
+            if (size > 0 &&
+                tarn__libmariadb.mysql_stmt_fetch_column(stmt, &bind, (unsigned)i, 0) != 0)
                 return false;
             bytes[size] = '\0';
             row[i] = string_value(&fields[i], (tarn_str){bytes, size});
@@ -256,13 +260,13 @@ static bool read_row(mysql_connection *conn, MYSQL_STMT *stmt, const MYSQL_FIELD
 static tarn_status pass_rows(mysql_connection *conn, MYSQL_STMT *stmt, tarn_sql_batch *batch,
                              const tarn_sql_statement *statement, tarn_error *err)
 {
-    const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(stmt);
-    size_t count = mysql_stmt_field_count(stmt);
+    const MYSQL_FIELD *fields = tarn__libmariadb.mariadb_stmt_fetch_fields(stmt);
+    size_t count = tarn__libmariadb.mysql_stmt_field_count(stmt);
     tarn_status status =
         bind_columns(conn, stmt, fields, count) ? TARN_OK : tarn__out_of_memory(err);
 
     while (status == TARN_OK) {
-        int code = mysql_stmt_fetch(stmt);
+        int code = tarn__libmariadb.mysql_stmt_fetch(stmt);
         wait_state own = waiting;
 
         if (code == MYSQL_NO_DATA)
@@ -323,22 +327,23 @@ static tarn_status execute(mysql_connection *conn, const prepared_statement *pre
     if (packet > (size_t)conn->max_packet)
         return tarn__backend_fail(batch, TARN_SQL_FAULT_TOO_LONG, conn->uri.display,
                                   "a value is larger than the server's max_allowed_packet", err);
-    if ((count > 0 && mysql_stmt_bind_param(stmt, binds) != 0) || mysql_stmt_execute(stmt) != 0)
+    if ((count > 0 && tarn__libmariadb.mysql_stmt_bind_param(stmt, binds) != 0) ||
+        tarn__libmariadb.mysql_stmt_execute(stmt) != 0)
         return fail(conn, stmt, batch, err);
-    if (mysql_stmt_field_count(stmt) == 0) {
+    if (tarn__libmariadb.mysql_stmt_field_count(stmt) == 0) {
         if (statement->changes)
-            *statement->changes = (int64_t)mysql_stmt_affected_rows(stmt);
+            *statement->changes = (int64_t)tarn__libmariadb.mysql_stmt_affected_rows(stmt);
         return TARN_OK;
     }
     tarn_status status = pass_rows(conn, stmt, batch, statement, err);
-    mysql_stmt_free_result(stmt);
+    tarn__libmariadb.mysql_stmt_free_result(stmt);
     return status;
 }
 
 static void forget(prepared_statement *prepared)
 {
     if (prepared->stmt)
-        mysql_stmt_close(prepared->stmt);
+        tarn__libmariadb.mysql_stmt_close(prepared->stmt);
     prepared->stmt = NULL;
     tarn__buf_free(&prepared->order);
 }
@@ -351,10 +356,11 @@ static tarn_status prepare(mysql_connection *conn, prepared_statement *prepared,
         tarn__backend_translate(statement, TARN_SQL_MYSQL, &conn->text, &prepared->order, err);
 
     if (status == TARN_OK) {
-        prepared->stmt = mysql_stmt_init(conn->mysql);
+        prepared->stmt = tarn__libmariadb.mysql_stmt_init(conn->mysql);
         if (!prepared->stmt)
             status = tarn__out_of_memory(err);
-        else if (mysql_stmt_prepare(prepared->stmt, (const char *)conn->text.data, conn->text.size))
+        else if (tarn__libmariadb.mysql_stmt_prepare(prepared->stmt, (const char *)conn->text.data,
+                                                     conn->text.size))
             status = fail(conn, prepared->stmt, batch, err);
     }
     if (status != TARN_OK)
@@ -366,13 +372,13 @@ static tarn_status prepare(mysql_connection *conn, prepared_statement *prepared,
 static tarn_status run_text(mysql_connection *conn, tarn_sql_batch *batch, const char *sql,
                             int64_t *changes, tarn_error *err)
 {
-    if (mysql_real_query(conn->mysql, sql, strlen(sql)) != 0)
+    if (tarn__libmariadb.mysql_real_query(conn->mysql, sql, strlen(sql)) != 0)
         return fail(conn, NULL, batch, err);
     if (changes)
-        *changes = (int64_t)mysql_affected_rows(conn->mysql);
-    if (mysql_field_count(conn->mysql) > 0)
-        mysql_free_result(mysql_store_result(conn->mysql));
-    return mysql_errno(conn->mysql) ? fail(conn, NULL, batch, err) : TARN_OK;
+        *changes = (int64_t)tarn__libmariadb.mysql_affected_rows(conn->mysql);
+    if (tarn__libmariadb.mysql_field_count(conn->mysql) > 0)
+        tarn__libmariadb.mysql_free_result(tarn__libmariadb.mysql_store_result(conn->mysql));
+    return tarn__libmariadb.mysql_errno(conn->mysql) ? fail(conn, NULL, batch, err) : TARN_OK;
 }
 
 static tarn_status run_statement(mysql_connection *conn, tarn_sql_batch *batch,
@@ -460,7 +466,7 @@ static void mariadb_close(void *connection)
 
     /* In this order, closing the statements sends nothing. */
     waiting = (wait_state){.patience_ms = 1};
-    mysql_close(conn->mysql);
+    tarn__libmariadb.mysql_close(conn->mysql);
     for (size_t i = 0; i < conn->texts.count; i++)
         forget(&conn->prepared[i]);
     discard_sigpipe(&guard);
@@ -517,7 +523,7 @@ static tarn_status start_session(mysql_connection *conn, tarn_error *err)
 
     if (variables && !set)
         return tarn__out_of_memory(err);
-    conn->uses_tls = mysql_get_ssl_cipher(conn->mysql) != NULL;
+    conn->uses_tls = tarn__libmariadb.mysql_get_ssl_cipher(conn->mysql) != NULL;
     tarn_status status = mariadb_run(conn, &batch, err);
     if (status != TARN_OK && variables && batch.failed_at == 0)
         tarn__error_append(err, " (in sessionVariables)");
@@ -528,15 +534,18 @@ static tarn_status start_session(mysql_connection *conn, tarn_error *err)
 static tarn_status mariadb_open(void *user, const tarn_backend_config *config, void **connection,
                                 tarn_error *err)
 {
-    mysql_connection *conn = calloc(1, sizeof *conn);
+    tarn_status status = LOAD_LIBRARY(libmariadb, "a MySQL catalog", err);
 
     (void)user;
     *connection = NULL;
+    if (status != TARN_OK)
+        return status;
+    mysql_connection *conn = calloc(1, sizeof *conn);
     if (!conn)
         return tarn__out_of_memory(err);
     conn->statement_timeout_ms = config->statement_timeout_ms;
     conn->cancel = tarn__backend_cancel_hook(config);
-    tarn_status status = tarn__uri_parse(config->uri, config->options, &conn->uri, err);
+    status = tarn__uri_parse(config->uri, config->options, &conn->uri, err);
     if (status == TARN_OK) {
         pipe_guard guard = hold_sigpipe(true);
 

@@ -189,7 +189,7 @@ static int set_timeout(MYSQL *mysql, enum mysql_option option, int64_t millis)
 {
     unsigned seconds = (unsigned)MIN_OF((millis + 999) / 1000, MAX_TIMEOUT_SECONDS);
 
-    return seconds ? mysql_optionsv(mysql, option, &seconds) : 0;
+    return seconds ? tarn__libmariadb.mysql_optionsv(mysql, option, &seconds) : 0;
 }
 
 static bool set_options(MYSQL *mysql, const login *how)
@@ -198,31 +198,31 @@ static bool set_options(MYSQL *mysql, const login *how)
     my_bool verify = (my_bool)(how->tls == TLS_VERIFIED);
     unsigned tcp = MYSQL_PROTOCOL_TCP;
     unsigned off = 0;
-    int failed = mysql_optionsv(mysql, MYSQL_READ_DEFAULT_GROUP, "tarn");
+    int failed = tarn__libmariadb.mysql_optionsv(mysql, MYSQL_READ_DEFAULT_GROUP, "tarn");
 
-    failed |= mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    failed |= mysql_optionsv(mysql, MARIADB_OPT_IO_WAIT, how->wait);
-    failed |= mysql_optionsv(mysql, MYSQL_OPT_LOCAL_INFILE, &off);
-    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &use_tls);
-    failed |= mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+    failed |= tarn__libmariadb.mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    failed |= tarn__libmariadb.mysql_optionsv(mysql, MARIADB_OPT_IO_WAIT, how->wait);
+    failed |= tarn__libmariadb.mysql_optionsv(mysql, MYSQL_OPT_LOCAL_INFILE, &off);
+    failed |= tarn__libmariadb.mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &use_tls);
+    failed |= tarn__libmariadb.mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
     failed |= set_timeout(mysql, MYSQL_OPT_CONNECT_TIMEOUT, how->connect_ms);
     failed |= set_timeout(mysql, MYSQL_OPT_READ_TIMEOUT, how->silence_ms);
     failed |= set_timeout(mysql, MYSQL_OPT_WRITE_TIMEOUT, how->silence_ms);
     /* The connector would take "localhost" for its socket, whatever the port. */
     if ((how->port || how->uri->is_jdbc) && !setting(how, "socket"))
-        failed |= mysql_optionsv(mysql, MYSQL_OPT_PROTOCOL, &tcp);
+        failed |= tarn__libmariadb.mysql_optionsv(mysql, MYSQL_OPT_PROTOCOL, &tcp);
     for (size_t i = 0; i < COUNT_OF(TEXT_OPTIONS); i++) {
         const char *value = setting(how, TEXT_OPTIONS[i].key);
 
         if (value && (use_tls || TEXT_OPTIONS[i].option == MYSQL_READ_DEFAULT_FILE))
-            failed |= mysql_optionsv(mysql, TEXT_OPTIONS[i].option, value);
+            failed |= tarn__libmariadb.mysql_optionsv(mysql, TEXT_OPTIONS[i].option, value);
     }
     return !failed;
 }
 
 static tarn_status refuse(const login *how, MYSQL *mysql, tarn_error *err)
 {
-    unsigned code = mysql_errno(mysql);
+    unsigned code = tarn__libmariadb.mysql_errno(mysql);
     tarn_status status = TARN_ERR_UNAVAILABLE;
 
     if (code == ER_BAD_DB_ERROR)
@@ -230,14 +230,14 @@ static tarn_status refuse(const login *how, MYSQL *mysql, tarn_error *err)
     else if (code == ER_DBACCESS_DENIED_ERROR || code == ER_HOST_NOT_PRIVILEGED ||
              code == ER_ACCESS_DENIED_NO_PASSWORD_ERROR || code == ER_MUST_CHANGE_PASSWORD_LOGIN ||
              code == MYSQL_ACCOUNT_LOCKED || code == MARIADB_ACCOUNT_LOCKED ||
-             starts_with(mysql_sqlstate(mysql), "28"))
+             starts_with(tarn__libmariadb.mysql_sqlstate(mysql), "28"))
         status = TARN_ERR_PERMISSION;
     tarn_error_set(err, status, "cannot connect to catalog %s: %s", how->uri->display,
-                   mysql_error(mysql));
+                   tarn__libmariadb.mysql_error(mysql));
     if (code == CR_SSL_CONNECTION_ERROR && how->tls == TLS_VERIFIED && how->server_has_tls)
         tarn__error_append(err, "; even under VERIFY_CA the certificate must name the host, so "
                                 "connect by a name that it has, and give its CA as ssl-ca");
-    tarn__backend_codes(err, (int)code, mysql_sqlstate(mysql));
+    tarn__backend_codes(err, (int)code, tarn__libmariadb.mysql_sqlstate(mysql));
     return status;
 }
 
@@ -275,9 +275,9 @@ static tarn_status check_session(const login *how, MYSQL *mysql, tarn_error *err
     my_bool off = 0;
 
     /* A silent reconnection would lose the lock and the transaction. */
-    mysql_optionsv(mysql, MYSQL_OPT_RECONNECT, &off);
-    mysql_get_optionv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verified);
-    if (how->tls >= TLS_REQUIRED && !mysql_get_ssl_cipher(mysql))
+    tarn__libmariadb.mysql_optionsv(mysql, MYSQL_OPT_RECONNECT, &off);
+    tarn__libmariadb.mysql_get_optionv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verified);
+    if (how->tls >= TLS_REQUIRED && !tarn__libmariadb.mysql_get_ssl_cipher(mysql))
         return tarn__fail(err, TARN_ERR_UNAVAILABLE,
                           "cannot connect to catalog %s: TLS is required, but the server has none",
                           how->uri->display);
@@ -286,28 +286,28 @@ static tarn_status check_session(const login *how, MYSQL *mysql, tarn_error *err
                           "cannot connect to catalog %s: an option file turns off the check of "
                           "the server's certificate",
                           how->uri->display);
-    return check_suite(how, mysql_get_ssl_cipher(mysql), err);
+    return check_suite(how, tarn__libmariadb.mysql_get_ssl_cipher(mysql), err);
 }
 
 static tarn_status log_in(login *how, MYSQL **out, unsigned *code, tarn_error *err)
 {
-    MYSQL *mysql = mysql_init(NULL);
+    MYSQL *mysql = tarn__libmariadb.mysql_init(NULL);
     tarn_status status;
 
     if (!mysql || !set_options(mysql, how)) {
         status = tarn__out_of_memory(err);
-    } else if (!mysql_real_connect(mysql, setting(how, "host"), setting(how, "user"),
-                                   setting(how, "password"), setting(how, "dbname"),
-                                   (unsigned)how->port, setting(how, "socket"),
-                                   CLIENT_FOUND_ROWS)) {
+    } else if (!tarn__libmariadb.mysql_real_connect(mysql, setting(how, "host"),
+                                                    setting(how, "user"), setting(how, "password"),
+                                                    setting(how, "dbname"), (unsigned)how->port,
+                                                    setting(how, "socket"), CLIENT_FOUND_ROWS)) {
         how->server_has_tls = (mysql->server_capabilities & CLIENT_SSL) != 0;
         status = refuse(how, mysql, err);
     } else {
         status = check_session(how, mysql, err);
     }
-    *code = mysql ? mysql_errno(mysql) : 0;
+    *code = mysql ? tarn__libmariadb.mysql_errno(mysql) : 0;
     if (status != TARN_OK)
-        mysql_close(mysql);
+        tarn__libmariadb.mysql_close(mysql);
     *out = status == TARN_OK ? mysql : NULL;
     return status;
 }
@@ -318,7 +318,7 @@ static void start_library(void)
     struct sigaction action;
     bool is_saved = sigaction(SIGPIPE, NULL, &action) == 0;
 
-    mysql_library_init(0, NULL, NULL);
+    tarn__libmariadb.mysql_server_init(0, NULL, NULL);
     if (is_saved)
         sigaction(SIGPIPE, &action, NULL);
 }

@@ -3,10 +3,9 @@
 #define TARN_BACKENDS_MARIADB_CONNECT_H
 
 #include "backends/uri.h"
+#include "dynamic/libmariadb.h"
 
 #ifdef HAVE_MARIADB
-
-#include <mysql.h>
 
 /* Waits for a socket in the connector's place. Above 0 once it is ready. */
 typedef int (*mysql_wait_fn)(my_socket socket, my_bool is_read, int timeout_ms);

@@ -119,14 +119,14 @@ static void break_off(pg_exchange *x, const char *message)
 
 static void lose_connection(pg_exchange *x)
 {
-    break_off(x, PQerrorMessage(x->conn->pg));
+    break_off(x, tarn__libpq.PQerrorMessage(x->conn->pg));
 }
 
 static void note_error(pg_exchange *x, size_t index, const PGresult *result)
 {
-    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
-    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *sqlstate = tarn__libpq.PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *severity = tarn__libpq.PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+    const char *message = tarn__libpq.PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 
     if (!sqlstate || !message) {
         lose_connection(x);
@@ -244,16 +244,16 @@ static void send_statement(pg_exchange *x, const tarn_sql_statement *statement, 
 
     const char *text = (const char *)conn->text.data;
     if (prepared && prepared->state == NOT_PREPARED) {
-        sent = PQsendPrepare(conn->pg, prepared->name, text, count, params.types);
+        sent = tarn__libpq.PQsendPrepare(conn->pg, prepared->name, text, count, params.types);
         prepared->state = PREPARING;
         *prepares = slot;
     }
     if (sent && prepared)
-        sent = PQsendQueryPrepared(conn->pg, prepared->name, count, params.values, params.lengths,
-                                   params.formats, 1);
+        sent = tarn__libpq.PQsendQueryPrepared(conn->pg, prepared->name, count, params.values,
+                                               params.lengths, params.formats, 1);
     else if (sent)
-        sent = PQsendQueryParams(conn->pg, text, count, params.types, params.values, params.lengths,
-                                 params.formats, 1);
+        sent = tarn__libpq.PQsendQueryParams(conn->pg, text, count, params.types, params.values,
+                                             params.lengths, params.formats, 1);
     if (!sent)
         lose_connection(x);
 }
@@ -270,19 +270,19 @@ static int await_input(const pg_exchange *x, short events)
     int64_t patience = backend_patience(x->conn->statement_timeout_ms, x->batch);
     int64_t slice = 1;
 
-    if (PQsocket(pg) < 0)
+    if (tarn__libpq.PQsocket(pg) < 0)
         return -1;
-    if (!PQsslInUse(pg) && !PQgssEncInUse(pg))
-        return tarn__backend_wait(PQsocket(pg), events, patience, x->conn->cancel);
+    if (!tarn__libpq.PQsslInUse(pg) && !tarn__libpq.PQgssEncInUse(pg))
+        return tarn__backend_wait(tarn__libpq.PQsocket(pg), events, patience, x->conn->cancel);
     for (int64_t waited = 0; patience == 0 || waited < patience;
          slice = MIN_OF(2 * slice, CANCEL_CHECK_MS)) {
-        int ready = tarn__backend_wait(PQsocket(pg), events, slice, (cancel_hook){0});
+        int ready = tarn__backend_wait(tarn__libpq.PQsocket(pg), events, slice, (cancel_hook){0});
 
         if (ready != 0)
             return ready;
-        if (!PQconsumeInput(pg))
+        if (!tarn__libpq.PQconsumeInput(pg))
             return -1;
-        if (!PQisBusy(pg))
+        if (!tarn__libpq.PQisBusy(pg))
             return 1;
         waited += slice;
         if (waited >= CANCEL_CHECK_MS && cancel_is_requested(x->conn->cancel))
@@ -296,19 +296,19 @@ static PGresult *next_result(pg_exchange *x)
 {
     PGconn *pg = x->conn->pg;
 
-    while (!x->is_broken && PQisBusy(pg)) {
-        int unsent = PQflush(pg);
+    while (!x->is_broken && tarn__libpq.PQisBusy(pg)) {
+        int unsent = tarn__libpq.PQflush(pg);
 
         /* Flushing reads too, when the socket is full. */
-        if (unsent >= 0 && !PQisBusy(pg))
+        if (unsent >= 0 && !tarn__libpq.PQisBusy(pg))
             break;
         int ready = unsent < 0 ? -1 : await_input(x, unsent ? POLLIN | POLLOUT : POLLIN);
         if (ready == 0)
             break_off(x, NULL);
-        else if (ready < 0 || !PQconsumeInput(pg))
+        else if (ready < 0 || !tarn__libpq.PQconsumeInput(pg))
             lose_connection(x);
     }
-    return x->is_broken ? NULL : PQgetResult(pg);
+    return x->is_broken ? NULL : tarn__libpq.PQgetResult(pg);
 }
 
 /* Four 16-bit words (count, weight, sign, scale), then digits in base 10,000. */
@@ -337,12 +337,12 @@ static void read_numeric(const uint8_t *data, size_t size, tarn_sql_value *value
 
 static bool read_column(const PGresult *result, int row, int column, tarn_sql_value *value)
 {
-    const char *data = PQgetvalue(result, row, column);
-    size_t size = (size_t)PQgetlength(result, row, column);
-    Oid type = PQftype(result, column);
+    const char *data = tarn__libpq.PQgetvalue(result, row, column);
+    size_t size = (size_t)tarn__libpq.PQgetlength(result, row, column);
+    Oid type = tarn__libpq.PQftype(result, column);
 
     *value = (tarn_sql_value){.data = ""};
-    if (size == 0 && PQgetisnull(result, row, column))
+    if (size == 0 && tarn__libpq.PQgetisnull(result, row, column))
         return true;
     if (type == OID_TEXT || type == OID_VARCHAR || type == OID_BYTEA || type == OID_NAME ||
         type == OID_BPCHAR) {
@@ -367,8 +367,8 @@ static bool read_column(const PGresult *result, int row, int column, tarn_sql_va
 static tarn_status pass_rows(pg_connection *conn, const tarn_sql_statement *statement,
                              const PGresult *result, tarn_error *err)
 {
-    int columns = PQnfields(result);
-    int rows = PQntuples(result);
+    int columns = tarn__libpq.PQnfields(result);
+    int rows = tarn__libpq.PQntuples(result);
     tarn_status status = TARN_OK;
 
     tarn__buf_clear(&conn->row);
@@ -378,9 +378,10 @@ static tarn_status pass_rows(pg_connection *conn, const tarn_sql_statement *stat
     for (int row = 0; row < rows && status == TARN_OK; row++) {
         for (int column = 0; column < columns; column++)
             if (!read_column(result, row, column, &values[column]))
-                return tarn__fail(
-                    err, TARN_ERR_BACKEND, "catalog %s: column %s has an unexpected type (OID %u)",
-                    conn->uri.display, PQfname(result, column), PQftype(result, column));
+                return tarn__fail(err, TARN_ERR_BACKEND,
+                                  "catalog %s: column %s has an unexpected type (OID %u)",
+                                  conn->uri.display, tarn__libpq.PQfname(result, column),
+                                  tarn__libpq.PQftype(result, column));
         status = statement->sink(statement->context, values, (size_t)columns, err);
     }
     return status;
@@ -394,9 +395,9 @@ static bool receive(pg_exchange *x, size_t index, bool is_preparation)
     PGresult *result;
 
     if (!is_preparation && (statement->flags & TARN_SQL_STREAM))
-        PQsetSingleRowMode(x->conn->pg);
+        tarn__libpq.PQsetSingleRowMode(x->conn->pg);
     while ((result = next_result(x)) != NULL) {
-        ExecStatusType kind = PQresultStatus(result);
+        ExecStatusType kind = tarn__libpq.PQresultStatus(result);
 
         has_run = kind == PGRES_COMMAND_OK || kind == PGRES_TUPLES_OK || kind == PGRES_SINGLE_TUPLE;
         if (!has_run && kind != PGRES_PIPELINE_ABORTED)
@@ -404,11 +405,11 @@ static bool receive(pg_exchange *x, size_t index, bool is_preparation)
         if (has_run && !is_preparation && x->status == TARN_OK) {
             x->batch->failed_at = index;
             if (statement->changes)
-                *statement->changes = strtoll(PQcmdTuples(result), NULL, 10);
+                *statement->changes = strtoll(tarn__libpq.PQcmdTuples(result), NULL, 10);
             if (statement->sink)
                 x->status = pass_rows(x->conn, statement, result, x->err);
         }
-        PQclear(result);
+        tarn__libpq.PQclear(result);
     }
     return has_run;
 }
@@ -428,7 +429,7 @@ static tarn_status postgresql_run(void *connection, tarn_sql_batch *batch, tarn_
         send_statement(&x, &batch->statements[sent], &prepares[sent]);
         sent += x.status == TARN_OK;
     }
-    if (!x.is_broken && !PQpipelineSync(conn->pg))
+    if (!x.is_broken && !tarn__libpq.PQpipelineSync(conn->pg))
         lose_connection(&x);
 
     for (size_t i = 0; i < sent && !x.is_broken; i++) {
@@ -437,11 +438,11 @@ static tarn_status postgresql_run(void *connection, tarn_sql_batch *batch, tarn_
         receive(&x, i, false);
     }
     PGresult *sync = next_result(&x);
-    if (sync && PQresultStatus(sync) != PGRES_PIPELINE_SYNC)
+    if (sync && tarn__libpq.PQresultStatus(sync) != PGRES_PIPELINE_SYNC)
         note_error(&x, batch->count - 1, sync);
-    if (PQresultStatus(sync) != PGRES_PIPELINE_SYNC)
+    if (tarn__libpq.PQresultStatus(sync) != PGRES_PIPELINE_SYNC)
         lose_connection(&x);
-    PQclear(sync);
+    tarn__libpq.PQclear(sync);
     return x.status;
 }
 
@@ -451,7 +452,7 @@ static void postgresql_close(void *connection)
 {
     pg_connection *conn = connection;
 
-    PQfinish(conn->pg);
+    tarn__libpq.PQfinish(conn->pg);
     tarn__uri_free(&conn->uri);
     tarn__map_free(&conn->keys);
     tarn__buf_free(&conn->prepares);
@@ -467,7 +468,7 @@ static tarn_status compare_process(void *context, const tarn_sql_value *row, siz
     pg_connection *conn = context;
 
     (void)err;
-    conn->names_statements = columns == 1 && row[0].integer == PQbackendPID(conn->pg);
+    conn->names_statements = columns == 1 && row[0].integer == tarn__libpq.PQbackendPID(conn->pg);
     return TARN_OK;
 }
 
@@ -478,24 +479,28 @@ static tarn_status start_pipeline(pg_connection *conn, tarn_error *err)
         .sql = "SELECT pg_backend_pid()", .sink = compare_process, .context = conn};
     tarn_sql_batch batch = {.struct_size = sizeof batch, .statements = &ask, .count = 1};
 
-    if (PQsetnonblocking(conn->pg, 1) != 0 || !PQenterPipelineMode(conn->pg))
+    if (tarn__libpq.PQsetnonblocking(conn->pg, 1) != 0 ||
+        !tarn__libpq.PQenterPipelineMode(conn->pg))
         return tarn__backend_fail(&batch, TARN_SQL_FAULT_DISCONNECTED, conn->uri.display,
-                                  PQerrorMessage(conn->pg), err);
+                                  tarn__libpq.PQerrorMessage(conn->pg), err);
     return threshold && strcmp(threshold, "0") == 0 ? TARN_OK : postgresql_run(conn, &batch, err);
 }
 
 static tarn_status postgresql_open(void *user, const tarn_backend_config *config, void **connection,
                                    tarn_error *err)
 {
-    pg_connection *conn = calloc(1, sizeof *conn);
+    tarn_status status = LOAD_LIBRARY(libpq, "a PostgreSQL catalog", err);
 
     (void)user;
     *connection = NULL;
+    if (status != TARN_OK)
+        return status;
+    pg_connection *conn = calloc(1, sizeof *conn);
     if (!conn)
         return tarn__out_of_memory(err);
     conn->statement_timeout_ms = config->statement_timeout_ms;
     conn->cancel = tarn__backend_cancel_hook(config);
-    tarn_status status = tarn__uri_parse(config->uri, config->options, &conn->uri, err);
+    status = tarn__uri_parse(config->uri, config->options, &conn->uri, err);
     if (status == TARN_OK)
         status = tarn__postgresql_connect(&conn->uri, config, &conn->pg, err);
     if (status == TARN_OK)

@@ -142,13 +142,13 @@ static tarn_status set_tls(const backend_uri *uri, tarn_options *settings, tarn_
 static tarn_status fill_settings(const backend_uri *uri, tarn_options *settings, tarn_error *err)
 {
     const char *schema = tarn_options_get(uri->settings, "currentSchema");
-    PQconninfoOption *known = PQconninfoParse("", NULL);
+    PQconninfoOption *known = tarn__libpq.PQconninfoParse("", NULL);
     tarn_status status = known ? TARN_OK : tarn__out_of_memory(err);
 
     for (size_t i = 0; status == TARN_OK && i < tarn_options_count(uri->settings); i++)
         status = translate(uri, known, tarn_options_key(uri->settings, i),
                            tarn_options_value(uri->settings, i), settings, err);
-    PQconninfoFree(known);
+    tarn__libpq.PQconninfoFree(known);
     if (status == TARN_OK)
         status = set_tls(uri, settings, err);
     if (status == TARN_OK && schema)
@@ -190,9 +190,9 @@ static PGconn *start(const tarn_options *settings, bool *are_valid)
         keys[i] = tarn_options_key(settings, i);
         values[i] = tarn_options_value(settings, i);
     }
-    PGconn *pg = PQconnectStartParams(keys, values, 0);
-    *are_valid =
-        !pg || PQstatus(pg) != CONNECTION_BAD || PQpingParams(keys, values, 0) != PQPING_NO_ATTEMPT;
+    PGconn *pg = tarn__libpq.PQconnectStartParams(keys, values, 0);
+    *are_valid = !pg || tarn__libpq.PQstatus(pg) != CONNECTION_BAD ||
+                 tarn__libpq.PQpingParams(keys, values, 0) != PQPING_NO_ATTEMPT;
     free((void *)keys);
     return pg;
 }
@@ -203,14 +203,14 @@ static bool log_in(PGconn *pg, int64_t timeout_ms, cancel_hook cancel)
     int64_t deadline = tarn__steady_millis() + timeout_ms;
     PostgresPollingStatusType step = PGRES_POLLING_WRITING;
 
-    while (PQstatus(pg) != CONNECTION_BAD && step != PGRES_POLLING_OK &&
+    while (tarn__libpq.PQstatus(pg) != CONNECTION_BAD && step != PGRES_POLLING_OK &&
            step != PGRES_POLLING_FAILED) {
         int64_t left = timeout_ms > 0 ? MAX_OF(deadline - tarn__steady_millis(), 1) : 0;
 
-        if (tarn__backend_wait(PQsocket(pg), step == PGRES_POLLING_READING ? POLLIN : POLLOUT, left,
-                               cancel) <= 0)
+        if (tarn__backend_wait(tarn__libpq.PQsocket(pg),
+                               step == PGRES_POLLING_READING ? POLLIN : POLLOUT, left, cancel) <= 0)
             return false;
-        step = PQconnectPoll(pg);
+        step = tarn__libpq.PQconnectPoll(pg);
     }
     return true;
 }
@@ -231,14 +231,14 @@ static const char *find_sqlstate(const char *message)
 
 static tarn_status refuse(const backend_uri *uri, const PGconn *pg, tarn_error *err)
 {
-    const char *code = find_sqlstate(PQerrorMessage(pg));
-    const char *message = code ? code + SQLSTATE_SIZE + 2 : PQerrorMessage(pg);
+    const char *code = find_sqlstate(tarn__libpq.PQerrorMessage(pg));
+    const char *message = code ? code + SQLSTATE_SIZE + 2 : tarn__libpq.PQerrorMessage(pg);
     tarn_status status = TARN_ERR_UNAVAILABLE;
 
     /* PgBouncer has one code, 08P01, for all its refusals. */
-    if (PQconnectionNeedsPassword(pg) ||
+    if (tarn__libpq.PQconnectionNeedsPassword(pg) ||
         (code && (starts_with(code, "28") || starts_with(code, "42501") ||
-                  (starts_with(code, "08P01") && PQconnectionUsedPassword(pg)))))
+                  (starts_with(code, "08P01") && tarn__libpq.PQconnectionUsedPassword(pg)))))
         status = TARN_ERR_PERMISSION;
     else if (code && starts_with(code, "3D000"))
         status = TARN_ERR_NOT_FOUND;
@@ -258,20 +258,20 @@ static void ignore_notice(void *user, const PGresult *notice)
 /* The list may come from the environment or a service file, which only libpq has read. */
 static bool has_many_hosts(PGconn *pg)
 {
-    PQconninfoOption *options = PQconninfo(pg);
+    PQconninfoOption *options = tarn__libpq.PQconninfo(pg);
     bool found = false;
 
     for (const PQconninfoOption *option = options; option && option->keyword; option++)
         found |= starts_with(option->keyword, "host") && option->val && strchr(option->val, ',');
-    PQconninfoFree(options);
+    tarn__libpq.PQconninfoFree(options);
     return found;
 }
 
 static tarn_status finish_login(const backend_uri *uri, PGconn *pg, int64_t timeout_ms,
                                 cancel_hook cancel, tarn_error *err)
 {
-    PQsetNoticeReceiver(pg, ignore_notice, NULL);
-    PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
+    tarn__libpq.PQsetNoticeReceiver(pg, ignore_notice, NULL);
+    tarn__libpq.PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
     if (!log_in(pg, timeout_ms, cancel)) {
         if (cancel_is_requested(cancel))
             return tarn__fail(err, TARN_ERR_CANCELLED, "cancelled while connecting to catalog %s",
@@ -281,11 +281,11 @@ static tarn_status finish_login(const backend_uri *uri, PGconn *pg, int64_t time
                               "cannot connect to catalog %s: no answer within %lld ms",
                               uri->display, (long long)timeout_ms);
         /* Only libpq's blocking login moves on from a host that is silent. */
-        PQreset(pg);
+        tarn__libpq.PQreset(pg);
     }
-    if (PQstatus(pg) != CONNECTION_OK)
+    if (tarn__libpq.PQstatus(pg) != CONNECTION_OK)
         return refuse(uri, pg, err);
-    PQsetErrorVerbosity(pg, PQERRORS_TERSE);
+    tarn__libpq.PQsetErrorVerbosity(pg, PQERRORS_TERSE);
     return TARN_OK;
 }
 
@@ -311,7 +311,7 @@ tarn_status tarn__postgresql_connect(const backend_uri *uri, const tarn_backend_
         status = tarn__error_as(err, TARN_ERR_INVALID);
     tarn_options_free(settings);
     if (status != TARN_OK)
-        PQfinish(pg);
+        tarn__libpq.PQfinish(pg);
     *out = status == TARN_OK ? pg : NULL;
     return status;
 }

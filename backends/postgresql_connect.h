@@ -2,9 +2,8 @@
 #ifndef TARN_BACKENDS_POSTGRESQL_CONNECT_H
 #define TARN_BACKENDS_POSTGRESQL_CONNECT_H
 
-#include <libpq-fe.h>
-
 #include "backends/uri.h"
+#include "dynamic/libpq.h"
 
 /* Connects and logs in. After a failure `*out` is NULL. */
 tarn_status tarn__postgresql_connect(const backend_uri *uri, const tarn_backend_config *config,

@@ -1,16 +1,14 @@
 #include "base/codec.h"
 
-#include <brotli/decode.h>
-#include <brotli/encode.h>
 #include <limits.h>
 #include <lz4.h>
-#include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/bytes.h"
+#include "dynamic/codecs.h"
 
 /* zlib and LZ4 count in ints. */
 #define MAX_BLOCK_SIZE ((size_t)LZ4_MAX_INPUT_SIZE)
@@ -53,6 +51,16 @@ void tarn__codec_state_free(codec_state *state)
     ZSTD_freeCCtx(state->zstd_compressor);
     ZSTD_freeDCtx(state->zstd_decompressor);
     *state = (codec_state){0};
+}
+
+static tarn_status load_codec(codec_kind kind, bool compresses, tarn_error *err)
+{
+    if (kind == CODEC_SNAPPY)
+        return LOAD_LIBRARY(libsnappy, "snappy compression", err);
+    if (kind != CODEC_BROTLI)
+        return TARN_OK;
+    return compresses ? LOAD_LIBRARY(libbrotlienc, "brotli compression", err)
+                      : LOAD_LIBRARY(libbrotlidec, "brotli compression", err);
 }
 
 /* ---- Compressing: with room enough, these fail only for want of memory ---- */
@@ -101,8 +109,8 @@ static bool pack(codec_state *state, codec_kind kind, int level, tarn_bytes in, 
 {
     switch (kind) {
     case CODEC_SNAPPY:
-        return snappy_compress((const char *)in.data, in.size, (char *)out->data, &out->size) ==
-               SNAPPY_OK;
+        return tarn__libsnappy.snappy_compress((const char *)in.data, in.size, (char *)out->data,
+                                               &out->size) == SNAPPY_OK;
     case CODEC_GZIP:
     case CODEC_DEFLATE:
         return pack_zlib(kind == CODEC_GZIP ? GZIP_WINDOW : -MAX_WBITS, level, in, out);
@@ -112,9 +120,9 @@ static bool pack(codec_state *state, codec_kind kind, int level, tarn_bytes in, 
     case CODEC_LZ4_HADOOP:
         return pack_lz4(kind == CODEC_LZ4_HADOOP ? HADOOP_HEADER_SIZE : 0, in, out);
     case CODEC_BROTLI:
-        return BrotliEncoderCompress(level > 0 ? MIN_OF(level, BROTLI_MAX_QUALITY) : 4,
-                                     BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, in.size, in.data,
-                                     &out->size, out->data);
+        return tarn__libbrotlienc.BrotliEncoderCompress(
+            level > 0 ? MIN_OF(level, BROTLI_MAX_QUALITY) : 4, BROTLI_DEFAULT_WINDOW,
+            BROTLI_MODE_GENERIC, in.size, in.data, &out->size, out->data);
     case CODEC_NONE:
         break;
     }
@@ -139,7 +147,10 @@ tarn_status tarn__compress(codec_state *state, codec_kind kind, int level, const
 {
     /* Snappy's worst case, a sixth more, is the worst of all. */
     output room = {.size = size + size / 6 + 1024};
+    tarn_status status = load_codec(kind, true, err);
 
+    if (status != TARN_OK)
+        return status;
     if (size > MAX_BLOCK_SIZE)
         return fail_too_large(kind, MAX_BLOCK_SIZE, err);
     if (!tarn__buf_reserve(out, room.size))
@@ -191,8 +202,8 @@ static outcome unpack_zstd(codec_state *state, tarn_bytes in, output *out)
 
 static outcome unpack_snappy(tarn_bytes in, output *out)
 {
-    snappy_status result =
-        snappy_uncompress((const char *)in.data, in.size, (char *)out->data, &out->size);
+    snappy_status result = tarn__libsnappy.snappy_uncompress((const char *)in.data, in.size,
+                                                             (char *)out->data, &out->size);
 
     if (result == SNAPPY_OK)
         return DONE;
@@ -251,8 +262,8 @@ static outcome unpack(codec_state *state, codec_kind kind, tarn_bytes in, output
     case CODEC_LZ4_RAW:
         return unpack_lz4(in, out);
     case CODEC_BROTLI:
-        return BrotliDecoderDecompress(in.size, in.data, &out->size, out->data) ==
-                       BROTLI_DECODER_RESULT_SUCCESS
+        return tarn__libbrotlidec.BrotliDecoderDecompress(
+                   in.size, in.data, &out->size, out->data) == BROTLI_DECODER_RESULT_SUCCESS
                    ? DONE
                    : DAMAGED;
     case CODEC_NONE:
@@ -278,8 +289,11 @@ tarn_status tarn__decompress_exact(codec_state *state, codec_kind kind, const vo
 {
     uint8_t nowhere;
     output room = {out_size ? out : &nowhere, out_size};
+    tarn_status status = load_codec(kind, false, err);
     outcome result;
 
+    if (status != TARN_OK)
+        return status;
     if (size == 0 && out_size == 0)
         return TARN_OK;
     if (size > MAX_BLOCK_SIZE || out_size > MAX_BLOCK_SIZE)
@@ -291,6 +305,10 @@ tarn_status tarn__decompress_exact(codec_state *state, codec_kind kind, const vo
 tarn_status tarn__decompress(codec_state *state, codec_kind kind, const void *data, size_t size,
                              size_t limit, tarn__buf *out, tarn_error *err)
 {
+    tarn_status status = load_codec(kind, false, err);
+
+    if (status != TARN_OK)
+        return status;
     limit = MIN_OF(limit, MAX_BLOCK_SIZE);
     if (size > MAX_BLOCK_SIZE)
         return fail_too_large(kind, MAX_BLOCK_SIZE, err);

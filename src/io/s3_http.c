@@ -3,12 +3,12 @@
 
 #ifdef HAVE_LIBCURL
 
-#include <curl/curl.h>
 #include <stdio.h>
 
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "dynamic/libcurl.h"
 
 #define MAX_XML_REPLY_SIZE ((size_t)16 << 20)
 #define MAX_ERROR_REPLY_SIZE ((size_t)64 << 10)
@@ -30,7 +30,7 @@ static CURLcode start_result;
 
 static void start_libcurl(void)
 {
-    start_result = curl_global_init(CURL_GLOBAL_DEFAULT);
+    start_result = tarn__libcurl.curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
 static CURLM *take_connection(s3_client *client)
@@ -47,7 +47,7 @@ static CURLM *take_connection(s3_client *client)
         memcpy(&multi, idle->data + idle->size, sizeof multi);
     }
     pthread_mutex_unlock(&client->mutex);
-    return multi ? multi : curl_multi_init();
+    return multi ? multi : tarn__libcurl.curl_multi_init();
 }
 
 static void return_connection(s3_client *client, CURLM *multi)
@@ -58,13 +58,13 @@ static void return_connection(s3_client *client, CURLM *multi)
     is_kept = tarn__buf_append(&client->idle_connections, &multi, sizeof multi);
     pthread_mutex_unlock(&client->mutex);
     if (!is_kept)
-        curl_multi_cleanup(multi);
+        tarn__libcurl.curl_multi_cleanup(multi);
 }
 
 void tarn__s3_close_connections(s3_client *client)
 {
     for (size_t i = 0; i < BUF_COUNT(&client->idle_connections, CURLM *); i++)
-        curl_multi_cleanup(BUF_ITEMS(&client->idle_connections, CURLM *)[i]);
+        tarn__libcurl.curl_multi_cleanup(BUF_ITEMS(&client->idle_connections, CURLM *)[i]);
     tarn__buf_free(&client->idle_connections);
 }
 
@@ -92,14 +92,16 @@ static int count_sending(void *user, char *peer, char *local, int peer_port, int
 
 static bool add_header(transfer *self, const char *header)
 {
-    struct curl_slist *longer = header ? curl_slist_append(self->headers, header) : NULL;
+    struct curl_slist *longer =
+        header ? tarn__libcurl.curl_slist_append(self->headers, header) : NULL;
 
     if (longer)
         self->headers = longer;
     return longer != NULL;
 }
 
-#define SET(option, value) (curl_easy_setopt(self->curl, CURLOPT_##option, value) == CURLE_OK)
+#define SET(option, value)                                                                         \
+    (tarn__libcurl.curl_easy_setopt(self->curl, CURLOPT_##option, value) == CURLE_OK)
 
 static bool set_signature(transfer *self, const s3_settings *settings, const s3_credentials *keys)
 {
@@ -153,7 +155,8 @@ static bool set_options(transfer *self, const s3_settings *settings, const char 
 static void copy_header(CURL *curl, const char *name, char *out, size_t size)
 {
     struct curl_header *header;
-    bool is_there = curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+    bool is_there =
+        tarn__libcurl.curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
 
     (void)snprintf(out, size, "%s", is_there && strlen(header->value) < size ? header->value : "");
 }
@@ -162,9 +165,10 @@ static void read_reply(CURL *curl, s3_reply *reply)
 {
     curl_off_t modified;
 
-    if (curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->code) != CURLE_OK)
+    if (tarn__libcurl.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->code) != CURLE_OK)
         reply->code = 0;
-    if (curl_easy_getinfo(curl, CURLINFO_FILETIME_T, &modified) == CURLE_OK && modified > 0)
+    if (tarn__libcurl.curl_easy_getinfo(curl, CURLINFO_FILETIME_T, &modified) == CURLE_OK &&
+        modified > 0)
         reply->modified_millis = (int64_t)modified * 1000;
     copy_header(curl, "ETag", reply->etag, sizeof reply->etag);
     copy_header(curl, "Content-Range", reply->content_range, sizeof reply->content_range);
@@ -188,7 +192,7 @@ static tarn_status fail_transfer(const transfer *self, const s3_settings *settin
     return tarn__fail(err, is_lasting ? TARN_ERR_IO : TARN_ERR_UNAVAILABLE,
                       "the S3 endpoint %s://%s %s: %s%s", settings->scheme, settings->host,
                       self->sendings ? "did not answer" : "is unreachable",
-                      curl_easy_strerror(result), hint);
+                      tarn__libcurl.curl_easy_strerror(result), hint);
 }
 
 /*
@@ -217,35 +221,38 @@ static bool must_give_up(const transfer *self)
 /* As curl_easy_perform(), which on a silent connection would ask only once a second. */
 static CURLcode perform(transfer *self, CURLM *multi)
 {
-    CURLMcode code = curl_multi_add_handle(multi, self->curl);
+    CURLMcode code = tarn__libcurl.curl_multi_add_handle(multi, self->curl);
     int running = 1;
     int queued;
 
     while (code == CURLM_OK && running && !must_give_up(self)) {
-        code = curl_multi_perform(multi, &running);
+        code = tarn__libcurl.curl_multi_perform(multi, &running);
         if (code == CURLM_OK && running)
-            code = curl_multi_poll(multi, NULL, 0, POLL_MILLIS, NULL);
+            code = tarn__libcurl.curl_multi_poll(multi, NULL, 0, POLL_MILLIS, NULL);
     }
-    const CURLMsg *message = curl_multi_info_read(multi, &queued);
+    const CURLMsg *message = tarn__libcurl.curl_multi_info_read(multi, &queued);
     CURLcode result = code == CURLM_OK ? CURLE_ABORTED_BY_CALLBACK : CURLE_OUT_OF_MEMORY;
 
     if (message)
         result = message->data.result;
-    curl_multi_remove_handle(multi, self->curl);
+    tarn__libcurl.curl_multi_remove_handle(multi, self->curl);
     return result;
 }
 
 tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
                               const s3_credentials *credentials, s3_reply *reply, tarn_error *err)
 {
+    tarn_status status = LOAD_LIBRARY(libcurl, "S3", err);
+
+    if (status != TARN_OK)
+        return status;
     CURLM *connection = take_connection(client);
-    transfer self = {connection ? curl_easy_init() : NULL, client->cancel, tarn__steady_millis(),
-                     request, reply};
+    transfer self = {connection ? tarn__libcurl.curl_easy_init() : NULL, client->cancel,
+                     tarn__steady_millis(), request, reply};
     CURLcode result = CURLE_OUT_OF_MEMORY;
-    tarn_status status = TARN_OK;
 
     if (!self.curl) {
-        curl_multi_cleanup(connection);
+        tarn__libcurl.curl_multi_cleanup(connection);
         return tarn__out_of_memory(err);
     }
     tarn__buf_clear(&reply->body);
@@ -257,9 +264,9 @@ tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, cons
         read_reply(self.curl, reply);
     else
         status = fail_transfer(&self, &client->settings, result, err);
-    curl_easy_cleanup(self.curl);
+    tarn__libcurl.curl_easy_cleanup(self.curl);
     return_connection(client, connection);
-    curl_slist_free_all(self.headers);
+    tarn__libcurl.curl_slist_free_all(self.headers);
     tarn__arena_free(&self.arena);
     return status;
 }
