@@ -46,7 +46,11 @@ schema_files.c: $(schema_scripts) tools/embed-schema
 
 bin_PROGRAMS = tarn
 tarn_SOURCES = $(command_sources)
-tarn_LDADD = libcore.la
+tarn_LDADD = libserve.a libcore.la $(SERVE_LIBS)
+
+noinst_LIBRARIES = libserve.a
+libserve_a_SOURCES = $(server_sources)
+libserve_a_CPPFLAGS = $(AM_CPPFLAGS) $(SERVE_CFLAGS)
 
 if CAN_RUN
 nodist_man1_MANS = tarn.1

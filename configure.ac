@@ -42,6 +42,20 @@ AS_IF([test "$enable_direct_linking" = yes], [
   AC_DEFINE([TARN_LINK_DIRECTLY], [1])
 ], [AC_SEARCH_LIBS([dlopen], [dl])])
 
+# Only the command needs it, so it is kept apart from the library's dependencies.
+AC_ARG_WITH([microhttpd], [AS_HELP_STRING([--without-microhttpd], [leave out the server])],
+  [], [with_microhttpd=auto])
+AS_IF([test "$with_microhttpd" != no], [
+  PKG_CHECK_MODULES([SERVE], [libmicrohttpd >= 0.9.71], [
+    with_microhttpd=yes
+    SERVE_CFLAGS="$SERVE_CFLAGS -DHAVE_MICROHTTPD"
+    AS_IF([test "$enable_direct_linking" != yes], [SERVE_LIBS=])
+  ], [
+    AS_IF([test "$with_microhttpd" = yes], [AC_MSG_ERROR([the server needs libmicrohttpd])])
+    with_microhttpd=no
+  ])
+])
+
 PKG_CHECK_MODULES([DEPS], [$tarn_requires])
 PKG_CHECK_MODULES([LOADED], [$tarn_loads])
 AC_SUBST([TARN_REQUIRES], [$tarn_requires])
@@ -68,4 +82,4 @@ AM_CONDITIONAL([CAN_RUN], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile tarn.pc])
 AC_OUTPUT
-AC_MSG_NOTICE([MySQL: $with_mysql; S3: $with_libcurl; tests: $have_cmocka])
+AC_MSG_NOTICE([MySQL: $with_mysql; S3: $with_libcurl; server: $with_microhttpd; tests: $have_cmocka])

@@ -35,7 +35,7 @@ def library_sources() -> list[str]:
     if not embedded.exists() or embedded.read_bytes() != text:
         embedded.write_bytes(text)
     paths = [*Path("src").rglob("*.c"), *Path("backends").rglob("*.c"), embedded]
-    return sorted(str(path) for path in paths if path.parent.name != "cli")
+    return sorted(str(path) for path in paths if path.parent.name not in ("cli", "serve"))
 
 
 def extension() -> Extension:

@@ -65,7 +65,8 @@ extern const cli_command cli_truncate_commands[], cli_partition_drop_commands[],
 extern const cli_command cli_db_commands[], cli_table_commands[], cli_view_commands[],
     cli_files_list_commands[], cli_files_add_commands[], cli_index_commands[], cli_paths_commands[],
     cli_plan_commands[], cli_load_commands[], cli_scan_commands[], cli_variant_commands[],
-    cli_migrate_commands[], cli_check_commands[], cli_lock_commands[], cli_help_commands[];
+    cli_migrate_commands[], cli_check_commands[], cli_lock_commands[], cli_serve_commands[],
+    cli_help_commands[];
 
 /* An expression worth `status`. */
 #define cli_fail(err, status, ...) (tarn_error_set((err), (status), __VA_ARGS__), (status))

@@ -40,6 +40,7 @@ const cli_command *cli_command_at(size_t index)
         cli_migrate_commands,
         cli_check_commands,
         cli_lock_commands,
+        cli_serve_commands,
         cli_help_commands,
     };
 

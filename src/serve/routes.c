@@ -1,0 +1,56 @@
+#include "serve/routes.h"
+
+#include <string.h>
+
+static const serve_route *const LISTS[] = {
+    serve_status_routes,
+};
+
+/* -1 if the path does not fit. Otherwise a rank, in which an earlier fixed segment counts more. */
+static int match(const char *pattern, const serve_request *request)
+{
+    int rank = 0;
+
+    for (size_t i = 0; i < request->segment_count; i++) {
+        const char *segment = request->segments[i];
+
+        if (*pattern++ != '/')
+            return -1;
+        size_t size = strcspn(pattern, "/");
+        bool is_fixed = *pattern != '{';
+
+        if (is_fixed ? strncmp(segment, pattern, size) != 0 || segment[size] : !*segment)
+            return -1;
+        rank = 2 * rank + is_fixed;
+        pattern += size;
+    }
+    return *pattern ? -1 : rank;
+}
+
+void serve_route_find(serve_request *request, const char *method)
+{
+    bool is_path_known = false;
+    int best = -1;
+
+    if (strcmp(method, "HEAD") == 0)
+        method = "GET";
+    for (size_t i = 0; i < sizeof LISTS / sizeof *LISTS; i++)
+        for (const serve_route *route = LISTS[i]; route->pattern; route++) {
+            int rank = match(route->pattern, request);
+
+            is_path_known |= rank >= 0;
+            if (rank > best && strcmp(route->method, method) == 0) {
+                best = rank;
+                request->route = route;
+            }
+        }
+    if (request->route)
+        return;
+    /* Paimon's clients would take 404 to mean that a table or a database does not exist. */
+    if (is_path_known)
+        serve_reply_error(request, 405, NULL, NULL, "this path does not take that method");
+    else if (strcmp(request->segments[0], "v1") == 0)
+        serve_reply_error(request, 501, NULL, NULL, "tarn does not have this operation");
+    else
+        serve_reply_error(request, 404, NULL, NULL, "nothing is served at this path");
+}

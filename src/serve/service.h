@@ -1,0 +1,20 @@
+/* What all requests share. None of it outlives the process, or needs to. */
+#ifndef TARN_SERVE_SERVICE_H
+#define TARN_SERVE_SERVICE_H
+
+#include <stdatomic.h>
+
+#include "serve/tokens.h"
+
+struct serve_service {
+    tarn_catalog *catalog;
+    const tarn_options *catalog_options;
+    serve_tokens *tokens; /* NULL if none is asked for */
+
+    atomic_size_t requests_in_flight;
+    atomic_size_t body_bytes; /* held for all those requests */
+    atomic_bool is_draining;  /* it is stopping, so connections are not kept open */
+    atomic_bool is_cancelled; /* it has waited long enough for the requests in flight */
+};
+
+#endif
