@@ -98,7 +98,10 @@ class Lake:
 
 def _beside_java(context: Context, lake: Lake, server: str) -> Iterable[Row]:
     ours = [lake.time(context, "tarn", 50), lake.time(context, "tarn", 500, FEW_FILES)]
-    works = [("no filter", 5), ("selective path filter", 20)]
+    works = [
+        ("no filter", 8 if server == SERVERS["postgresql"] else 5),
+        ("selective path filter", 20),
+    ]
     for (work, target), tarn, java in zip(works, ours, lake.time_java(context), strict=True):
         check_agreement(f"the files for {work}", tarn.files, java.files)
         title = f"Plan {lake.files:,} files, {work}, {server}"

@@ -69,6 +69,18 @@ void *tarn__arena_alloc(tarn__arena *arena, size_t size)
     return memory;
 }
 
+bool tarn__arena_reserve(tarn__arena *arena, size_t size)
+{
+    struct arena_block *block;
+
+    if (size <= FIRST_BLOCK_SIZE || (arena->blocks && size <= arena->blocks->size - arena->used))
+        return true;
+    block = size <= PTRDIFF_MAX / 2 ? new_block(size, arena->blocks) : NULL;
+    if (block)
+        *arena = (tarn__arena){block, 0};
+    return block != NULL;
+}
+
 void *tarn__arena_calloc(tarn__arena *arena, size_t count, size_t size)
 {
     size_t total;

@@ -22,6 +22,9 @@ char *tarn__arena_strdup(tarn__arena *arena, const char *text);
 char *tarn__arena_strndup(tarn__arena *arena, const char *text, size_t size);
 char *tarn__arena_printf(tarn__arena *arena, const char *format, ...) TARN_PRINTF(2, 3);
 
+/* Make room in one block for about `size` bytes to come. False when out of memory. */
+bool tarn__arena_reserve(tarn__arena *arena, size_t size);
+
 /* Forget everything, but keep the newest block for reuse. */
 void tarn__arena_reset(tarn__arena *arena);
 void tarn__arena_free(tarn__arena *arena);

@@ -66,7 +66,7 @@ static void pack_optional(tarn__buf *out, int64_t value)
     pack_uint(out, zigzag_encode(value) + 1);
 }
 
-static int64_t unpack_optional(unpacker *in)
+static inline int64_t unpack_optional(unpacker *in)
 {
     return zigzag_decode(unpack_uint(in) - 1);
 }
@@ -84,7 +84,7 @@ static void pack_row(tarn__buf *out, tarn_bytes row)
     }
 }
 
-static tarn_bytes unpack_row(unpacker *in)
+static inline tarn_bytes unpack_row(unpacker *in)
 {
     uint64_t size = unpack_uint(in);
 
@@ -142,7 +142,7 @@ tarn_bytes tarn__entry_keep(const manifest_entry *entry, tarn__buf *scratch, tar
     return (tarn_bytes){tarn__arena_memdup(arena, scratch->data, scratch->size), scratch->size};
 }
 
-static tarn_str unpack_str(unpacker *in)
+static inline tarn_str unpack_str(unpacker *in)
 {
     tarn_bytes bytes = unpack_bytes(in);
 
@@ -185,6 +185,22 @@ static bool unpack_stats(unpacker *in, tarn__arena *arena, paimon_stats *out)
     return unpack_longs(in, arena, &out->null_counts);
 }
 
+/* These take the unpacker by value and give it back, so that the caller's stays in registers. */
+static unpacker unpack_list(unpacker in, tarn__arena *arena, avro_strings *out, bool *has_memory)
+{
+    *has_memory &= unpack_strings(&in, arena, out);
+    return in;
+}
+
+static unpacker unpack_all_stats(unpacker in, tarn__arena *arena, manifest_entry *entry,
+                                 bool *has_memory)
+{
+    *has_memory &= unpack_stats(&in, arena, &entry->key_stats) &&
+                   unpack_stats(&in, arena, &entry->value_stats) &&
+                   unpack_strings(&in, arena, &entry->stats_columns);
+    return in;
+}
+
 tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena *arena,
                                file_entry *out, tarn_error *err)
 {
@@ -192,6 +208,7 @@ tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena
     manifest_entry *entry = &out->manifest;
     uint8_t *members = (uint8_t *)entry;
     unpacker in = unpacker_of(packed);
+    bool has_memory = true;
     uint64_t flags;
 
     *entry = blank;
@@ -200,19 +217,22 @@ tarn_status tarn__entry_unpack(tarn_bytes packed, entry_parts parts, tarn__arena
     entry->has_local_time_bounds = flags & HAS_LOCAL_TIME_BOUNDS;
     if (flags & HAS_EXTERNAL_PATH)
         entry->external_path = unpack_str(&in);
+#pragma GCC unroll 16
     for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
         store_i64(members + NUMBERS[i], unpack_optional(&in));
     entry->partition = unpack_row(&in);
     entry->min_key = unpack_row(&in);
     entry->max_key = unpack_row(&in);
-    if (!unpack_strings(&in, arena, &entry->write_columns))
-        return tarn__out_of_memory(err);
+    if (unpack_left(&in) && *in.at == 0)
+        in.at++; /* a null list, as in all tables without data evolution */
+    else
+        in = unpack_list(in, arena, &entry->write_columns, &has_memory);
     out->side_hash = unpack_uint(&in);
     if (parts == ENTRY_WITHOUT_STATS)
         in.at = in.end;
-    else if (!unpack_stats(&in, arena, &entry->key_stats) ||
-             !unpack_stats(&in, arena, &entry->value_stats) ||
-             !unpack_strings(&in, arena, &entry->stats_columns))
+    else
+        in = unpack_all_stats(in, arena, entry, &has_memory);
+    if (!has_memory)
         return tarn__out_of_memory(err);
     if (!unpack_done(&in) || entry->file_size < 0 || entry->row_count < 0)
         return index_damaged(err, "a file's entry");

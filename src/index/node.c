@@ -2,7 +2,14 @@
 
 #include <xxhash.h>
 
+#include "base/codec.h"
 #include "index/path_key.h"
+
+/* Fewer bytes of records are stored as they are. */
+#define MIN_COMPRESSED_RECORDS 512
+
+/* No LZ4 block grows more than this many times, which bounds what a damaged size can ask for. */
+#define MAX_LZ4_RATIO 255
 
 void tarn__node_reset(index_node *node, node_id id)
 {
@@ -226,11 +233,32 @@ static bool keep_bytes(index_node *node, unpacker *in)
     return copy != NULL;
 }
 
+/* Likewise for a size and an LZ4 block. */
+static bool keep_decompressed(index_node *node, unpacker *in)
+{
+    size_t size = (size_t)unpack_upto(in, (uint64_t)unpack_left(in) * MAX_LZ4_RATIO);
+    uint8_t *plain = tarn__arena_alloc(&node->arena, size);
+
+    if (!plain)
+        return false;
+    if (!in->failed && tarn__decompress_exact(&(codec_state){0}, CODEC_LZ4_RAW, in->at,
+                                              unpack_left(in), plain, size, NULL) == TARN_OK)
+        *in = unpacker_of((tarn_bytes){plain, size});
+    else
+        in->failed = true;
+    return true;
+}
+
 static bool read_records(index_node *node, unpacker *in)
 {
-    if (!keep_bytes(node, in))
+    unpacker rest = *in;
+    bool is_compressed = unpack_fixed(&rest) == 0 && !rest.failed && unpack_left(&rest);
+
+    if (is_compressed)
+        *in = rest;
+    if (!(is_compressed ? keep_decompressed(node, in) : keep_bytes(node, in)))
         return false;
-    for (uint64_t left = unpack_fixed(in); left; left &= left - 1)
+    for (uint64_t left = in->failed ? 0 : unpack_fixed(in); left; left &= left - 1)
         node->records[lowest_slot(left)] = unpack_bytes(in);
     return true;
 }
@@ -323,6 +351,29 @@ static void write_slots(const index_node *node, uint64_t shards, tarn__buf *dire
     }
 }
 
+/*
+ * A leaf's records are much alike, and are most of what a plan fetches. Compressed here, they cost
+ * a server little to store and to send. An empty bitmap, which no records follow, marks them.
+ */
+static void compress_records(tarn__buf *records)
+{
+    tarn__buf packed = {0};
+
+    if (records->failed || records->size < MIN_COMPRESSED_RECORDS)
+        return;
+    pack_fixed(&packed, 0);
+    pack_uint(&packed, records->size);
+    tarn_status status = tarn__compress(&(codec_state){0}, CODEC_LZ4_RAW, 0, records->data,
+                                        records->size, &packed, NULL);
+
+    records->failed = packed.failed || status == TARN_ERR_NOMEM;
+    if (!records->failed && status == TARN_OK && packed.size < records->size) {
+        memcpy(records->data, packed.data, packed.size);
+        records->size = packed.size;
+    }
+    tarn__buf_free(&packed);
+}
+
 tarn_status tarn__node_write_parts(const index_node *node, tarn__buf parts[PART_COUNT],
                                    tarn_error *err)
 {
@@ -342,6 +393,7 @@ tarn_status tarn__node_write_parts(const index_node *node, tarn__buf parts[PART_
     }
     tarn__buf_free(&statistics);
     write_slots(node, shards, &parts[PART_DIRECTORY], &parts[PART_RECORDS]);
+    compress_records(&parts[PART_RECORDS]);
     for (unsigned part = 0; part < PART_COUNT; part++) {
         if (parts[part].size)
             tarn__seal(&parts[part], (const int64_t[]){node->id.level, node->id.number, part});

@@ -181,7 +181,13 @@ static tarn_status add_places(const partition_walk *walk, const char *parent, si
 
 static const char *path_below(const partition_walk *walk, const char *parent, const char *name)
 {
-    return name ? tarn__arena_printf(&walk->search->arena, "%s%s/", parent, name) : NULL;
+    char *path =
+        name ? tarn__arena_alloc(&walk->search->arena, strlen(parent) + strlen(name) + sizeof "/")
+             : NULL;
+
+    if (path)
+        memcpy(stpcpy(stpcpy(path, parent), name), "/", sizeof "/");
+    return path;
 }
 
 /* An unescaped '/' makes several folders of one value. A `..` among them would lead elsewhere. */
@@ -210,6 +216,8 @@ static tarn_status add_strangers(const partition_walk *walk, const char *parent,
     tarn__buf strangers = {0};
     tarn_status status = list_once(walk, parent, column, &strangers, err);
 
+    if (status == TARN_OK && column == 0)
+        walk->search->is_top_regular = strangers.size == 0;
     for (size_t i = 0; status == TARN_OK && i < BUF_COUNT(&strangers, stranger); i++) {
         const stranger *folder = &BUF_ITEMS(&strangers, stranger)[i];
         const char *path;
@@ -306,16 +314,20 @@ static tarn_status try_places(folder_search *search, tarn_io *io, const tarn_str
     return tarn__buf_text(path) ? TARN_OK : tarn__out_of_memory(err);
 }
 
-/* Whether every writer spells the folders in the layout's `path` alike. */
-static bool has_one_spelling(const partition_walk *walk, const char *path)
+/* Whether the folders in the layout's `path` are known to have no other spelling. */
+static bool has_one_spelling(const folder_search *search, table_layout *layout, const char *path)
 {
-    const char *folders = path + strlen(tarn__layout_data_path(walk->layout));
+    const tarn_type *type = tarn__layout_partition_type(layout);
+    const char *folders = path + strlen(tarn__layout_data_path(layout));
+    size_t first = search->is_top_regular;
 
-    for (size_t i = 0; i < walk->type->field_count; i++)
-        if (!has_one_printed_form(walk->type->fields[i].type))
+    if (first == type->field_count)
+        return true;
+    for (size_t i = first; i < type->field_count; i++)
+        if (!has_one_printed_form(type->fields[i].type))
             return false;
     return !strchr(folders, '%') &&
-           !strstr(folders, tarn__default_partition_name(tarn__layout_schema(walk->layout)));
+           !strstr(folders, tarn__default_partition_name(tarn__layout_schema(layout)));
 }
 
 /* False says nothing, so a failure is left for the search to meet. */
@@ -347,7 +359,7 @@ tarn_status tarn__folder_search_find(folder_search *search, tarn_io *io, table_l
         return tarn__out_of_memory(err);
     if (entry->external_path.size || !walk.type->field_count)
         return TARN_OK;
-    if (has_one_spelling(&walk, tarn__buf_text(path)) ||
+    if (has_one_spelling(search, layout, tarn__buf_text(path)) ||
         is_seen_directly(&walk, tarn__buf_text(path)))
         return TARN_OK;
     status = find_places(&walk, entry->partition, &places, err);
@@ -355,6 +367,17 @@ tarn_status tarn__folder_search_find(folder_search *search, tarn_io *io, table_l
         return status;
     return try_places(search, io, BUF_ITEMS(&search->paths, tarn_str) + places.first, places.count,
                       path, is_astray, err);
+}
+
+bool tarn__folder_search_is_settled(const folder_search *search, table_layout *layout,
+                                    tarn_bytes partition, const char *path)
+{
+    ptrdiff_t number;
+
+    if (has_one_spelling(search, layout, path))
+        return true;
+    number = tarn__map_find(&search->partitions, partition.data, partition.size);
+    return number >= 0 && BUF_ITEMS(&search->places, path_range)[number].count == 1;
 }
 
 void tarn__folder_search_free(folder_search *search)

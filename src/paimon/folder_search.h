@@ -23,6 +23,7 @@ typedef struct folder_search {
     tarn__buf paths;      /* tarn_str, each ending in '/' */
     tarn__buf text;
     size_t direct_looks;
+    bool is_top_regular; /* the first column's folders are listed, and none is oddly spelled */
     tarn__arena arena;
 } folder_search;
 
@@ -33,6 +34,13 @@ typedef struct folder_search {
 tarn_status tarn__folder_search_find(folder_search *search, tarn_io *io, table_layout *layout,
                                      const manifest_entry *entry, tarn__buf *path, bool *is_astray,
                                      tarn_error *err);
+
+/*
+ * Whether the search has found that a partition's files, but for external ones, can only be where
+ * the layout puts them. `path` is what it gave for one of them. This does no I/O.
+ */
+bool tarn__folder_search_is_settled(const folder_search *search, table_layout *layout,
+                                    tarn_bytes partition, const char *path);
 
 /* Leaves it zeroed. */
 void tarn__folder_search_free(folder_search *search);

@@ -222,12 +222,18 @@ static bool is_blank(tarn_str text)
     return true;
 }
 
+static bool needs_escaping(uint8_t byte)
+{
+    return !ascii_is_letter(byte) && !ascii_is_digit(byte) &&
+           (byte < ' ' || strchr("\"#%'*/:=?\\{}[]^\x7F", byte));
+}
+
 static void write_escaped(tarn__buf *out, tarn_str text)
 {
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = (uint8_t)text.data[i];
 
-        if (byte < ' ' || strchr("\"#%'*/:=?\\{}[]^\x7F", byte))
+        if (needs_escaping(byte))
             tarn__buf_printf(out, "%%%02X", byte);
         else
             tarn__buf_append_byte(out, byte);
@@ -353,11 +359,21 @@ static tarn_status append_partition(table_layout *layout, tarn_bytes partition, 
     return TARN_OK;
 }
 
-tarn_status tarn__layout_bucket_directory(table_layout *layout, tarn_bytes partition,
-                                          int64_t bucket, tarn__buf *out, tarn_error *err)
+void tarn__layout_write_bucket(int64_t bucket, tarn__buf *out)
 {
     char number[NUMBER_TEXT_SIZE];
 
+    tarn__buf_append_text(out, BUCKET_PREFIX);
+    if (bucket == POSTPONE_BUCKET)
+        tarn__buf_append_text(out, POSTPONE_NAME);
+    else
+        tarn__buf_append(out, number, tarn__format_int64(bucket, number));
+    tarn__buf_append_byte(out, '/');
+}
+
+tarn_status tarn__layout_bucket_directory(table_layout *layout, tarn_bytes partition,
+                                          int64_t bucket, tarn__buf *out, tarn_error *err)
+{
     tarn__buf_append_text(out, layout->data_path + layout->root.size + 1);
     if (layout->partition_type->field_count) {
         tarn_status status = append_partition(layout, partition, out, err);
@@ -365,12 +381,7 @@ tarn_status tarn__layout_bucket_directory(table_layout *layout, tarn_bytes parti
         if (status != TARN_OK)
             return status;
     }
-    tarn__buf_append_text(out, BUCKET_PREFIX);
-    if (bucket == POSTPONE_BUCKET)
-        tarn__buf_append_text(out, POSTPONE_NAME);
-    else
-        tarn__buf_append(out, number, tarn__format_int64(bucket, number));
-    tarn__buf_append_byte(out, '/');
+    tarn__layout_write_bucket(bucket, out);
     return tarn__buf_status(out, err);
 }
 

@@ -64,4 +64,7 @@ bool tarn__layout_is_bucket_folder(const char *name);
 tarn_status tarn__layout_file_path(table_layout *layout, const manifest_entry *entry,
                                    tarn__buf *out, tarn_error *err);
 
+/* Append a bucket's folder and a '/'. It follows the folders of its partition. */
+void tarn__layout_write_bucket(int64_t bucket, tarn__buf *out);
+
 #endif

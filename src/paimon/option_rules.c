@@ -6,6 +6,7 @@
 #include "paimon/option_rules.h"
 
 #include <fnmatch.h>
+#include <pthread.h>
 
 #include "base/text.h"
 
@@ -620,12 +621,30 @@ static const option_rule rules[] = {
     {"row-tracking.*", .refused = USE_WRITE | USE_REMOVE, UNKNOWN},
 };
 
+/* The rules of each first byte, in order, as a chain of positions from 1. Every plan looks here. */
+static uint16_t first_rule[UINT8_MAX + 1];
+static uint16_t next_rule[COUNT_OF(rules)];
+
+static void chain_rules(void)
+{
+    for (size_t i = COUNT_OF(rules); i-- > 0;) {
+        uint16_t *first = &first_rule[(uint8_t)rules[i].key[0]];
+
+        next_rule[i] = *first;
+        *first = (uint16_t)(i + 1);
+    }
+}
+
 const option_rule *tarn__option_rule(const char *key)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const option_rule *fitting = NULL;
 
-    for (const option_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (rule->key[0] != key[0])
+    pthread_once(&once, chain_rules);
+    for (size_t at = first_rule[(uint8_t)key[0]]; at; at = next_rule[at - 1]) {
+        const option_rule *rule = &rules[at - 1];
+
+        if (rule->key[1] != key[1] && rule->key[1] != '*')
             continue;
         if (strcmp(rule->key, key) == 0)
             return rule;

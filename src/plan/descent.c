@@ -11,7 +11,7 @@
 #include "plan/hint.h"
 
 /* Enough to spare round trips, and few enough to stay in the processor's cache. */
-#define NODES_PER_READ 32
+#define NODES_PER_READ 64
 
 /* After a screen, little is done with each leaf, and round trips count for more. */
 #define SCREENED_LEAVES_PER_READ 256
@@ -365,6 +365,8 @@ tarn_status tarn__descent_run(descent *d, sql_txn *txn, const index_head *head, 
         roots[i].id = ids[i];
     status =
         tarn__nodes_read(txn, head->id, roots, count, tarn__pruner_request(d->files->pruner), err);
+    if (status == TARN_OK && !d->files->pruner)
+        status = tarn__file_list_reserve(d->files, head->live_files, err);
     for (size_t i = 0; status == TARN_OK && i < count; i++) {
         for (unsigned slot = 0; slot < NODE_SLOTS; slot++)
             live += roots[i].slots[slot].live;

@@ -6,6 +6,17 @@
 
 #define POSTPONED_BUCKET (-2)
 
+/* A guess at the bytes of a file's path below its table, and of its split. */
+#define USUAL_FILE_EXTRA 160
+
+#define MAX_RESERVED_BYTES ((size_t)30 << 20)
+
+typedef struct known_partition {
+    tarn_bytes bytes;
+    const tarn_value *values;
+    tarn_str folder; /* with a '/', once it is known to be the only one; until then empty */
+} known_partition;
+
 typedef struct unnamed_shredding {
     int64_t id;
     tarn_shredding *shredding;
@@ -20,7 +31,9 @@ void tarn__file_list_clear(file_list *files)
         memset(files->tallies, 0, files->term_count * sizeof *files->tallies);
     tarn__arena_reset(&files->arena);
     tarn__map_clear(&files->partitions);
-    tarn__buf_clear(&files->partition_values);
+    tarn__buf_clear(&files->known_partitions);
+    tarn__buf_clear(&files->folder);
+    files->last_schema = NULL;
     tarn__map_clear(&files->layouts);
     tarn__buf_clear(&files->layout_columns);
     tarn__buf_clear(&files->unnamed);
@@ -34,11 +47,25 @@ void tarn__file_list_free(file_list *files)
     tarn__buf_free(&files->files);
     tarn__arena_free(&files->arena);
     tarn__map_free(&files->partitions);
-    tarn__buf_free(&files->partition_values);
+    tarn__buf_free(&files->known_partitions);
+    tarn__buf_free(&files->folder);
+    tarn__buf_free(&files->last_ids);
     tarn__map_free(&files->layouts);
     tarn__buf_free(&files->layout_columns);
     tarn__buf_free(&files->unnamed);
     tarn__buf_free(&files->scratch);
+}
+
+/* The allocator keeps one large block for the next plan, but gives many back to the system. */
+tarn_status tarn__file_list_reserve(file_list *files, int64_t count, tarn_error *err)
+{
+    size_t each = sizeof(listed_file) + strlen(files->state.table->path) + USUAL_FILE_EXTRA;
+    size_t reserved = (size_t)MIN_OF((uint64_t)count, MAX_RESERVED_BYTES / each);
+
+    return tarn__arena_reserve(&files->arena, reserved * each) &&
+                   tarn__buf_reserve(&files->files, reserved * sizeof(listed_file *))
+               ? TARN_OK
+               : tarn__out_of_memory(err);
 }
 
 /* ---- Shredding schemas ---- */
@@ -56,9 +83,9 @@ tarn_shredding **tarn__new_shreddings(variant_columns variants, tarn__arena *are
     return items ? list : NULL;
 }
 
-/* Files of one layout share its description. */
-static tarn_status describe_shredding(file_list *files, const file_schema *schema, tarn_bytes ids,
-                                      tarn_file *file, tarn_error *err)
+/* Files of one layout share its description. It becomes the last one met. */
+static tarn_status find_layout(file_list *files, const file_schema *schema, tarn_bytes ids,
+                               tarn_error *err)
 {
     tarn_shredding **list;
     ptrdiff_t number = -1;
@@ -84,7 +111,25 @@ static tarn_status describe_shredding(file_list *files, const file_schema *schem
             !tarn__buf_append(&files->layout_columns, (const void *)&list, sizeof list))
             return tarn__out_of_memory(err);
     }
-    file->shredding = BUF_ITEMS(&files->layout_columns, const tarn_shredding *const *)[number];
+    files->last_schema = NULL;
+    tarn__buf_clear(&files->last_ids);
+    if (!tarn__buf_append(&files->last_ids, ids.data, ids.size))
+        return tarn__out_of_memory(err);
+    files->last_schema = schema;
+    files->last_columns = BUF_ITEMS(&files->layout_columns, const tarn_shredding *const *)[number];
+    return TARN_OK;
+}
+
+static tarn_status describe_shredding(file_list *files, const file_schema *schema, tarn_bytes ids,
+                                      tarn_file *file, tarn_error *err)
+{
+    if (schema != files->last_schema || !bytes_equal(ids, bytes_of(&files->last_ids))) {
+        tarn_status status = find_layout(files, schema, ids, err);
+
+        if (status != TARN_OK)
+            return status;
+    }
+    file->shredding = files->last_columns;
     file->shredding_count = schema->variants.count;
     return TARN_OK;
 }
@@ -136,34 +181,100 @@ tarn_status tarn__file_list_name_shreddings(file_list *files, sql_txn *txn, tarn
 
 /* ---- Describing a file ---- */
 
-static tarn_status describe_partition(file_list *files, tarn_bytes partition, listed_file *out,
-                                      tarn_error *err)
+static known_partition *last_partition(const file_list *files)
+{
+    return &BUF_ITEMS(&files->known_partitions, known_partition)[files->last_partition];
+}
+
+static tarn_status add_partition(file_list *files, tarn_str key, tarn_error *err)
 {
     const tarn_type *type = files->state.partition_type;
+    known_partition *added = BUF_PUSH(&files->known_partitions, known_partition);
+    tarn_value *values;
+
+    if (!added)
+        return tarn__out_of_memory(err);
+    added->bytes = (tarn_bytes){(const uint8_t *)key.data, key.size};
+    if (!type->field_count)
+        return TARN_OK;
+    added->values = values = tarn__arena_calloc(&files->arena, type->field_count, sizeof *values);
+    return values ? tarn__binary_row_decode(added->bytes, type, values, err)
+                  : tarn__out_of_memory(err);
+}
+
+/* Make it the last one met. Files mostly come in runs of one partition. */
+static tarn_status turn_to_partition(file_list *files, tarn_bytes partition, tarn_error *err)
+{
     ptrdiff_t number;
     bool is_new;
 
+    if (files->known_partitions.size && bytes_equal(partition, last_partition(files)->bytes))
+        return TARN_OK;
     number = tarn__map_add(&files->partitions, partition.data, partition.size, &is_new);
     if (number < 0)
         return tarn__out_of_memory(err);
-    partition.data = (const uint8_t *)tarn__map_key(&files->partitions, (size_t)number).data;
-    out->partition = partition;
-    if (!type->field_count)
-        return TARN_OK;
-    if (is_new) {
-        tarn_value *values = tarn__arena_calloc(&files->arena, type->field_count, sizeof *values);
-        tarn_status status;
+    files->last_partition = (size_t)number;
+    tarn__buf_clear(&files->folder);
+    return is_new ? add_partition(files, tarn__map_key(&files->partitions, (size_t)number), err)
+                  : TARN_OK;
+}
 
-        if (!values || !tarn__buf_append(&files->partition_values, (const void *)&values,
-                                         sizeof(tarn_value *)))
-            return tarn__out_of_memory(err);
-        status = tarn__binary_row_decode(partition, type, values, err);
-        if (status != TARN_OK)
-            return status;
+/* Look for a file of the last partition, and note the folder if the others can be nowhere else. */
+static tarn_status search_for_file(file_list *files, const manifest_entry *entry, listed_file *out,
+                                   tarn_error *err)
+{
+    table_state *state = &files->state;
+    tarn_status status = tarn__state_find_file(state, entry, &files->scratch, err);
+    size_t size = files->scratch.size;
+    const char *path;
+
+    if (status != TARN_OK)
+        return status;
+    out->file.path = path = tarn__arena_memdup(&files->arena, files->scratch.data, size + 1);
+    if (!path)
+        return tarn__out_of_memory(err);
+    if (entry->external_path.data) {
+        out->name =
+            tarn__arena_strndup(&files->arena, entry->file_name.data, entry->file_name.size);
+        return out->name ? TARN_OK : tarn__out_of_memory(err);
     }
-    out->partition_number = (size_t)number;
-    out->file.partition = BUF_ITEMS(&files->partition_values, const tarn_value *)[number];
-    out->file.partition_count = type->field_count;
+    size -= entry->file_name.size;
+    out->name = path + size;
+    if (!tarn__folder_search_is_settled(&state->read->search, state->layout, entry->partition,
+                                        path))
+        return TARN_OK;
+    /* Back over the bucket's folder. */
+    for (size--; path[size - 1] != '/';)
+        size--;
+    last_partition(files)->folder = (tarn_str){path, size};
+    return TARN_OK;
+}
+
+/* For a file of the last partition. */
+static tarn_status describe_path(file_list *files, const manifest_entry *entry, listed_file *out,
+                                 tarn_error *err)
+{
+    tarn_str partition = last_partition(files)->folder, name = entry->file_name;
+    tarn__buf *folder = &files->folder;
+    char *path;
+
+    if (!partition.size || entry->external_path.data)
+        return search_for_file(files, entry, out, err);
+    if (!folder->size || entry->bucket != files->last_bucket) {
+        tarn__buf_clear(folder);
+        tarn__buf_append(folder, partition.data, partition.size);
+        tarn__layout_write_bucket(entry->bucket, folder);
+        files->last_bucket = entry->bucket;
+    }
+    path = folder->failed ? NULL : tarn__arena_alloc(&files->arena, folder->size + name.size + 1);
+    if (!path)
+        return tarn__out_of_memory(err);
+    memcpy(path, folder->data, folder->size);
+    if (name.size)
+        memcpy(path + folder->size, name.data, name.size);
+    path[folder->size + name.size] = '\0';
+    out->file.path = path;
+    out->name = path + folder->size;
     return TARN_OK;
 }
 
@@ -232,38 +343,30 @@ static bool describe_keys(file_list *files, const manifest_entry *entry, listed_
  */
 static const char *format_of(file_list *files, tarn_str name)
 {
+    static const char usual[] = ".parquet";
     size_t start = name.size;
 
+    if (start >= strlen(usual) &&
+        memcmp(name.data + start - strlen(usual), usual, strlen(usual)) == 0)
+        return usual + 1;
     while (start && name.data[start - 1] != '.')
         start--;
-    if (!start)
-        return "";
-    name = (tarn_str){name.data + start, name.size - start};
-    return str_equal(name, str_of("parquet"))
-               ? "parquet"
-               : tarn__arena_strndup(&files->arena, name.data, name.size);
+    return start ? tarn__arena_strndup(&files->arena, name.data + start, name.size - start) : "";
 }
 
 static tarn_status describe_file(file_list *files, const evidence *given, listed_file *out,
                                  tarn_error *err)
 {
     const manifest_entry *entry = given->entry;
-    tarn_status status = tarn__state_find_file(&files->state, entry, &files->scratch, err);
-    const char *path, *format = format_of(files, entry->file_name);
+    tarn_status status = turn_to_partition(files, entry->partition, err);
 
     if (status != TARN_OK)
         return status;
-    path = tarn__arena_memdup(&files->arena, files->scratch.data, files->scratch.size + 1);
-    if (!path || !format)
-        return tarn__out_of_memory(err);
-    out->name =
-        entry->external_path.data
-            ? tarn__arena_strndup(&files->arena, entry->file_name.data, entry->file_name.size)
-            : path + files->scratch.size - entry->file_name.size;
-    if (!out->name)
-        return tarn__out_of_memory(err);
-    out->file = (tarn_file){.path = path,
-                            .format = format,
+    out->partition = last_partition(files)->bytes;
+    out->partition_number = files->state.partition_type->field_count ? files->last_partition : 0;
+    out->file = (tarn_file){.format = format_of(files, entry->file_name),
+                            .partition = last_partition(files)->values,
+                            .partition_count = files->state.partition_type->field_count,
                             .rows = entry->row_count,
                             .bytes = entry->file_size,
                             .columns = given->schema->schema->row,
@@ -276,10 +379,10 @@ static tarn_status describe_file(file_list *files, const evidence *given, listed
                             .delete_rows = MAX_OF(entry->delete_row_count, -1),
                             .first_row_id = MAX_OF(entry->first_row_id, -1),
                             .indexed = given->depth};
-    if (!describe_written_columns(files, entry->write_columns, &out->file) ||
+    if (!out->file.format || !describe_written_columns(files, entry->write_columns, &out->file) ||
         (files->is_merged && !describe_keys(files, entry, out)))
         return tarn__out_of_memory(err);
-    status = describe_partition(files, entry->partition, out, err);
+    status = describe_path(files, entry, out, err);
     return status == TARN_OK ? describe_deletions(files, entry, &out->file, err) : status;
 }
 
@@ -291,11 +394,12 @@ static tarn_status keep_file(file_list *files, const evidence *given, prune_resu
 
     if (!file)
         return tarn__out_of_memory(err);
-    *file = (listed_file){.pruning = found, .number = NO_FILE, .position = file_list_count(files)};
+    file->pruning = found;
+    file->number = given->node ? given->node->id.number * NODE_SLOTS + given->slot : NO_FILE;
+    file->position = file_list_count(files);
+    file->keys = NULL;
     file->lacks_variants = tarn__entry_lacks_variants(given->entry, given->schema);
     file->is_of_early_pypaimon = given->entry->has_local_time_bounds;
-    if (given->node)
-        file->number = given->node->id.number * NODE_SLOTS + given->slot;
     status = describe_file(files, given, file, err);
     if (status == TARN_OK && !given->schema->variants.count)
         status = describe_shredding(files, given->schema, (tarn_bytes){NULL, 0}, &file->file, err);
@@ -316,7 +420,7 @@ tarn_status tarn__file_list_offer(file_list *files, const manifest_entry *entry,
                       .slot = slot,
                       .depth = record ? record->depth : TARN_INDEX_NONE,
                       .keys_only = files->is_merged};
-    prune_result found;
+    prune_result found = {NO_TERM, TARN_KEPT_MAY_MATCH};
     tarn_status status;
 
     if ((files->hides_level_zero && entry->level == 0) ||
@@ -327,7 +431,7 @@ tarn_status tarn__file_list_offer(file_list *files, const manifest_entry *entry,
     status = tarn__state_schema(&files->state, entry->schema_id, &given.schema, err);
     if (status == TARN_OK)
         status = tarn__state_check_life(&files->state, given.schema, err);
-    if (status == TARN_OK)
+    if (status == TARN_OK && files->pruner)
         status = tarn__pruner_check(files->pruner, &given, &found, err);
     if (status != TARN_OK)
         return status;

@@ -47,10 +47,16 @@ typedef struct file_list {
 
     tarn__arena arena;
     tarn__map partitions;
-    tarn__buf partition_values; /* const tarn_value * */
-    tarn__map layouts;          /* a schema's id and shredding ids */
-    tarn__buf layout_columns;   /* tarn_shredding ** */
-    tarn__buf unnamed;          /* shreddings whose JSON is still to be fetched */
+    tarn__buf known_partitions; /* by number */
+    size_t last_partition;
+    tarn__buf folder; /* of that partition and `last_bucket`, or empty */
+    int64_t last_bucket;
+    tarn__map layouts;              /* a schema's id and shredding ids */
+    tarn__buf layout_columns;       /* tarn_shredding ** */
+    const file_schema *last_schema; /* these three are of the layout that was last met */
+    tarn__buf last_ids;
+    const tarn_shredding *const *last_columns;
+    tarn__buf unnamed; /* shreddings whose JSON is still to be fetched */
     deletion_vectors vectors;
     bool has_vectors;
     tarn__buf scratch;
@@ -83,6 +89,9 @@ static inline void tally_add(tarn_plan_tally *tally, int64_t bytes)
 
 /* Forget all files, to start again. */
 void tarn__file_list_clear(file_list *files);
+
+/* Make room for `count` files that are all likely to be kept. */
+tarn_status tarn__file_list_reserve(file_list *files, int64_t count, tarn_error *err);
 
 /* Check a live file, and keep it or count it. `leaf` and `record` are NULL if it is not indexed. */
 tarn_status tarn__file_list_offer(file_list *files, const manifest_entry *entry,

@@ -18,6 +18,7 @@ typedef struct hinter {
     const bound_filter *filter;
     const index_roots *roots;
     stats_set totals; /* of all the live files, sorted by key */
+    bool has_totals;
     tarn__buf key, path, text;
     tarn__arena arena;
     tarn_error *err;
@@ -84,8 +85,6 @@ static void look_up(hinter *h, const filter_ref *ref, path_finding *out)
     bool is_closed = false;
 
     *out = (path_finding){PATH_IS_UNKNOWN};
-    if (ref->field->type->kind != TARN_TYPE_VARIANT || ref->step_count > MAX_PATH_STEPS)
-        return;
     tarn__buf_clear(&h->key);
     tarn__key_of_variant(&h->key, ref->field->id);
     out->found_size = h->key.size;
@@ -289,6 +288,33 @@ static uint32_t compared_classes(const bound_expr *test)
     return classes & NUMBERS ? classes | NUMBERS : classes;
 }
 
+/*
+ * Whether the first slot with the path in some root has a value there, of a `wanted` class if any
+ * is named. Then there is nothing to tell, as for most filters, and no need to sum up the table.
+ */
+static bool is_plainly_held(hinter *h, const filter_ref *ref, uint32_t wanted)
+{
+    tarn__buf_clear(&h->key);
+    tarn__key_of_variant(&h->key, ref->field->id);
+    for (size_t i = 0; i < ref->step_count; i++)
+        tarn__key_add_step(&h->key, ref->steps[i].key);
+    for (size_t i = 0; !h->key.failed && i < h->roots->count; i++) {
+        const index_node *root = &h->roots->nodes[i];
+        const node_column *column = tarn__node_column(root, bytes_of(&h->key));
+        uint64_t slots = column ? column->present & tarn__node_live_slots(root) : 0;
+        path_stats stats;
+        filter_stats view;
+
+        if (!slots ||
+            !tarn__path_stats_unpack(column_packed_stats(column, lowest_slot(slots)), &stats))
+            continue;
+        tarn__path_stats_to_filter_stats(&stats, &view);
+        if (stats.kinds && (!wanted || wanted & ~view.absent))
+            return true;
+    }
+    return false;
+}
+
 static tarn_status check_path(hinter *h, const bound_expr *path, const bound_expr *parent,
                               const element_scope *scope)
 {
@@ -296,6 +322,18 @@ static tarn_status check_path(hinter *h, const bound_expr *path, const bound_exp
     uint32_t wanted = parent ? compared_classes(parent) : 0;
     path_finding found;
 
+    if (ref->field->type->kind != TARN_TYPE_VARIANT || ref->step_count > MAX_PATH_STEPS ||
+        is_plainly_held(h, ref, wanted))
+        return TARN_OK;
+    if (h->key.failed)
+        return tarn__out_of_memory(h->err);
+    if (!h->has_totals) {
+        tarn_status status = sum_up(h->roots->nodes, h->roots->count, &h->totals, h->err);
+
+        if (status != TARN_OK)
+            return status;
+        h->has_totals = true;
+    }
     look_up(h, ref, &found);
     if (found.state == PATH_IS_ABSENT)
         return tell_of_absence(h, ref, spell_path(h, path, scope), found.found_size);
@@ -373,7 +411,7 @@ tarn_status tarn__hint_find(const bound_filter *filter, const index_roots *roots
                             tarn__arena *arena, const char **out, tarn_error *err)
 {
     hinter h = {filter, roots, .err = err};
-    tarn_status status = sum_up(roots->nodes, roots->count, &h.totals, err);
+    tarn_status status = TARN_OK;
 
     *out = NULL;
     for (size_t i = 0; i < filter->term_count && status == TARN_OK && !h.text.size; i++)

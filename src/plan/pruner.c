@@ -50,6 +50,7 @@ struct file_pruner {
     uint64_t candidates; /* while screening: the slots that some probe has allowed */
     path_stats path;
     filter_stats stats;
+    const ref_source *stats_source; /* whose `stats` are, or NULL: a range asks for them twice */
 };
 
 /* ---- Setting up ---- */
@@ -322,6 +323,10 @@ static const filter_stats *get_stats(void *context, size_t ref)
     ref_source *source = &pruner->sources[ref];
     bool is_known;
 
+    if (source == pruner->stats_source) {
+        pruner->list_size = 1;
+        return &pruner->stats;
+    }
     if (source->kind == SOURCE_NONE ||
         (given->keys_only && source->place.in_partition < 0 && source->place.in_key < 0))
         return NULL;
@@ -331,6 +336,7 @@ static const filter_stats *get_stats(void *context, size_t ref)
         is_known = stats_of_variant(pruner, source);
     else
         is_known = stats_of_column(pruner, source);
+    pruner->stats_source = is_known ? source : NULL;
     return is_known ? &pruner->stats : NULL;
 }
 
@@ -339,6 +345,7 @@ static void start_check(file_pruner *pruner, const evidence *given, tarn_error *
     if (given->node)
         turn_to_node(pruner, given->node);
     pruner->given = given;
+    pruner->stats_source = NULL;
     pruner->status = TARN_OK;
     pruner->err = pruner->blooms.err = err;
     pruner->lacks_a_path = pruner->has_long_list = false;
