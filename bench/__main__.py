@@ -24,6 +24,7 @@ SUITES = (
     "compact",
     "copy",
     "growth",
+    "capacity",
 )
 PAGE = SOURCE / "docs/benchmarks.md"
 
