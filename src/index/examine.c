@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "index/collect.h"
 #include "index/settings.h"
+#include "parquet/prefetch.h"
 #include "parquet/reader.h"
 #include "variant/validate.h"
 
@@ -18,6 +19,8 @@ typedef struct examination {
     tarn_index_depth depth;
     progress_meter *meter;
     index_settings settings;
+    io_prefetcher *prefetcher; /* NULL unless the files are on a distant store */
+    io_file *opened_ahead;     /* then one for each file, which is zeroed if it is not open */
 } examination;
 
 static tarn_status check_variants(const tarn_column *column, tarn_error *err)
@@ -47,9 +50,12 @@ static tarn_status collect_column(const examination *job, const io_file *file,
                                   path_collector *collector, size_t number, tarn_error *err)
 {
     parquet_reader *reader = NULL;
-    tarn_status status = tarn__parquet_reader_open(
-        file, footer, &(parquet_target){.node = variant->node}, 1, &reader, err);
+    const parquet_target target = {.node = variant->node};
+    tarn_status status =
+        tarn__parquet_prefetch_chunks(file, footer, &target, 1, NULL, PREFETCH_NOW, err);
 
+    if (status == TARN_OK)
+        status = tarn__parquet_reader_open(file, footer, &target, 1, &reader, err);
     for (size_t group = 0; status == TARN_OK && group < footer->row_group_count; group++) {
         parquet_range batch;
 
@@ -157,16 +163,31 @@ static tarn_status read_values(const examination *job, const io_file *file,
     return status;
 }
 
+static tarn_status open_file(const examination *job, const examined_file *examined, io_file *file,
+                             tarn_error *err)
+{
+    tarn_status status =
+        tarn__io_open(job->state->table->io, examined->path, examined->bytes, file, err);
+
+    if (status == TARN_OK)
+        status = tarn__prefetch_attach(job->prefetcher, file, err);
+    if (status == TARN_OK)
+        status = tarn__parquet_prefetch_footer(file, job->depth == TARN_INDEX_DEEP, err);
+    if (status != TARN_OK)
+        tarn__io_close(file);
+    return status;
+}
+
 static tarn_status read_file(const examination *job, examined_file *examined, tarn_error *err)
 {
     const tarn_type *row = examined->schema->schema->row;
     parquet_footer *footer = NULL;
-    io_file file = {0};
-    tarn_status status =
-        tarn__io_open(job->state->table->io, examined->path, examined->bytes, &file, err);
+    io_file own = {0};
+    io_file *file = job->opened_ahead ? &job->opened_ahead[examined - job->files] : &own;
+    tarn_status status = file->ops ? TARN_OK : open_file(job, examined, file, err);
 
     if (status == TARN_OK)
-        status = tarn__parquet_footer_read(&file, row, &footer, err);
+        status = tarn__parquet_footer_read(file, row, &footer, err);
     if (status != TARN_OK)
         goto done;
     if (footer->row_count != examined->rows || footer->file_size != examined->bytes)
@@ -176,7 +197,7 @@ static tarn_status read_file(const examination *job, examined_file *examined, ta
                        examined->path, (long long)footer->row_count, (long long)footer->file_size,
                        (long long)examined->rows, (long long)examined->bytes);
     else if (job->depth == TARN_INDEX_DEEP)
-        status = read_values(job, &file, footer, examined, err);
+        status = read_values(job, file, footer, examined, err);
     else
         status = tarn__facts_from_footer(footer, row, &examined->facts, err);
     if (status == TARN_OK)
@@ -184,7 +205,7 @@ static tarn_status read_file(const examination *job, examined_file *examined, ta
                              tarn__stats_budget(&job->settings, examined->bytes));
 done:
     tarn__parquet_footer_free(footer);
-    tarn__io_close(&file);
+    tarn__io_close(file);
     return status;
 }
 
@@ -233,6 +254,25 @@ static tarn_status examine(void *user, size_t item, size_t worker, tarn_error *e
     return tarn__progress_add(job->meter, 1, err);
 }
 
+/* A file that cannot be opened now is tried again in its turn, and the failure is reported then. */
+static tarn_status open_ahead(examination *job, size_t count, tarn_error *err)
+{
+    size_t depth = count ? tarn__io_depth(job->state->table->io, job->files->path) : 1;
+
+    if (depth == 1)
+        return TARN_OK;
+    job->opened_ahead = calloc(count, sizeof *job->opened_ahead);
+    if (!job->opened_ahead)
+        return tarn__out_of_memory(err);
+
+    tarn_status status = tarn__prefetcher_new(depth, &job->prefetcher, err);
+
+    for (size_t i = 0; status == TARN_OK && i < count; i++)
+        if (!has_nothing_to_read(&job->files[i]))
+            (void)open_file(job, &job->files[i], &job->opened_ahead[i], NULL);
+    return status;
+}
+
 tarn_status tarn__examine_files(const table_state *state, examined_file *files, size_t count,
                                 tarn_index_depth depth, size_t threads, progress_meter *meter,
                                 tarn_error *err)
@@ -241,7 +281,13 @@ tarn_status tarn__examine_files(const table_state *state, examined_file *files, 
     tarn_status status = tarn__settings_read(state->newest->schema, &job.settings, err);
 
     if (status == TARN_OK)
+        status = open_ahead(&job, count, err);
+    if (status == TARN_OK)
         status = tarn__parallel_for(count, threads, examine, &job, err);
+    for (size_t i = 0; job.opened_ahead && i < count; i++)
+        tarn__io_close(&job.opened_ahead[i]);
+    free(job.opened_ahead);
+    tarn__prefetcher_free(job.prefetcher);
     tarn__settings_free(&job.settings);
     return status;
 }

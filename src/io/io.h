@@ -18,6 +18,9 @@ tarn_io *tarn__io_retain(tarn_io *io);
 /* Whether `path` is where directories are only prefixes, and nothing can be renamed. */
 bool tarn__io_is_object_store(tarn_io *io, const char *path);
 
+/* How many requests for `path` are worth having under way at once. For local files it is 1. */
+size_t tarn__io_depth(tarn_io *io, const char *path);
+
 /* ---- Reading. Several threads may read one file at once. A zeroed io_file may be closed. ---- */
 
 typedef struct io_file {

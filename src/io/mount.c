@@ -3,12 +3,17 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/bytes.h"
+#include "base/parallel.h"
 #include "base/sized.h"
 #include "base/text.h"
 #include "io/io.h"
 #include "io/local.h"
 #include "io/path.h"
 #include "io/s3.h"
+
+/* At 20 ms a request this is 1,600 a second, well below the rate at which S3 throttles a prefix. */
+#define S3_DEPTH 32
 
 struct tarn_io {
     atomic_size_t references;
@@ -121,4 +126,16 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
 bool tarn__io_is_object_store(tarn_io *io, const char *path)
 {
     return io->is_custom ? !io->ops.rename : !tarn__path_local(path);
+}
+
+size_t tarn__io_depth(tarn_io *io, const char *path)
+{
+    if (!tarn__io_is_object_store(io, path))
+        return 1;
+    if (!io->is_custom)
+        return S3_DEPTH;
+
+    size_t wanted = io->ops.concurrency ? io->ops.concurrency(io->user, path) : 1;
+
+    return MIN_OF(MAX_OF(wanted, 1), MAX_THREADS);
 }

@@ -328,3 +328,9 @@ int64_t tarn__parquet_reader_bytes(const parquet_reader *reader)
 {
     return reader->source.bytes_read;
 }
+
+const size_t *tarn__parquet_reader_leaves(const parquet_reader *reader, size_t *count)
+{
+    *count = BUF_COUNT(&reader->source.leaves, size_t);
+    return BUF_ITEMS(&reader->source.leaves, size_t);
+}

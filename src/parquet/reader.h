@@ -43,6 +43,9 @@ tarn_status tarn__parquet_reader_start(parquet_reader *reader, size_t row_group,
                                        const parquet_range *ranges, size_t range_count,
                                        tarn_error *err);
 
+/* The numbers of the leaves that may be read in this row group, until the next start. */
+const size_t *tarn__parquet_reader_leaves(const parquet_reader *reader, size_t *count);
+
 /* Move to the next batch, up to `max_rows` consecutive rows. False at the row group's end. */
 bool tarn__parquet_reader_next(parquet_reader *reader, size_t max_rows, parquet_range *batch);
 

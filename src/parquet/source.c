@@ -24,6 +24,7 @@ void tarn__source_start(parquet_source *source, size_t row_group, bool is_sparse
     source->is_sparse = is_sparse;
     source->large_chunks = 0;
     source->expected_size = 0;
+    tarn__buf_clear(&source->leaves);
     tarn__buf_clear(&source->spans);
     tarn__arena_reset(&source->arena);
 }
@@ -32,7 +33,9 @@ void tarn__source_expect(parquet_source *source, const parquet_node *leaf)
 {
     const parquet_chunk *chunk = &source->group->chunks[leaf->first_leaf];
     source_span span = {.extent = chunk->pages};
+    size_t number = leaf->first_leaf;
 
+    tarn__buf_append(&source->leaves, &number, sizeof number);
     source->expected_size += MIN_OF(chunk->decoded_size, MAX_ESTIMATE) +
                              MIN_OF(chunk->value_count, MAX_ESTIMATE) * ENTRY_SIZE;
     source->expected_size = MIN_OF(source->expected_size, MAX_ESTIMATE);
@@ -62,6 +65,8 @@ tarn_status tarn__source_plan(parquet_source *source, tarn_error *err)
     size_t share = READ_AHEAD_BUDGET / MAX_OF(source->large_chunks, 1);
     size_t last = 0;
 
+    if (source->leaves.failed)
+        return tarn__out_of_memory(err);
     source->read_ahead = MIN_OF(MAX_OF(share, MIN_READ_AHEAD), MAX_READ_AHEAD);
     if (count == 0)
         return tarn__buf_status(&source->spans, err);
@@ -125,6 +130,7 @@ tarn_status tarn__source_chunk(parquet_source *source, const parquet_chunk *chun
 
 void tarn__source_free(parquet_source *source)
 {
+    tarn__buf_free(&source->leaves);
     tarn__buf_free(&source->spans);
     tarn__arena_free(&source->arena);
     tarn__codec_state_free(&source->codec);

@@ -20,6 +20,7 @@ typedef struct parquet_source {
     size_t read_ahead; /* for each chunk that is in no span */
     size_t large_chunks;
     int64_t expected_size; /* of the chunks that may be read, decoded */
+    tarn__buf leaves;      /* size_t: the numbers of those chunks */
     tarn__buf spans;
     tarn__arena arena; /* lasts for the row group */
     batch_room room;

@@ -4,6 +4,23 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "parquet/prefetch.h"
+
+static tarn_status read_footer(const scan_query *query, open_file *file, tarn_error *err)
+{
+    const scan_file *entry = file->entry;
+    tarn_status status = tarn__io_open(query->io, entry->path, entry->bytes, &file->io, err);
+
+    if (status != TARN_OK)
+        return status;
+    status = tarn__prefetch_attach(query->prefetcher, &file->io, err);
+    if (status != TARN_OK)
+        return status;
+    status = tarn__parquet_prefetch_footer(&file->io, true, err);
+    if (status != TARN_OK)
+        return status;
+    return tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
+}
 
 tarn_status tarn__file_open(scan_query *query, const scan_file *entry, open_file **out,
                             tarn_error *err)
@@ -16,9 +33,7 @@ tarn_status tarn__file_open(scan_query *query, const scan_file *entry, open_file
         return tarn__out_of_memory(err);
     file->entry = entry;
     file->file_system = query->io;
-    status = tarn__io_open(query->io, entry->path, entry->bytes, &file->io, err);
-    if (status == TARN_OK)
-        status = tarn__parquet_footer_read(&file->io, entry->columns, &file->footer, err);
+    status = read_footer(query, file, err);
     if (status == TARN_ERR_NOT_FOUND && entry->columns) {
         tarn__error_prefix(err,
                            "a data file of the snapshot is missing; the table may have been "
@@ -77,6 +92,8 @@ void tarn__file_release_handle(open_file *file)
     static const tarn_io_ops by_name = {sizeof by_name, .read = read_by_name,
                                         .close = close_nothing};
 
+    if (tarn__prefetch_is_attached(&file->io))
+        return;
     file->io.ops->close(file->io.handle);
     file->io.ops = &by_name;
     file->io.handle = file;
@@ -279,6 +296,36 @@ void tarn__file_binding_free(file_binding *binding)
     tarn__buf_free(&binding->targets);
     tarn__buf_free(&binding->inputs);
     tarn__arena_free(&binding->arena);
+}
+
+tarn_status tarn__file_prefetch(const scan_query *query, const file_binding *binding,
+                                size_t sure_refs, const bool *row_groups, tarn_error *err)
+{
+    const open_file *file = binding->file;
+    const parquet_target *targets = BUF_ITEMS(&binding->targets, parquet_target);
+    size_t count = BUF_COUNT(&binding->targets, parquet_target), sure = 0;
+    tarn_status status = TARN_OK;
+
+    if (!query->prefetcher)
+        return TARN_OK;
+    /* Targets are numbered in the order of the refs. */
+    for (size_t i = 0; i < sure_refs && query->limit == UINT64_MAX; i++)
+        if (!binding->refs[i].constant)
+            sure = MAX_OF(sure, binding->refs[i].input + 1);
+    if (sure > 0)
+        status = tarn__parquet_prefetch_chunks(&file->io, file->footer, targets, sure, row_groups,
+                                               PREFETCH_NOW, err);
+    if (status != TARN_OK || sure == count)
+        return status;
+    return tarn__parquet_prefetch_chunks(&file->io, file->footer, targets + sure, count - sure,
+                                         row_groups, PREFETCH_ON_DEMAND, err);
+}
+
+tarn_status tarn__file_prefetch_all(const scan_query *query, const file_binding *binding,
+                                    tarn_error *err)
+{
+    return tarn__file_prefetch(query, binding, query->filter ? 0 : binding->wanted.count, NULL,
+                               err);
 }
 
 decoded_size tarn__file_decoded_size(const file_binding *binding, size_t row_group)

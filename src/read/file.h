@@ -60,6 +60,17 @@ tarn_status tarn__file_bind(const scan_source *source, const open_file *file, re
 /* Accepts a zeroed one. */
 void tarn__file_binding_free(file_binding *binding);
 
+/*
+ * Tell the query's prefetcher which chunks may be read, in the row groups that are marked; NULL is
+ * all. Those of the first `sure_refs` are fetched at once, unless a limit may end the scan early.
+ */
+tarn_status tarn__file_prefetch(const scan_query *query, const file_binding *binding,
+                                size_t sure_refs, const bool *row_groups, tarn_error *err);
+
+/* The same for every row group, where every ref is sure to be read unless there is a filter. */
+tarn_status tarn__file_prefetch_all(const scan_query *query, const file_binding *binding,
+                                    tarn_error *err);
+
 typedef struct decoded_size {
     double bytes;
     bool has_page_index; /* for every leaf, so that a slice of the rows can find its pages */

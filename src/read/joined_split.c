@@ -156,6 +156,8 @@ static tarn_status open_joined_file(joined_split *split, size_t number, tarn_err
     status = tarn__file_open(query, &file->entry, &file->file, err);
     if (status == TARN_OK)
         status = tarn__file_bind(&query->source, file->file, refs, &file->binding, err);
+    if (status == TARN_OK)
+        status = tarn__file_prefetch_all(query, &file->binding, err);
     if (status != TARN_OK)
         return status;
     for (size_t i = 0; i < query_filter_refs(query); i++) {

@@ -93,6 +93,8 @@ static tarn_status open_keyed_file(const keyed_split *split, keyed_file *file, t
     if (status == TARN_OK)
         status = tarn__file_bind(&query->source, file->file, rules->order_refs, &file->order, err);
     if (status == TARN_OK)
+        status = tarn__file_prefetch_all(query, &file->order, err);
+    if (status == TARN_OK)
         status = list_records(split, file, err);
     if (status != TARN_OK)
         return status;
@@ -104,7 +106,8 @@ static tarn_status open_keyed_file(const keyed_split *split, keyed_file *file, t
         tarn__file_release_handle(file->file);
     if (file->candidates.size == 0)
         return TARN_OK;
-    return tarn__file_bind(&query->source, file->file, rules->value_refs, &file->values, err);
+    status = tarn__file_bind(&query->source, file->file, rules->value_refs, &file->values, err);
+    return status == TARN_OK ? tarn__file_prefetch_all(query, &file->values, err) : status;
 }
 
 static void close_keyed_file(keyed_file *file)
@@ -225,7 +228,8 @@ static void keep_needed(keyed_split *split, const tarn__buf *spans)
 static tarn_status open_files(keyed_split *split, tarn_error *err)
 {
     /* Where there are other splits, the scan's own threads are opening those. */
-    size_t threads = MAX_OF(split->query->threads / split->query->source.split_count, 1);
+    size_t threads =
+        MAX_OF(split->query->threads / split->query->source.split_count, split->query->io_depth);
     tarn__buf spans = {0};
     tarn_status status =
         tarn__parallel_for(split->file_count, threads, open_if_it_may_match, split, err);

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
+#include "read/opener.h"
 #include "read/part.h"
 
 #define QUEUED_BYTES_PER_THREAD ((size_t)32 << 20)
@@ -45,6 +46,7 @@ typedef struct worker {
 
 struct scan_pipeline {
     scan_query *query;
+    split_opener *opener;
     open_split *first_split; /* until a job takes it */
     bool is_alone;           /* the caller's thread does all the work */
     part_cursor *cursor;     /* which reads with this */
@@ -88,8 +90,7 @@ static tarn_status open_job(scan_pipeline *p, size_t number, split_job *job, tar
         job->split = p->first_split;
         p->first_split = NULL;
     } else {
-        tarn_status status =
-            tarn__split_open(p->query, &p->query->source.splits[number], &job->split, err);
+        tarn_status status = tarn__opener_take(p->opener, number, &job->split, err);
 
         if (status != TARN_OK)
             return status;
@@ -375,7 +376,8 @@ tarn_status tarn__pipeline_new(scan_query *query, open_split *first, scan_pipeli
                          .queued_limit =
                              MIN_OF(query->threads * QUEUED_BYTES_PER_THREAD, MAX_QUEUED_BYTES),
                          .workers = calloc(query->threads, sizeof *p->workers)};
-    if (!p->jobs || !p->workers || tarn__pool_new(query->threads, &p->pool, err) != TARN_OK) {
+    if (!p->jobs || !p->workers || tarn__pool_new(query->threads, &p->pool, err) != TARN_OK ||
+        tarn__opener_new(query, &p->opener, err) != TARN_OK) {
         tarn__pipeline_free(p);
         return tarn__out_of_memory(err);
     }
@@ -394,6 +396,7 @@ void tarn__pipeline_free(scan_pipeline *pipeline)
     pthread_cond_broadcast(&pipeline->has_room);
     pthread_mutex_unlock(&pipeline->lock);
     tarn__pool_free(pipeline->pool);
+    tarn__opener_free(pipeline->opener);
 
     tarn__part_close(pipeline->cursor);
     for (size_t i = 0; pipeline->jobs && i < pipeline->window; i++)

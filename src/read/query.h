@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "filter/bind.h"
+#include "io/prefetch.h"
 #include "read/batch.h"
 #include "read/source.h"
 
@@ -43,6 +44,8 @@ typedef struct scan_query {
     uint64_t limit; /* UINT64_MAX for none */
     size_t batch_rows;
     size_t threads;
+    size_t io_depth;           /* requests at once */
+    io_prefetcher *prefetcher; /* NULL unless the files are on a distant store */
     bool canonical_variants;
     batch_consumer consumer;
 

@@ -140,6 +140,29 @@ static tarn_status list_parts(raw_split *split, tarn_error *err)
     return tarn__buf_status(&split->parts, err);
 }
 
+/* Where the filter may pass few rows, the other columns are fetched only as they are needed. */
+static tarn_status prefetch_parts(const raw_split *split, tarn_error *err)
+{
+    const scan_query *query = split->query;
+    bool *is_wanted = calloc(split->file->footer->row_group_count, sizeof *is_wanted);
+    size_t sure_refs = query->refs.count;
+    tarn_status status;
+
+    if (!is_wanted)
+        return tarn__out_of_memory(err);
+    for (size_t i = 0; i < split->base.part_count; i++) {
+        size_t group = BUF_ITEMS(&split->parts, raw_part)[i].row_group;
+
+        if (query->filter && !is_wanted[group] &&
+            tarn__prune_row_group(query, &split->binding, group, NULL) != STATS_EVERY_ROW)
+            sure_refs = query_filter_refs(query);
+        is_wanted[group] = true;
+    }
+    status = tarn__file_prefetch(query, &split->binding, sure_refs, is_wanted, err);
+    free(is_wanted);
+    return status;
+}
+
 /* A bare file's columns are its own, so one that cannot be read is refused even with no rows. */
 static tarn_status check_readable(const raw_split *split, tarn_error *err)
 {
@@ -176,6 +199,8 @@ tarn_status tarn__raw_split_open(scan_query *query, open_file *file, open_split 
     status = tarn__file_bind(&query->source, file, query->refs, &split->binding, err);
     if (status == TARN_OK)
         status = list_parts(split, err);
+    if (status == TARN_OK && query->prefetcher && split->base.part_count)
+        status = prefetch_parts(split, err);
     if (status == TARN_OK && !file->entry->columns)
         status = check_readable(split, err);
     if (status == TARN_OK)

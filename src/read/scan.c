@@ -11,6 +11,8 @@ static void stop(tarn_scan *scan)
 {
     tarn__pipeline_free(scan->pipeline);
     scan->pipeline = NULL;
+    tarn__prefetcher_free(scan->query.prefetcher);
+    scan->query.prefetcher = NULL;
 }
 
 void tarn_scan_free(tarn_scan *scan)

@@ -64,6 +64,18 @@ static tarn_status bind_expressions(tarn__arena *arena, const tarn_scan_options 
     return TARN_OK;
 }
 
+/* `path` stands for all the files. Who asks for one thread gets no others, even to wait. */
+static tarn_status start_prefetcher(scan_query *query, const char *path, uint32_t threads,
+                                    tarn_error *err)
+{
+    size_t depth = path ? tarn__io_depth(query->io, path) : 1;
+
+    query->io_depth = threads == 1 ? 1 : depth;
+    if (depth == 1 || query->prefetcher)
+        return TARN_OK;
+    return tarn__prefetcher_new(query->io_depth, &query->prefetcher, err);
+}
+
 /* Set up the query, given its source. */
 static tarn_status bind_query(tarn_scan *scan, const tarn_scan_options *options, tarn_error *err)
 {
@@ -72,6 +84,10 @@ static tarn_status bind_query(tarn_scan *scan, const tarn_scan_options *options,
 
     if (status == TARN_OK)
         status = tarn__merge_rules_read(&scan->arena, query, &query->merge, err);
+    if (status == TARN_OK)
+        status =
+            start_prefetcher(query, query->source.file_count ? query->source.files->path : NULL,
+                             options->threads, err);
     if (status != TARN_OK)
         return status;
     query->limit = options->has_limit ? options->limit : UINT64_MAX;
@@ -246,6 +262,9 @@ static tarn_status use_file(tarn_scan *scan, const char *path, const tarn_scan_o
     if (!entry || !(entry->path = tarn__arena_strdup(&scan->arena, path)))
         return tarn__out_of_memory(err);
     entry->bytes = -1;
+    status = start_prefetcher(&scan->query, path, options->threads, err);
+    if (status != TARN_OK)
+        return status;
     status = tarn__file_open(&scan->query, entry, &file, err);
     if (status != TARN_OK)
         return status;

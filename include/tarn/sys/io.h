@@ -91,6 +91,13 @@ typedef struct tarn_io_ops {
 
     /** Optional. Called last, on any thread. */
     void (*destroy)(void *user);
+
+    /**
+     * Optional, for an object store whose calls mostly wait: how many of them tarn should have
+     * under way at once for `path`, up to 256. With more than 1, tarn reads ahead, and finishes and
+     * removes files side by side, on threads of its own. Since: 0.2
+     */
+    uint32_t (*concurrency)(void *user, const char *path);
 } tarn_io_ops;
 
 /**
