@@ -41,11 +41,6 @@ const char *tarn__codec_name(codec_kind kind)
     return names[kind];
 }
 
-uint32_t tarn__crc32(const void *data, size_t size)
-{
-    return (uint32_t)crc32_z(0, data, size);
-}
-
 void tarn__codec_state_free(codec_state *state)
 {
     ZSTD_freeCCtx(state->zstd_compressor);

@@ -80,6 +80,21 @@ void tarn__column_free(tarn_column *column)
     *column = (tarn_column){0};
 }
 
+void tarn__column_swap(tarn_column *a, tarn_column *b)
+{
+    tarn_column old_a = *a;
+    tarn_column old_b = *b;
+
+    *a = old_b;
+    a->type = old_a.type;
+    a->children = old_a.children;
+    *b = old_a;
+    b->type = old_b.type;
+    b->children = old_b.children;
+    for (size_t i = 0; i < a->child_count; i++)
+        tarn__column_swap(&a->children[i], &b->children[i]);
+}
+
 static void cut(tarn__buf *buf, size_t size)
 {
     buf->size = size;

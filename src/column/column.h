@@ -62,6 +62,9 @@ tarn_status tarn__column_init(tarn_column *column, const tarn_type *type, tarn_e
 void tarn__column_clear(tarn_column *column);
 void tarn__column_free(tarn_column *column);
 
+/* Exchange the rows and the memory of two columns of the same layout. Each keeps its type. */
+void tarn__column_swap(tarn_column *a, tarn_column *b);
+
 /* The bytes of one slot; 0 for BOOLEAN and the types without slots. */
 size_t tarn__column_width(const tarn_type *type);
 bool tarn__column_has_offsets(const tarn_type *type);

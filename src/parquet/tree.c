@@ -476,9 +476,7 @@ tarn_status tarn__tree_read(read_tree *tree, const row_request *request, tarn_co
     if (tree->kind == TREE_LEAF) {
         status = read_leaf(tree, request, out, err);
     } else if (tree->kind == TREE_VARIANT) {
-        tarn__column_clear(out);
-        status =
-            tarn__assemble(tree->assembler, &tree->physical, NULL, tree->physical.length, out, err);
+        status = tarn__assemble_batch(tree->assembler, &tree->physical, out, err);
     } else {
         status = finish_group(tree, out, err);
     }

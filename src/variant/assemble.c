@@ -1,12 +1,14 @@
 /*
  * Reassembly goes a row at a time through a builder, which makes a new dictionary. So it needs
  * nothing of a row's metadata but the keys in its `value` leaves, and it puts keys in order.
+ * A whole batch tries quick_assemble.h first, and comes here for the rows that it turns down.
  */
 #include <stdlib.h>
 
 #include "types/value.h"
 #include "variant/builder.h"
 #include "variant/layout.h"
+#include "variant/quick_assemble.h"
 #include "variant/validate.h"
 
 /* A shredded field's key in the builder. */
@@ -18,7 +20,8 @@ typedef struct field_key {
 struct variant_assembler {
     variant_layout layout;
     tarn_variant_builder *builder;
-    field_key *keys; /* for each node */
+    field_key *keys;        /* for each node */
+    quick_assembler *quick; /* made when first needed */
 
     tarn_bytes metadata;  /* the row's */
     bool is_copy_ready;   /* the builder knows the row's metadata */
@@ -52,6 +55,7 @@ void tarn__assembler_free(variant_assembler *assembler)
 {
     if (!assembler)
         return;
+    tarn__quick_assembler_free(assembler->quick);
     tarn__variant_layout_free(&assembler->layout);
     tarn_variant_builder_free(assembler->builder);
     free(assembler->keys);
@@ -271,14 +275,60 @@ static tarn_status append_row(variant_assembler *assembler, const tarn_column *s
     return tarn__column_append_view(out, variant.value ? &variant : &tarn__variant_null, err);
 }
 
+static tarn_status no_metadata(tarn_error *err)
+{
+    return tarn__fail(err, TARN_ERR_CORRUPT, "invalid Variant column: it has no metadata");
+}
+
 tarn_status tarn__assemble(variant_assembler *assembler, const tarn_column *shredded,
                            const uint32_t *rows, size_t count, tarn_column *out, tarn_error *err)
 {
     tarn_status status = TARN_OK;
 
     if (assembler->layout.root.at.metadata < 0)
-        return tarn__fail(err, TARN_ERR_CORRUPT, "invalid Variant column: it has no metadata");
+        return no_metadata(err);
     for (size_t i = 0; i < count && status == TARN_OK; i++)
         status = append_row(assembler, shredded, rows ? rows[i] : i, out, err);
+    return status;
+}
+
+static tarn_status append_row_quickly(variant_assembler *assembler, const tarn_column *shredded,
+                                      size_t row, tarn_column *out, tarn_error *err)
+{
+    tarn_bytes metadata =
+        tarn__column_bytes(&shredded->children[assembler->layout.root.at.metadata], row);
+    tarn__buf *values = &out->children[VARIANT_VALUE_CHILD].values;
+
+    /* The value's bytes are then in place, so none are added. */
+    if (!tarn__column_is_null(shredded, row) && tarn__quick_assemble(assembler->quick, row, values))
+        return tarn__column_append_variant(out, metadata, (tarn_bytes){0}, err);
+    if (values->failed || tarn__quick_assembler_ran_out(assembler->quick))
+        return tarn__out_of_memory(err);
+    return append_row(assembler, shredded, row, out, err);
+}
+
+tarn_status tarn__assemble_batch(variant_assembler *assembler, tarn_column *shredded,
+                                 tarn_column *out, tarn_error *err)
+{
+    const layout_node *root = &assembler->layout.root;
+    tarn_status status = TARN_OK;
+
+    tarn__column_clear(out);
+    if (root->at.metadata < 0)
+        return no_metadata(err);
+    if (!assembler->quick)
+        assembler->quick = tarn__quick_assembler_new(root);
+    if (!assembler->quick || !tarn__quick_assembler_start(assembler->quick, shredded))
+        return tarn__out_of_memory(err);
+    if (tarn__quick_assembler_is_plain(assembler->quick)) {
+        if (!tarn__column_add_validity(out, shredded, 0, shredded->length))
+            return tarn__out_of_memory(err);
+        tarn__column_swap(&out->children[VARIANT_METADATA_CHILD],
+                          &shredded->children[root->at.metadata]);
+        tarn__column_swap(&out->children[VARIANT_VALUE_CHILD], &shredded->children[root->at.value]);
+        return TARN_OK;
+    }
+    for (size_t row = 0; row < shredded->length && status == TARN_OK; row++)
+        status = append_row_quickly(assembler, shredded, row, out, err);
     return status;
 }

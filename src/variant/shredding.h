@@ -130,4 +130,12 @@ tarn_status tarn__assemble_row(variant_assembler *assembler, tarn_bytes metadata
 tarn_status tarn__assemble(variant_assembler *assembler, const tarn_column *shredded,
                            const uint32_t *rows, size_t count, tarn_column *out, tarn_error *err);
 
+/*
+ * The same for every row, replacing those of `out`, and much faster. Typed strings must be known to
+ * be UTF-8. A row may keep its metadata, unused keys and all. `shredded` may lose its buffers to
+ * `out`, and must be filled afresh before it is read again.
+ */
+tarn_status tarn__assemble_batch(variant_assembler *assembler, tarn_column *shredded,
+                                 tarn_column *out, tarn_error *err);
+
 #endif

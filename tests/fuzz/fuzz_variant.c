@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "variant/cast.h"
+#include "variant/quick_check.h"
 #include "variant/shredding.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -34,6 +35,7 @@ static void check_shredding(const tarn_variant *variant, const tarn_type *logica
     variant_shredder *shredder = NULL;
     variant_assembler *assembler = NULL;
     tarn_column column = {0};
+    tarn_column batch = {0};
     tarn__arena arena = {0};
     tarn_variant back;
 
@@ -46,6 +48,11 @@ static void check_shredding(const tarn_variant *variant, const tarn_type *logica
             tarn__assemble_row(assembler, tarn__column_bytes(column.children, 0), &column, 0, &back,
                                NULL) == TARN_OK);
     check_same_value(variant, &back);
+    require(tarn__column_init(&batch, tarn__type_of(TARN_TYPE_VARIANT, true), NULL) == TARN_OK &&
+            tarn__assemble_batch(assembler, &column, &batch, NULL) == TARN_OK);
+    back = tarn__column_variant(&batch, 0);
+    check_same_value(variant, &back);
+    tarn__column_free(&batch);
     tarn__assembler_free(assembler);
     tarn__shredder_free(shredder);
     tarn__column_free(&column);
@@ -85,12 +92,35 @@ static void check_casts(const tarn_variant *variant)
     tarn__buf_free(&scratch);
 }
 
+/* What the quick check passes, the full one must. The metadata's size is the first byte. */
+static void check_quickly(const uint8_t *data, size_t size)
+{
+    uint8_t *padded = size > 0 && data[0] < size ? calloc(1, size + VARIANT_SLACK) : NULL;
+    quick_checker checker;
+    tarn_variant variant;
+
+    if (!padded)
+        return;
+    memcpy(padded, data, size);
+    tarn_bytes metadata = {padded + 1, data[0]};
+    tarn_bytes value = {metadata.data + metadata.size, size - 1 - metadata.size};
+
+    tarn__quick_checker_init(&checker);
+    if (quick_check_metadata(&checker, metadata) && tarn__quick_check_value(&checker, value))
+        require(tarn_variant_open(metadata.data, metadata.size, value.data, value.size, &variant,
+                                  NULL) == TARN_OK &&
+                variant.hints == VARIANT_HINT_SORTED && variant.value_size == value.size);
+    tarn__quick_checker_free(&checker);
+    free(padded);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     tarn_variant variant;
     tarn_error err;
     char *json = NULL;
 
+    check_quickly(data, size);
     if (tarn_variant_open_joined(data, size, &variant, &err) != TARN_OK)
         return 0;
     require(tarn_variant_to_json(&variant, 0, &json, NULL, NULL) == TARN_OK);

@@ -141,6 +141,8 @@ static tarn_status shred_and_assemble(const void *argument)
         status = tarn__column_init(&back, tarn__type_of(TARN_TYPE_VARIANT, true), &test_error);
     if (status == TARN_OK)
         status = tarn__assemble(assembler, &shredded, NULL, COUNT_OF(rows), &back, &test_error);
+    if (status == TARN_OK)
+        status = tarn__assemble_batch(assembler, &shredded, &back, &test_error);
     tarn__column_free(&back);
     tarn__column_free(&shredded);
     tarn__assembler_free(assembler);

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "column/arrow.h"
 #include "types/value.h"
 #include "variant/helpers.h"
@@ -82,11 +83,81 @@ static tarn_column *shred(const char *logical, const tarn_variant *variants, siz
     return column;
 }
 
-static tarn_status try_assemble(const tarn_column *shredded, tarn_column **out)
+/* The same keys in the same order, and each scalar in the same bytes. */
+static void assert_same_encoding(const tarn_variant *a, const uint8_t *in_a, const tarn_variant *b,
+                                 const uint8_t *in_b)
+{
+    assert_int_equal(tarn__variant_tag(in_a), tarn__variant_tag(in_b));
+    if (!tarn__variant_is_container(in_a)) {
+        assert_int_equal(tarn__variant_size(in_a), tarn__variant_size(in_b));
+        assert_memory_equal(in_a, in_b, tarn__variant_size(in_a));
+        return;
+    }
+    variant_dictionary a_keys = tarn__variant_dictionary(a->metadata);
+    variant_dictionary b_keys = tarn__variant_dictionary(b->metadata);
+    variant_container first = tarn__variant_container(in_a);
+    variant_container second = tarn__variant_container(in_b);
+
+    assert_int_equal(first.count, second.count);
+    for (uint32_t i = 0; i < first.count; i++) {
+        assert_true(!first.id_width || str_equal(tarn__variant_member_key(&a_keys, &first, i),
+                                                 tarn__variant_member_key(&b_keys, &second, i)));
+        assert_same_encoding(a, tarn__variant_member(&first, i), b,
+                             tarn__variant_member(&second, i));
+    }
+}
+
+/* Reassembly of a whole batch must give the same values, valid and sorted, or the same error. */
+static void assert_batch_agrees(const tarn_column *shredded, const tarn_column *expected,
+                                tarn_status status)
+{
+    variant_assembler *assembler = new_assembler(shredded->type);
+    tarn_column *input = new_column(shredded->type);
+    tarn_column *out = new_column(expected->type);
+    tarn_error error;
+
+    for (int batch = 0; batch < 2; batch++) {
+        tarn__column_clear(input);
+        assert_ok(tarn__column_append_range(input, shredded, 0, shredded->length, &error));
+        assert_int_equal(tarn__assemble_batch(assembler, input, out, &error), status);
+    }
+    if (status != TARN_OK) {
+        assert_string_equal(error.message, test_error.message);
+        return;
+    }
+    assert_int_equal(out->length, expected->length);
+    for (size_t row = 0; row < out->length; row++) {
+        tarn_variant wanted = tarn__column_variant(expected, row);
+        tarn_variant got = tarn__column_variant(out, row);
+        tarn_variant checked;
+
+        assert_int_equal(got.value == NULL, wanted.value == NULL);
+        for (size_t i = 0; i < out->child_count; i++)
+            assert_int_equal(tarn__column_is_null(&out->children[i], row), got.value == NULL);
+        if (!got.value)
+            continue;
+        assert_ok(tarn_variant_open(got.metadata, got.metadata_size, got.value, got.value_size,
+                                    &checked, &test_error));
+        assert_true(checked.hints & VARIANT_HINT_SORTED);
+        assert_int_equal(checked.metadata_size, got.metadata_size);
+        assert_int_equal(checked.value_size, got.value_size);
+        assert_same_encoding(&wanted, wanted.value, &got, got.value);
+    }
+}
+
+static tarn_status assemble_rows(const tarn_column *shredded, tarn_column **out)
 {
     *out = new_column(type_of("VARIANT"));
     return tarn__assemble(new_assembler(shredded->type), shredded, NULL, shredded->length, *out,
                           &test_error);
+}
+
+static tarn_status try_assemble(const tarn_column *shredded, tarn_column **out)
+{
+    tarn_status status = assemble_rows(shredded, out);
+
+    assert_batch_agrees(shredded, *out, status);
+    return status;
 }
 
 static tarn_variant assemble_one(const tarn_column *shredded, size_t row)
@@ -419,7 +490,6 @@ TEST(reassembly_refuses_conflicts_and_damage)
         {PARTLY_SHREDDED, {"01 09", "02 00 00"}, "metadata"},
         {"ROW<metadata BYTES, value BYTES>", {NULL, "00"}, "metadata: it is empty"},
         {"ROW<value BYTES>", {"00"}, "no metadata"},
-        {"ROW<metadata BYTES, typed_value STRING>", {"010000", "ff"}, "UTF-8"},
         {"ROW<metadata BYTES, typed_value TIME(6)>", {"010000", "9223372036854775807"}, "time"},
         {"ROW<metadata BYTES, typed_value TIMESTAMP(3)>",
          {"010000", "9223372036854775807"},
@@ -430,6 +500,86 @@ TEST(reassembly_refuses_conflicts_and_damage)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_fails(try_assemble(one_row(cases[i].type, cases[i].cells), &out), TARN_ERR_CORRUPT,
                      cases[i].message);
+    assert_fails(assemble_rows(one_row("ROW<metadata BYTES, typed_value STRING>",
+                                       (const char *[]){"010000", "ff"}),
+                               &out),
+                 TARN_ERR_CORRUPT, "UTF-8");
+}
+
+/* Change a byte of `metadata` or of a `value`, now and then. */
+static void damage(tarn_column *column, test_random *random)
+{
+    for (size_t i = 0; i < column->child_count; i++)
+        damage(&column->children[i], random);
+    if (!tarn__type_is_binary(column->type) || !column->values.size || test_below(random, 2))
+        return;
+    uint8_t *byte = column->values.data + test_below(random, column->values.size);
+
+    *byte ^= (uint8_t)(test_below(random, 2) ? 1U << test_below(random, 8) : test_next(random));
+}
+
+TEST(reassembly_of_a_batch_finds_the_same_damage)
+{
+    tarn_variant_builder *builder = new_builder(0);
+    size_t count = 2000 * test_size("TARN_TEST_SCALE", 1);
+    test_random random = {7};
+    size_t refused = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        tarn__buf *logical = new_buf();
+        tarn_column *shredded;
+        tarn_column *out;
+        tarn_variant v;
+
+        write_random_type(logical, &random, 2);
+        add_random_value(builder, &random, 3);
+        v = finish(builder);
+        shredded = shred(i % 3 ? tarn__buf_text(logical) : "VARIANT", &v, 1);
+        damage(shredded, &random);
+        refused += try_assemble(shredded, &out) != TARN_OK;
+    }
+    assert_in_range(refused, count / 10, count - count / 10);
+}
+
+/* Each count of members, keys and bytes at which a number in a header gets wider. */
+TEST(reassembly_of_values_near_each_width)
+{
+    static const size_t counts[] = {0, 1, 63, 64, 65, 255, 256, 257, 300};
+    tarn_variant rows[2 * COUNT_OF(counts) + 60];
+    tarn__buf *logical = new_buf();
+    tarn_column *out;
+    size_t count = 0;
+
+    tarn__buf_append_text(logical, "ROW<a ARRAY<STRING>, s STRING");
+    for (size_t key = 0; key < 300; key += 2)
+        tarn__buf_printf(logical, ", long_key_%zu INT", key);
+    tarn__buf_append_text(logical, ">");
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        tarn__buf *json = new_buf();
+
+        for (size_t key = 0; key < counts[i]; key++)
+            tarn__buf_printf(json, "%s\"long_key_%zu\":%zu", key ? "," : "", key, key);
+        rows[count++] = parse(test_format("{%s}", tarn__buf_text(json)));
+        rows[count++] = parse(test_format("{\"a\":[%s1]}", repeat("\"\",", counts[i])));
+    }
+    for (size_t i = 0; i < 60; i++)
+        rows[count++] =
+            parse(test_format("{\"a\":[\"%s\"],\"s\":\"é\",\"t\":[]}",
+                              repeat("x", (i % 2 ? 230 : UINT16_MAX - 45) + i * 3 / 4)));
+    assert_ok(try_assemble(shred(tarn__buf_text(logical), rows, count), &out));
+    assert_ok(try_assemble(shred("VARIANT", rows, count), &out));
+}
+
+TEST(reassembly_of_a_batch_passes_on_no_false_claim_of_sorted_keys)
+{
+    tarn_column *shredded =
+        one_row(PARTLY_SHREDDED, (const char *[]){"11 02 00 01 02 62 61", NULL, NULL, "3"});
+    tarn_column *out = new_column(type_of("VARIANT"));
+
+    assert_ok(tarn__assemble_batch(new_assembler(shredded->type), shredded, out, &test_error));
+    tarn_variant v = tarn__column_variant(out, 0);
+
+    assert_string_equal(hex_of(v.metadata, v.metadata_size), hex_of("\1\1\0\1a", 5));
 }
 
 TEST(reassembly_of_one_field)
