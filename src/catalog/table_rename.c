@@ -62,7 +62,7 @@ static tarn_status intend(sql_txn *txn, table_write *write, intent_kind kind, ta
         tarn__directory_identity(write->catalog->io, write->table.path, &identity, err);
 
     if (status == TARN_OK && identity.schema_id == NO_SCHEMA_ID)
-        return tarn__fail(err, TARN_ERR_CORRUPT, "table %s.%s has no schema file in %s/schema",
+        return tarn__fail(err, TARN_ERR_CORRUPT, "table %s.%s has no schema file under %s",
                           write->table.probe.name.database, write->table.probe.name.name,
                           write->table.path);
     if (status == TARN_OK)

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/sized.h"
 #include "base/text.h"
+#include "base/token.h"
 #include "catalog/catalog.h"
 
 #define ROWS_PER_REPORT 1024
@@ -29,15 +30,17 @@ typedef struct selection {
 static tarn_status check_patterns(const char *const *patterns, size_t count, tarn_error *err)
 {
     for (size_t i = 0; i < count; i++) {
-        bool is_quoted = false;
-
         if (!patterns || !patterns[i])
             return tarn__fail(err, TARN_ERR_INVALID, "an include or exclude pattern is NULL");
-        for (const char *at = patterns[i]; *at; at++)
-            is_quoted ^= *at == '`';
-        if (is_quoted)
-            return tarn__fail(err, TARN_ERR_INVALID,
-                              "the pattern '%s' has a backtick that is not closed", patterns[i]);
+        for (const char *at = strchr(patterns[i], '`'); at; at = strchr(at, '`')) {
+            size_t size = tarn__token_quoted(at, at + strlen(at)).size;
+
+            if (size == 0)
+                return tarn__fail(err, TARN_ERR_INVALID,
+                                  "the pattern '%s' has a backtick that is not closed",
+                                  patterns[i]);
+            at += size;
+        }
     }
     return TARN_OK;
 }
@@ -56,21 +59,29 @@ tarn_status tarn__read_migrate_options(const tarn_migrate_options *theirs,
     return status;
 }
 
+/* Turn a glob, whose backticks are all closed, into a LIKE pattern. */
 static bool compile(const char *glob, tarn__arena *arena, like_pattern *out)
 {
+    const char *end = glob + strlen(glob);
     char *like = tarn__arena_alloc(arena, 2 * strlen(glob) + 1);
     size_t size = 0;
-    bool is_quoted = false;
 
-    for (; like && *glob; glob++) {
-        if (*glob == '_' || *glob == '\\' || (is_quoted && *glob == '%'))
-            like[size++] = '\\';
-        if (*glob == '`')
-            is_quoted = !is_quoted;
-        else if (!is_quoted && (*glob == '*' || *glob == '?'))
-            like[size++] = *glob == '*' ? '%' : '_';
-        else
-            like[size++] = *glob;
+    while (like && glob < end) {
+        tarn_str token = *glob == '`' ? tarn__token_quoted(glob, end) : (tarn_str){glob, 1};
+        tarn_str plain = *glob == '`' ? tarn__token_unquote(arena, token) : token;
+
+        if (!plain.data)
+            return false;
+        if (strchr("*%?", *glob)) {
+            like[size++] = *glob == '?' ? '_' : '%';
+            plain.size = 0;
+        }
+        for (size_t i = 0; i < plain.size; i++) {
+            if (strchr("%_\\", plain.data[i]))
+                like[size++] = '\\';
+            like[size++] = plain.data[i];
+        }
+        glob += token.size;
     }
     out->text = (tarn_str){like, size};
     return like != NULL;

@@ -60,6 +60,11 @@ char *tarn__folder_hint_path(const char *root, table_folder folder, folder_hint 
                        hint == HINT_LATEST ? "LATEST" : "EARLIEST");
 }
 
+char *tarn__branch_staging_path(const char *table_path, tarn__arena *arena)
+{
+    return FORMAT_PATH(arena, "%s/%s/.tarn-staging", table_path, folders[FOLDER_BRANCH].name);
+}
+
 tarn_status tarn__folder_check_name(table_folder folder, const char *name, tarn_error *err)
 {
     if (*name && !strchr(name, '/'))

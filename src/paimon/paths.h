@@ -65,6 +65,12 @@ void tarn__folder_append_path(const char *root, table_folder folder, tarn_str na
 char *tarn__folder_hint_path(const char *root, table_folder folder, folder_hint hint,
                              tarn__arena *arena);
 
+/*
+ * Where a branch is put together or taken apart, out of readers' sight. Only the holder of the
+ * table's locks uses it, so whatever is found there was left over.
+ */
+char *tarn__branch_staging_path(const char *table_path, tarn__arena *arena);
+
 /* TARN_ERR_INVALID unless a user's `name` can be that of a tag, a consumer or a branch. */
 tarn_status tarn__folder_check_name(table_folder folder, const char *name, tarn_error *err);
 

@@ -74,8 +74,8 @@ tarn_status tarn__schema_read_cached(tarn_io *io, const char *branch_path, json_
 
     *out = NULL;
     if (status == TARN_OK && count == 0)
-        status = tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no schema file in %s/schema",
-                            branch_path);
+        status =
+            tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no schema file under %s", branch_path);
     if (status == TARN_OK)
         status = read_file(io, branch_path, ids[count - 1], cache, out, err);
     free(ids);

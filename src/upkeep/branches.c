@@ -16,9 +16,6 @@
 #include "upkeep/cleanup.h"
 #include "upkeep/nested.h"
 
-/* In branch/. Only the holder of the table's locks uses it, so what is found there is left over. */
-#define STAGING_NAME ".tarn-staging"
-
 typedef struct branch_change {
     upkeep_session session;
     const char *name;
@@ -83,9 +80,7 @@ static tarn_status check_removable(const upkeep_session *session, const char *na
 
 static tarn_status clear_staging(upkeep_session *session, const char **path, tarn_error *err)
 {
-    const char *folder = tarn__folder_path(session->table->path, FOLDER_BRANCH, &session->arena);
-
-    *path = folder ? tarn__arena_printf(&session->arena, "%s/" STAGING_NAME, folder) : NULL;
+    *path = tarn__branch_staging_path(session->table->path, &session->arena);
     return *path ? tarn__io_remove_tree(session->io, *path, err) : tarn__out_of_memory(err);
 }
 

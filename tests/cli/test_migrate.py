@@ -183,3 +183,11 @@ def test_text_that_postgresqls_encoding_lacks_is_found_by_a_dry_run(tarn, new_da
         assert "é" * 500 in tarn("migrate", "export").out
     finally:
         server.query(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def test_a_doubled_backtick_in_a_pattern_stands_for_one(tarn):
+    for name in ("`a``b`", "ab"):
+        tarn("db", "create", name)
+    dump = tarn("migrate", "export", "--exclude", "`a``b`").out
+    assert '"database":"ab"' in dump
+    assert '"database":"a`b"' not in dump
