@@ -16,7 +16,7 @@ PKG_PROG_PKG_CONFIG
 tarn_requires="jansson >= 2.14, sqlite3 >= 3.35, libzstd, liblz4, zlib, libxxhash >= 0.8"
 tarn_requires="$tarn_requires, expat, inih"
 # These are loaded on first use, unless they are linked directly: see src/dynamic/library.h.
-tarn_loads="libpq >= 14, snappy, libbrotlienc, libbrotlidec"
+tarn_loads="libpq >= 14, libmd, snappy, libbrotlienc, libbrotlidec"
 
 dnl TARN_OPTIONAL(name, pkg-config module, macro to define, what it is for)
 AC_DEFUN([TARN_OPTIONAL], [

@@ -15,7 +15,7 @@ from setuptools import Extension, setup
 BUILD = Path("build-python")
 LINKED = ["jansson", "sqlite3", "libzstd", "liblz4", "zlib", "libxxhash", "expat", "inih"]
 # Of the others only the headers are needed here, since they are loaded on first use.
-REQUIRED = [*LINKED, "libpq", "snappy", "libbrotlienc", "libbrotlidec"]
+REQUIRED = [*LINKED, "libpq", "libmd", "snappy", "libbrotlienc", "libbrotlidec"]
 OPTIONAL = {"libmariadb": "HAVE_MARIADB", "libcurl": "HAVE_LIBCURL"}
 
 

@@ -20,7 +20,11 @@ def clean_environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if name not in ("TARN_URI", "TARN_WAREHOUSE") and not name.startswith("AWS_")
     }
-    environment["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
+    environment |= {
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
         environment[name] = f"{environment.get(name, '')}:exitcode={SANITIZER_EXIT_CODE}"
     return environment

@@ -6,7 +6,7 @@
     build_packages=(gcc make autoconf automake libtool pkg-config libjansson-dev libsqlite3-dev
         libpq-dev libmariadb-dev libcurl4-openssl-dev libzstd-dev libsnappy-dev liblz4-dev
         zlib1g-dev libbrotli-dev libxxhash-dev libexpat1-dev libinih-dev libroaring-dev
-        libmicrohttpd-dev libcmocka-dev)
+        libmicrohttpd-dev libmd-dev libcmocka-dev)
     server_packages=(postgresql mariadb-server pgbouncer sqlite3 curl openssl locales time)
     clang_packages=(clang libclang-rt-dev)
     lint_packages=(g++ clang-format clang-tidy shellcheck abigail-tools doxygen default-jdk-headless

@@ -10,6 +10,7 @@
 #include "catalog/view_json.h"
 #include "io/io.h"
 #include "io/path.h"
+#include "io/s3.h"
 #include "paimon/schema.h"
 
 #define DEFAULT_MAX_SLEEP_MS 8000
@@ -109,6 +110,7 @@ static tarn_status configure(tarn_catalog *catalog, const tarn_catalog_config *c
         tarn__sql_make_optional(catalog->sql);
     catalog->key = tarn__sql_settings(catalog->sql)->catalog_key;
     tarn__sql_set_cancel(catalog->sql, (cancel_hook){config->is_cancelled, config->cancel_user});
+    tarn__s3_add_catalog(catalog->io, catalog->lock_rows == LOCK_ROW_ALWAYS);
     tarn_io_set_cancel(catalog->own_io, config->is_cancelled, config->cancel_user);
     return TARN_OK;
 }

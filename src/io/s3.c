@@ -252,7 +252,7 @@ static void s3_destroy(void *user)
     free(client->bucket);
     tarn__s3_close_connections(client);
     tarn_options_free(client->options);
-    tarn_options_free(client->credentials);
+    tarn__arena_free(&client->credentials.arena);
     tarn__arena_free(&client->arena);
     pthread_mutex_destroy(&client->mutex);
     free(client);

@@ -1,4 +1,4 @@
-/* One signed HTTP exchange, by libcurl. A multi handle keeps a connection between requests. */
+/* One HTTP exchange, by libcurl. A multi handle keeps a connection between requests. */
 #include "io/s3.h"
 
 #ifdef HAVE_LIBCURL
@@ -18,10 +18,9 @@ typedef struct transfer {
     CURL *curl;
     s3_cancel *cancel;
     int64_t start_millis;
-    const s3_request *request;
+    const http_request *request;
     s3_reply *reply;
     struct curl_slist *headers;
-    tarn__arena arena;
     bool is_too_long;
     unsigned sendings; /* libcurl sends again, without saying, if a kept connection dies */
 } transfer;
@@ -33,7 +32,7 @@ static void start_libcurl(void)
     start_result = tarn__libcurl.curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-static CURLM *take_connection(s3_client *client)
+static CURLM *take_connection(s3_client *client, const http_request *request)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tarn__buf *idle = &client->idle_connections;
@@ -41,6 +40,8 @@ static CURLM *take_connection(s3_client *client)
 
     if (pthread_once(&once, start_libcurl) != 0 || start_result != CURLE_OK)
         return NULL;
+    if (request->is_for_credentials)
+        return tarn__libcurl.curl_multi_init();
     pthread_mutex_lock(&client->mutex);
     if (idle->size) {
         idle->size -= sizeof multi;
@@ -90,66 +91,55 @@ static int count_sending(void *user, char *peer, char *local, int peer_port, int
     return CURL_PREREQFUNC_OK;
 }
 
-static bool add_header(transfer *self, const char *header)
-{
-    struct curl_slist *longer =
-        header ? tarn__libcurl.curl_slist_append(self->headers, header) : NULL;
-
-    if (longer)
-        self->headers = longer;
-    return longer != NULL;
-}
-
 #define SET(option, value)                                                                         \
     (tarn__libcurl.curl_easy_setopt(self->curl, CURLOPT_##option, value) == CURLE_OK)
 
-static bool set_signature(transfer *self, const s3_settings *settings, const s3_credentials *keys)
+static bool set_headers(transfer *self)
 {
-    const char *scope = tarn__arena_printf(&self->arena, "aws:amz:%s:s3", settings->region);
+    for (size_t i = 0; i < self->request->header_count; i++) {
+        struct curl_slist *longer =
+            tarn__libcurl.curl_slist_append(self->headers, self->request->headers[i]);
 
-    /* S3 insists on this header, which libcurl before 8.0 does not add. */
-    return scope && add_header(self, "x-amz-content-sha256: UNSIGNED-PAYLOAD") &&
-           (!keys->token ||
-            add_header(
-                self, tarn__arena_printf(&self->arena, "x-amz-security-token: %s", keys->token))) &&
-           SET(AWS_SIGV4, scope) && SET(USERNAME, keys->access_key) &&
-           SET(PASSWORD, keys->secret_key);
+        if (!longer)
+            return false;
+        self->headers = longer;
+    }
+    return SET(HTTPHEADER, self->headers);
 }
 
 static bool set_body(transfer *self)
 {
     const tarn_bytes *body = &self->request->body;
 
-    return add_header(self, "Content-Type: application/octet-stream") &&
-           SET(POSTFIELDSIZE_LARGE, (curl_off_t)body->size) &&
+    return SET(POSTFIELDSIZE_LARGE, (curl_off_t)body->size) &&
            SET(POSTFIELDS, body->size ? (const char *)body->data : "");
 }
 
 static bool set_proxy(transfer *self, const s3_settings *settings)
 {
+    if (self->request->is_local)
+        return SET(PROXY, "");
+    if (!settings->proxy)
+        return true;
     return SET(PROXY, settings->proxy) && SET(PROXYPORT, (long)settings->proxy_port) &&
            SET(PROXYTYPE, (long)(settings->proxy_has_tls ? CURLPROXY_HTTPS : CURLPROXY_HTTP)) &&
            SET(PROXYUSERNAME, settings->proxy_user) && SET(PROXYPASSWORD, settings->proxy_password);
 }
 
-static bool set_options(transfer *self, const s3_settings *settings, const char *url,
-                        const s3_credentials *keys)
+static bool set_options(transfer *self, const s3_settings *settings)
 {
-    const s3_request *request = self->request;
+    const http_request *request = self->request;
     long stall_seconds = (long)MIN_OF((settings->stall_millis + 999) / 1000, 30000);
 
-    return SET(URL, url) && SET(PATH_AS_IS, 1L) && SET(CUSTOMREQUEST, request->method) &&
+    return SET(URL, request->url) && SET(PATH_AS_IS, 1L) && SET(CUSTOMREQUEST, request->method) &&
            SET(NOSIGNAL, 1L) && SET(FILETIME, 1L) && SET(USERAGENT, "tarn/" TARN_VERSION) &&
            SET(CONNECTTIMEOUT_MS, (long)MIN_OF(settings->connect_millis, INT32_MAX)) &&
            SET(LOW_SPEED_LIMIT, 1L) && SET(LOW_SPEED_TIME, stall_seconds) &&
            SET(WRITEFUNCTION, receive) && SET(WRITEDATA, self) &&
            SET(PREREQFUNCTION, count_sending) && SET(PREREQDATA, self) &&
            (!settings->ca_bundle || SET(CAINFO, settings->ca_bundle)) &&
-           (!settings->proxy || set_proxy(self, settings)) &&
-           (!request->header || add_header(self, request->header)) &&
-           (request->method[0] != 'P' || set_body(self)) &&
-           (!keys->access_key || set_signature(self, settings, keys)) &&
-           SET(HTTPHEADER, self->headers);
+           set_proxy(self, settings) && (request->method[0] != 'P' || set_body(self)) &&
+           set_headers(self);
 }
 
 static void copy_header(CURL *curl, const char *name, char *out, size_t size)
@@ -175,9 +165,10 @@ static void read_reply(CURL *curl, s3_reply *reply)
     copy_header(curl, "x-amz-bucket-region", reply->bucket_region, sizeof reply->bucket_region);
 }
 
-static tarn_status fail_transfer(const transfer *self, const s3_settings *settings, CURLcode result,
-                                 tarn_error *err)
+static tarn_status fail_transfer(const transfer *self, CURLcode result, tarn_error *err)
 {
+    const char *url = self->request->url;
+    const char *host = strchr(url, ':') + strlen("://");
     bool is_lasting = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_URL_MALFORMAT ||
                       result == CURLE_SSL_CACERT_BADFILE;
     const char *hint =
@@ -190,7 +181,8 @@ static tarn_status fail_transfer(const transfer *self, const s3_settings *settin
     if (self->reply->body.failed || result == CURLE_OUT_OF_MEMORY)
         return tarn__out_of_memory(err);
     return tarn__fail(err, is_lasting ? TARN_ERR_IO : TARN_ERR_UNAVAILABLE,
-                      "the S3 endpoint %s://%s %s: %s%s", settings->scheme, settings->host,
+                      "the %s endpoint %.*s %s: %s%s", self->request->service,
+                      (int)(host + strcspn(host, "/") - url), url,
                       self->sendings ? "did not answer" : "is unreachable",
                       tarn__libcurl.curl_easy_strerror(result), hint);
 }
@@ -211,7 +203,7 @@ static bool must_give_up(const transfer *self)
     }
     if (cancel->since_millis == 0)
         cancel->since_millis = now;
-    if (strcmp(self->request->method, "DELETE") != 0)
+    if (!self->request->is_removal)
         return now - cancel->since_millis >= CANCEL_CHECK_MS;
     if (now - self->start_millis >= CANCEL_CHECK_MS)
         cancel->has_stopped_removing = true;
@@ -239,14 +231,14 @@ static CURLcode perform(transfer *self, CURLM *multi)
     return result;
 }
 
-tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
-                              const s3_credentials *credentials, s3_reply *reply, tarn_error *err)
+tarn_status tarn__s3_exchange(s3_client *client, const http_request *request, s3_reply *reply,
+                              tarn_error *err)
 {
     tarn_status status = LOAD_LIBRARY(libcurl, "S3", err);
 
     if (status != TARN_OK)
         return status;
-    CURLM *connection = take_connection(client);
+    CURLM *connection = take_connection(client, request);
     transfer self = {connection ? tarn__libcurl.curl_easy_init() : NULL, client->cancel,
                      tarn__steady_millis(), request, reply};
     CURLcode result = CURLE_OUT_OF_MEMORY;
@@ -257,29 +249,29 @@ tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, cons
     }
     tarn__buf_clear(&reply->body);
     reply->code = 0;
-    if (set_options(&self, &client->settings, url, credentials))
+    if (set_options(&self, &client->settings))
         result = perform(&self, connection);
     reply->may_have_run |= self.sendings > (result == CURLE_OK ? 1U : 0U);
     if (result == CURLE_OK)
         read_reply(self.curl, reply);
     else
-        status = fail_transfer(&self, &client->settings, result, err);
+        status = fail_transfer(&self, result, err);
     tarn__libcurl.curl_easy_cleanup(self.curl);
-    return_connection(client, connection);
+    if (request->is_for_credentials)
+        tarn__libcurl.curl_multi_cleanup(connection);
+    else
+        return_connection(client, connection);
     tarn__libcurl.curl_slist_free_all(self.headers);
-    tarn__arena_free(&self.arena);
     return status;
 }
 
 #else
 
-tarn_status tarn__s3_exchange(s3_client *client, const s3_request *request, const char *url,
-                              const s3_credentials *credentials, s3_reply *reply, tarn_error *err)
+tarn_status tarn__s3_exchange(s3_client *client, const http_request *request, s3_reply *reply,
+                              tarn_error *err)
 {
     (void)client;
     (void)request;
-    (void)url;
-    (void)credentials;
     (void)reply;
     return tarn__fail(err, TARN_ERR_UNSUPPORTED, "this tarn was built without libcurl");
 }

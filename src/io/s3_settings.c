@@ -1,13 +1,14 @@
-/* Where S3 is, and how long to wait for it: from options, or else from the usual variables. */
+/* Where S3 is, and how long to wait for it: from options, the usual variables or a profile. */
 #include "io/s3.h"
 
 #include <stdlib.h>
 
 #include "base/options.h"
 #include "base/text.h"
+#include "io/aws_profile.h"
+#include "io/aws_sources.h"
 
 #define DEFAULT_REGION "us-east-1"
-#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
 static bool is_same_name(const char *a, const char *b)
 {
@@ -89,8 +90,7 @@ const char *tarn__s3_option(const s3_client *client, const char *name, const cha
     return tarn_options_get(client->options, *key);
 }
 
-/* The key that an option was given under, or NULL, which no option has. */
-static const char *key_of(const s3_client *client, const char *name)
+const char *tarn__s3_key(const s3_client *client, const char *name)
 {
     const char *key;
 
@@ -98,190 +98,191 @@ static const char *key_of(const s3_client *client, const char *name)
     return key;
 }
 
-/* NULL if it is empty too. */
-static const char *value_of(const s3_client *client, const char *name)
+const char *tarn__aws_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+const char *tarn__s3_setting(const s3_client *client, const char *name, const char *variable)
 {
     const char *key;
     const char *value = tarn__s3_option(client, name, &key);
 
-    return value && *value ? value : NULL;
+    if (value && *value)
+        return value;
+    return variable ? tarn__aws_variable(variable) : NULL;
 }
 
-static const char *option_or_variable(const s3_client *client, const char *name,
-                                      const char *variable, const char *other_variable)
+static const char *either(const char *first, const char *second)
 {
-    const char *value = value_of(client, name);
-
-    if (!value)
-        value = getenv(variable);
-    if ((!value || !*value) && other_variable)
-        value = getenv(other_variable);
-    return value && *value ? value : NULL;
+    return first ? first : second;
 }
 
-/* AWS's own hosts name their region: s3.eu-west-1.amazonaws.com. */
-static tarn_str region_in_host(const char *host)
+static tarn_status read_flag(const s3_client *client, const char *name, bool *value,
+                             tarn_error *err)
 {
-    const char *end = strstr(host, ".amazonaws.com");
-    const char *start = end;
-
-    while (start && start > host && start[-1] != '.')
-        start--;
-    if (start && starts_with(start, "s3-"))
-        start += strlen("s3-");
-    if (!start || !memchr(start, '-', (size_t)(end - start)))
-        return str_of(DEFAULT_REGION);
-    return (tarn_str){start, (size_t)(end - start)};
+    return tarn__option_bool(client->options, tarn__s3_key(client, name), value, err);
 }
 
-static tarn_status read_place(s3_client *client, s3_settings *settings, tarn_error *err)
+/* `address` is NULL for AWS's own. The region in its name wins over the profile's. */
+static tarn_status read_region(s3_client *client, const tarn_options *profile, const char *address,
+                               s3_settings *settings, tarn_error *err)
 {
-    const tarn_options *options = client->options;
-    const char *host =
-        option_or_variable(client, "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
-    const char *region = value_of(client, "endpoint.region");
+    const char *given = either(tarn__s3_setting(client, "endpoint.region", NULL),
+                               either(tarn__s3_setting(client, "region", "AWS_REGION"),
+                                      tarn__aws_variable("AWS_DEFAULT_REGION")));
+    tarn_str region = given ? str_of(given) : tarn__aws_host_region(either(address, ""));
+
+    if (region.size == 0)
+        region = str_of(either(tarn_options_get(profile, "region"), DEFAULT_REGION));
+    settings->region = tarn__arena_strndup(&client->arena, region.data, region.size);
+    return settings->region ? tarn__aws_check_region(settings->region, err)
+                            : tarn__out_of_memory(err);
+}
+
+static tarn_status read_endpoint(s3_client *client, const char *address, s3_settings *settings,
+                                 tarn_error *err)
+{
+    aws_endpoint endpoint;
     bool uses_tls = true;
-    tarn_status status =
-        tarn__option_bool(options, key_of(client, "connection.ssl.enabled"), &uses_tls, err);
-    tarn_str named;
-    size_t size;
+    tarn_status status = read_flag(client, "connection.ssl.enabled", &uses_tls, err);
 
     if (status != TARN_OK)
         return status;
-    if (!region)
-        region = option_or_variable(client, "region", "AWS_REGION", "AWS_DEFAULT_REGION");
-    named = region ? str_of(region) : region_in_host(host ? host : "");
-    settings->region = tarn__arena_strndup(&client->arena, named.data, named.size);
-    if (settings->region && !host)
-        host = tarn__arena_printf(&client->arena, "s3.%s.amazonaws.com%s", settings->region,
-                                  starts_with(settings->region, "cn-") ? ".cn" : "");
-    if (!settings->region || !host)
+    if (!address && !(address = tarn__aws_default_host("s3", settings->region, &client->arena)))
         return tarn__out_of_memory(err);
-    if (settings->region[strspn(settings->region, HOST_CHARACTERS)])
-        return tarn__fail(err, TARN_ERR_INVALID, "'%s' is not an S3 region", settings->region);
-
-    if (starts_with(host, "http://") || starts_with(host, "https://")) {
-        uses_tls = starts_with(host, "https://");
-        host = strchr(host, ':') + strlen("://");
-    }
-    settings->scheme = uses_tls ? "https" : "http";
-    size = strspn(host, HOST_CHARACTERS ":[]");
-    if (size == 0 || host[size + strspn(host + size, "/")]) /* unquoted: it may hold a password */
+    status = tarn__aws_endpoint_parse(address, uses_tls, "the S3 endpoint", &client->arena,
+                                      &endpoint, err);
+    if (status != TARN_OK)
+        return status;
+    if (endpoint.path[strspn(endpoint.path, "/")])
         return tarn__fail(err, TARN_ERR_INVALID,
-                          "the S3 endpoint must be a host and port, such as https://host:9000");
-    settings->host = tarn__arena_strndup(&client->arena, host, size);
-    settings->is_path_style = !strstr(host, ".amazonaws.com");
-    return settings->host ? TARN_OK : tarn__out_of_memory(err);
+                          "the S3 endpoint must be a host and port, without a path");
+    settings->scheme = endpoint.scheme;
+    settings->host = endpoint.host;
+    return TARN_OK;
 }
 
-/* Whether Hadoop's list of credential providers has one that looks where tarn does. */
-static bool has_known_provider(const char *list)
+static tarn_status read_place(s3_client *client, const tarn_options *profile, s3_settings *settings,
+                              tarn_error *err)
 {
-    static const char *const KNOWN[] = {"Simple", "Temporary", "Environment", "Profile", "Default"};
+    const char *given = either(tarn__s3_setting(client, "endpoint", "AWS_ENDPOINT_URL_S3"),
+                               tarn__aws_variable("AWS_ENDPOINT_URL"));
+    const char *address = either(given, either(tarn_options_get(profile, "s3.endpoint_url"),
+                                               tarn_options_get(profile, "endpoint_url")));
+    /* A profile's style is for the profile's endpoint. */
+    const char *style = either(given ? NULL : tarn_options_get(profile, "s3.addressing_style"), "");
+    const char *bundle = either(tarn__s3_setting(client, "ca-bundle", "AWS_CA_BUNDLE"),
+                                tarn_options_get(profile, "ca_bundle"));
 
-    for (size_t i = 0; i < COUNT_OF(KNOWN); i++) {
-        const char *found = strstr(list, KNOWN[i]);
-
-        /* At the start of a class's name, so that InstanceProfile... is not taken for Profile... */
-        if (found && found > list && found[-1] == '.')
-            return true;
-    }
-    return false;
+    if (bundle && !(settings->ca_bundle = tarn__arena_strdup(&client->arena, bundle)))
+        return tarn__out_of_memory(err);
+    tarn_status status = read_region(client, profile, address, settings, err);
+    if (status != TARN_OK)
+        return status;
+    status = read_endpoint(client, address, settings, err);
+    if (status != TARN_OK)
+        return status;
+    settings->is_path_style =
+        strcmp(style, "path") == 0 ||
+        (strcmp(style, "virtual") != 0 && !tarn__aws_host_takes_buckets(settings->host));
+    return read_flag(client, "path.style.access", &settings->is_path_style, err);
 }
 
-static void refuse_option(const s3_client *client, s3_settings *settings, const char *name,
-                          bool stops_reads, const char *remedy)
+static tarn_status read_place_and_profile(s3_client *client, s3_settings *settings, tarn_error *err)
 {
-    if (!value_of(client, name) || settings->unmet_stops_reads)
+    tarn_options *profile = NULL;
+    tarn_status status = tarn__aws_profile_read_current(client, &profile, err);
+
+    if (status == TARN_OK)
+        status = read_place(client, profile, settings, err);
+    tarn_options_free(profile);
+    return status;
+}
+
+void tarn__s3_refuse_option(const s3_client *client, s3_settings *settings, const char *name,
+                            bool stops_reads, const char *remedy)
+{
+    if (!tarn__s3_setting(client, name, NULL) || settings->unmet_stops_reads)
         return;
-    settings->unmet_option = key_of(client, name);
+    settings->unmet_option = tarn__s3_key(client, name);
     settings->unmet_remedy = remedy;
     settings->unmet_stops_reads = stops_reads;
 }
 
-/* Ignoring these would store data less safely, or act as somebody else. Others are ignored. */
-static void find_unmet_option(const s3_client *client, s3_settings *settings)
-{
-    static const char *const ENCRYPTION[] = {"encryption.algorithm",
-                                             "server-side-encryption-algorithm", "sse.type"};
-    static const char KEYS_REMEDY[] =
-        "tarn cannot get credentials that way; give the keys themselves, and leave the option out";
-    const char *providers = value_of(client, "aws.credentials.provider");
-
-    refuse_option(client, settings, "acl.default", false,
-                  "tarn sets no ACL; use a bucket policy, and leave the option out");
-    for (size_t i = 0; i < COUNT_OF(ENCRYPTION); i++) {
-        const char *kind = value_of(client, ENCRYPTION[i]);
-
-        if (kind && (starts_with(kind, "CSE") || tarn__equal_fold(str_of(kind), "SSE-C")))
-            refuse_option(client, settings, ENCRYPTION[i], true,
-                          "tarn cannot use a key that the client holds");
-        else if (kind && !tarn__equal_fold(str_of(kind), "none"))
-            refuse_option(client, settings, ENCRYPTION[i], false,
-                          "make that encryption the bucket's default, and leave the option out");
-    }
-    refuse_option(client, settings, "accesspoint.arn", true,
-                  "use the access point's alias as the bucket's name");
-    /* A host that supplies the credentials has seen to the role. */
-    if (client->provider.fetch)
-        return;
-    refuse_option(client, settings, "assumed.role.arn", true, KEYS_REMEDY);
-    if (!value_of(client, "access-key"))
-        refuse_option(client, settings, "security.credential.provider.path", true, KEYS_REMEDY);
-    if (!providers || has_known_provider(providers))
-        return;
-    if (strstr(providers, "Anonymous") && !strchr(providers, ','))
-        settings->is_anonymous = true;
-    else
-        refuse_option(client, settings, "aws.credentials.provider", true, KEYS_REMEDY);
-}
-
 static tarn_status read_proxy(const s3_client *client, s3_settings *settings, tarn_error *err)
 {
-    tarn_status status = tarn__option_bool(client->options, key_of(client, "proxy.ssl.enabled"),
-                                           &settings->proxy_has_tls, err);
+    tarn_status status = tarn__option_bool(
+        client->options, tarn__s3_key(client, "proxy.ssl.enabled"), &settings->proxy_has_tls, err);
 
-    settings->proxy = value_of(client, "proxy.host");
-    settings->proxy_user = value_of(client, "proxy.username");
-    settings->proxy_password = value_of(client, "proxy.password");
+    settings->proxy = tarn__s3_setting(client, "proxy.host", NULL);
+    settings->proxy_user = tarn__s3_setting(client, "proxy.username", NULL);
+    settings->proxy_password = tarn__s3_setting(client, "proxy.password", NULL);
     settings->proxy_port = settings->proxy_has_tls ? 443 : 80;
     if (status != TARN_OK || !settings->proxy)
         return status;
-    return tarn__option_int(client->options, key_of(client, "proxy.port"), 1, UINT16_MAX,
+    return tarn__option_int(client->options, tarn__s3_key(client, "proxy.port"), 1, UINT16_MAX,
                             &settings->proxy_port, err);
+}
+
+static tarn_status read_timeouts(const s3_client *client, s3_settings *settings, tarn_error *err)
+{
+    const char *keys[] = {"connect-timeout", tarn__s3_key(client, "connection.establish.timeout"),
+                          tarn__s3_key(client, "connection.timeout")};
+    int64_t *values[] = {&settings->connect_millis, &settings->connect_millis,
+                         &settings->stall_millis};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        tarn_status status = tarn__option_millis(client->options, keys[i], values[i], err);
+
+        if (status != TARN_OK)
+            return status;
+    }
+    return TARN_OK;
+}
+
+static tarn_status read_flags(const s3_client *client, s3_settings *settings, tarn_error *err)
+{
+    static const char *const NAMES[] = {"anonymous", "request.md5.header",
+                                        "create.conditional.enabled"};
+    bool *values[] = {&settings->is_anonymous, &settings->sends_checksums,
+                      &settings->has_conditional_writes};
+
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        tarn_status status = read_flag(client, NAMES[i], values[i], err);
+
+        if (status != TARN_OK)
+            return status;
+    }
+    return TARN_OK;
 }
 
 static tarn_status read_settings(s3_client *client, s3_settings *settings, tarn_error *err)
 {
-    const tarn_options *options = client->options;
-    const char *bundle = option_or_variable(client, "ca-bundle", "AWS_CA_BUNDLE", NULL);
-    tarn_status status;
+    static tarn_status (*const READERS[])(const s3_client *, s3_settings *, tarn_error *) = {
+        read_flags, read_proxy, read_timeouts, tarn__s3_read_retry_options};
 
-    *settings = (s3_settings){.connect_millis = 10000, .stall_millis = 60000, .retry_limit = 5};
-    find_unmet_option(client, settings);
-    if (bundle && !(settings->ca_bundle = tarn__arena_strdup(&client->arena, bundle)))
-        return tarn__out_of_memory(err);
-    status = read_place(client, settings, err);
-    if (status == TARN_OK)
-        status = read_proxy(client, settings, err);
-    if (status == TARN_OK)
-        status = tarn__option_bool(options, key_of(client, "path.style.access"),
-                                   &settings->is_path_style, err);
-    if (status == TARN_OK)
-        status =
-            tarn__option_bool(options, key_of(client, "anonymous"), &settings->is_anonymous, err);
-    if (status == TARN_OK)
-        status = tarn__option_millis(options, "connect-timeout", &settings->connect_millis, err);
-    if (status == TARN_OK)
-        status = tarn__option_millis(options, key_of(client, "connection.establish.timeout"),
-                                     &settings->connect_millis, err);
-    if (status == TARN_OK)
-        status = tarn__option_millis(options, key_of(client, "connection.timeout"),
-                                     &settings->stall_millis, err);
-    if (status == TARN_OK)
-        status = tarn__option_int(options, key_of(client, "retry.limit"), 0, 100,
-                                  &settings->retry_limit, err);
-    return status;
+    *settings = (s3_settings){.connect_millis = 10000,
+                              .stall_millis = 60000,
+                              .sends_checksums = true,
+                              .has_conditional_writes = true};
+    /* Ignoring these would store data less safely, or in another place. Others are ignored. */
+    tarn__s3_refuse_option(client, settings, "acl.default", false,
+                           "tarn sets no ACL; use a bucket policy, and leave the option out");
+    tarn__s3_refuse_option(client, settings, "accesspoint.arn", true,
+                           "use the access point's alias as the bucket's name");
+    /* A host that supplies the credentials has seen to any role. */
+    tarn_status status =
+        client->provider.fetch ? TARN_OK : tarn__aws_choose_sources(client, settings, err);
+
+    for (size_t i = 0; status == TARN_OK && i < COUNT_OF(READERS); i++)
+        status = READERS[i](client, settings, err);
+    if (status != TARN_OK)
+        return status;
+    status = read_place_and_profile(client, settings, err);
+    return status == TARN_OK ? tarn__s3_read_encryption(client, settings, err) : status;
 }
 
 tarn_status tarn__s3_read_settings(s3_client *client, tarn_error *err)

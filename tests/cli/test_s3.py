@@ -244,8 +244,8 @@ def test_a_refusal_names_its_cure(lake, proxy, status, error, message):
 def test_hadoops_options_for_tls_and_encryption_are_not_ignored(lake):
     lake.options["s3.endpoint"] = lake.options["s3.endpoint"].removeprefix("http://")
     assert "http://" in lake("-o", "s3.retry.limit=0", "scan", "shop.t", code=5).err
-    lake.options |= {"s3.connection.ssl.enabled": "false", "s3.encryption.algorithm": "SSE-KMS"}
-    assert "bucket's default" in lake("load", "shop.t", "-", stdin=EVENTS, code=1).err
+    lake.options |= {"s3.connection.ssl.enabled": "false", "s3.encryption.algorithm": "SSE-X"}
+    assert "knows only" in lake("load", "shop.t", "-", stdin=EVENTS, code=1).err
     assert lake.rows("shop.t") == []
 
 
@@ -274,11 +274,10 @@ def test_every_spelling_of_an_option_counts(lake, proxy, prefix):
     place = {"AWS_ENDPOINT_URL": endpoint}
     assert lake("load", "shop.t", "-", stdin=EVENTS, env=place).err == ""
     for name, value, command in [
-        ("server-side-encryption-algorithm", "SSE-KMS", ("load", "shop.t", "-")),
+        ("server-side-encryption-algorithm", "SSE-X", ("load", "shop.t", "-")),
         ("acl.default", "BucketOwnerFullControl", ("load", "shop.t", "-")),
         ("encryption.algorithm", "CSE-KMS", ("scan", "shop.t")),
-        ("assumed.role.arn", "arn:aws:iam::1:role/r", ("scan", "shop.t")),
-        ("aws.credentials.provider", "a.InstanceProfileCredentialsProvider", ("scan", "shop.t")),
+        ("aws.credentials.provider", "com.example.VaultProvider", ("scan", "shop.t")),
     ]:
         option = ("-o", f"{prefix}{name}={value}")
         assert prefix + name in lake(*option, *command, stdin=EVENTS, env=place, code=1).err

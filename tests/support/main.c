@@ -28,6 +28,10 @@ int main(int argc, char **argv)
     /* Unbuffered, so that a forked child does not print the parent's lines again. */
     if (setvbuf(stdout, NULL, _IONBF, 0) != 0)
         return EXIT_FAILURE;
+    /* The developer's own profiles must not steer the tests. */
+    if (setenv("AWS_CONFIG_FILE", "/dev/null", 1) != 0 ||
+        setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1) != 0)
+        return EXIT_FAILURE;
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return _cmocka_run_group_tests(argv[0], tests, test_count, NULL, NULL) != 0;
