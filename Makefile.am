@@ -52,6 +52,12 @@ noinst_LIBRARIES = libserve.a
 libserve_a_SOURCES = $(server_sources)
 libserve_a_CPPFLAGS = $(AM_CPPFLAGS) $(SERVE_CFLAGS)
 
+systemdunitdir = $(prefix)/lib/systemd/system
+nodist_systemdunit_DATA = tarn.service
+
+tarn.service: tarn.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/tarn.service.in >$@.tmp && mv $@.tmp $@
+
 if CAN_RUN
 nodist_man1_MANS = tarn.1
 bashcompletiondir = $(datadir)/bash-completion/completions
@@ -97,6 +103,7 @@ test_ldadd = libsupport.a libcore.la $(CMOCKA_LIBS)
 test_ldflags = $(AM_LDFLAGS) \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup
 fuzz_ldflags = $(AM_LDFLAGS) -fsanitize=fuzzer
+fuzz_request_LDADD = $(tarn_LDADD)
 AM_TESTS_ENVIRONMENT = TARN_SOURCE='$(abs_srcdir)'; export TARN_SOURCE;
 
 EXTRA_PROGRAMS = $(example_programs) $(bench_programs) $(fuzz_programs)
@@ -107,8 +114,8 @@ test-programs: $(check_PROGRAMS)
 .PHONY: examples benchmarks fuzzers test-programs
 
 EXTRA_DIST = $(schema_scripts) .clang-format .clang-tidy LICENSE MANIFEST.in abi bench dev devkit docs examples \
-	engines/duckdb/stamp pyproject.toml python setup.py tests tools
-CLEANFILES = schema_files.c tarn.1 completion/tarn completion/_tarn $(EXTRA_PROGRAMS) \
+	engines/duckdb/stamp pyproject.toml python setup.py tarn.service.in tests tools
+CLEANFILES = schema_files.c tarn.1 tarn.service completion/tarn completion/_tarn $(EXTRA_PROGRAMS) \
 	$(EXTRA_LTLIBRARIES) tarn.duckdb_extension
 
 # Whole folders are shipped, so drop what building or testing in the source tree leaves in them.

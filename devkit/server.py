@@ -5,7 +5,8 @@ import json
 import ssl
 import subprocess
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from devkit.command import Tarn
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("waited a minute in vain")
+        time.sleep(0.05)
 
 
 @dataclass
@@ -68,6 +77,16 @@ class Server:
         if code not in (None, reply.code):
             raise AssertionError(f"{method} {path} gave {reply.code}: {reply.raw!r}")
         return reply
+
+    def metrics(self) -> dict[str, float]:
+        """Each series, by its name and labels."""
+        lines = self("GET", "/metrics").raw.decode().splitlines()
+        pairs = (line.split(" ") for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in pairs}
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait(60)
 
     def paimon_options(self) -> dict[str, str]:
         """The catalog options with which Paimon's clients reach this server."""

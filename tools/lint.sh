@@ -17,7 +17,8 @@ is_fresh() {
     return 1
 }
 
-read -ra flags <<<"-std=c11 -D_GNU_SOURCE -DHAVE_MARIADB -DHAVE_LIBCURL -Iinclude -Isrc -I. -Itests \
+read -ra flags <<<"-std=c11 -D_GNU_SOURCE -DHAVE_MARIADB -DHAVE_LIBCURL -DHAVE_MICROHTTPD \
+-Iinclude -Isrc -I. -Itests \
 -isystem $duckdb_include -isystem $(python -c 'import sysconfig; print(sysconfig.get_path("include"))') \
 $(pkg-config --cflags libpq libmariadb libcurl | sed 's/-I/-isystem /g')"
 # shellcheck disable=SC2016 # make expands it

@@ -71,6 +71,17 @@ TARN_API void tarn_plan_free(tarn_plan *plan);
 /** The snapshot's id, or 0 if the table has none. */
 TARN_API int64_t tarn_plan_snapshot(const tarn_plan *plan);
 
+/**
+ * The name of the snapshot's base manifest list, or NULL if the table has no snapshot. Ids come
+ * round again after a rollback or a re-create, but this name and the next identify a snapshot.
+ *
+ * Since: 0.2
+ */
+TARN_API const char *tarn_plan_base_manifest_list(const tarn_plan *plan);
+
+/** The name of the snapshot's delta manifest list, or NULL if there is no snapshot. Since: 0.2 */
+TARN_API const char *tarn_plan_delta_manifest_list(const tarn_plan *plan);
+
 /** The schema to read with: the newest, or that of the snapshot or tag that was asked for. */
 TARN_API const tarn_schema *tarn_plan_schema(const tarn_plan *plan);
 
@@ -88,6 +99,14 @@ TARN_API size_t tarn_plan_file_count(const tarn_plan *plan);
 
 /** The file at a position, counting through the splits in order; NULL past the end. */
 TARN_API const tarn_file *tarn_plan_file(const tarn_plan *plan, size_t index);
+
+/**
+ * That file's name in its manifest entry, by which Paimon knows it. The path of a file that was
+ * added where it lies may end otherwise. NULL for an index past the end.
+ *
+ * Since: 0.2
+ */
+TARN_API const char *tarn_plan_file_name(const tarn_plan *plan, size_t index);
 
 /** Why the index could not be used, or NULL. The plan is still correct. */
 TARN_API const char *tarn_plan_warning(const tarn_plan *plan);

@@ -157,6 +157,16 @@ int64_t tarn_plan_snapshot(const tarn_plan *plan)
     return plan ? plan->files.state.snapshot.id : 0;
 }
 
+const char *tarn_plan_base_manifest_list(const tarn_plan *plan)
+{
+    return tarn_plan_snapshot(plan) ? plan->files.state.snapshot.base_list : NULL;
+}
+
+const char *tarn_plan_delta_manifest_list(const tarn_plan *plan)
+{
+    return tarn_plan_snapshot(plan) ? plan->files.state.snapshot.delta_list : NULL;
+}
+
 const tarn_schema *tarn_plan_schema(const tarn_plan *plan)
 {
     return plan ? plan->files.state.read->schema : NULL;
@@ -185,6 +195,13 @@ size_t tarn_plan_file_count(const tarn_plan *plan)
 const tarn_file *tarn_plan_file(const tarn_plan *plan, size_t index)
 {
     return index < tarn_plan_file_count(plan) ? plan->splits.files[index] : NULL;
+}
+
+const char *tarn_plan_file_name(const tarn_plan *plan, size_t index)
+{
+    const listed_file *file = (const listed_file *)tarn_plan_file(plan, index);
+
+    return file ? file->name : NULL;
 }
 
 const char *tarn_plan_warning(const tarn_plan *plan)

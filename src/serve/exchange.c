@@ -150,6 +150,16 @@ static tarn_status handle(serve_exchange *exchange, tarn_error *err)
     return request->route->handle(request, err);
 }
 
+/* Any change to a table may have given it another snapshot. */
+static void notify_indexer(const serve_request *request)
+{
+    const char *database = serve_param(request, "database");
+    const char *table = serve_param(request, "table");
+
+    if (request->service->indexer && request->route->access == SERVE_WRITE && database && table)
+        serve_indexer_notify(request->service->indexer, database, table);
+}
+
 void serve_exchange_run(serve_exchange *exchange)
 {
     serve_request *request = &exchange->request;
@@ -165,26 +175,33 @@ void serve_exchange_run(serve_exchange *exchange)
         request->response.code = 200;
     if (status != TARN_OK && request->response.code >= 500)
         exchange->failure = strdup(err.message);
+    if (request->response.code == 200)
+        notify_indexer(request);
 }
 
 /* The query and the headers are left out, since they may hold secrets. */
-static void log_exchange(const serve_exchange *exchange, const char *peer, bool was_sent)
+static void log_exchange(const serve_exchange *exchange, const char *peer, double seconds,
+                         bool was_sent)
 {
     const serve_response *response = &exchange->request.response;
     size_t path_size = *exchange->target == '/' ? strcspn(exchange->target, "? ") : 0;
 
     serve_log("%s %s %.*s%s %u %zu %.1fms%s%s%s", peer, *exchange->method ? exchange->method : "-",
               (int)(path_size < MAX_LOGGED_PATH ? path_size : MAX_LOGGED_PATH), exchange->target,
-              path_size ? "" : "-", response->code, response->size,
-              1000 * (serve_seconds() - exchange->started), was_sent ? "" : " (not delivered)",
-              exchange->failure ? " " : "", exchange->failure ? exchange->failure : "");
+              path_size ? "" : "-", response->code, response->size, 1000 * seconds,
+              was_sent ? "" : " (not delivered)", exchange->failure ? " " : "",
+              exchange->failure ? exchange->failure : "");
 }
 
 void serve_exchange_end(serve_exchange *exchange, const char *peer, bool was_sent)
 {
     serve_service *service = exchange->service;
+    const serve_route *route = exchange->request.route;
+    double seconds = serve_seconds() - exchange->started;
 
-    log_exchange(exchange, peer, was_sent);
+    serve_metrics_count_request(service->metrics, route ? route->name : "none",
+                                exchange->request.response.code, seconds);
+    log_exchange(exchange, peer, seconds, was_sent);
     drop_body(exchange);
     serve_request_clear(&exchange->request);
     free(exchange->failure);

@@ -4,6 +4,7 @@
 
 static const serve_route *const LISTS[] = {
     serve_status_routes,
+    serve_plan_routes,
 };
 
 /* -1 if the path does not fit. Otherwise a rank, in which an earlier fixed segment counts more. */

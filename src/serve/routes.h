@@ -6,6 +6,7 @@
 
 /* Each file of handlers defines one list, which ends with {0}. Name it in routes.c too. */
 extern const serve_route serve_status_routes[];
+extern const serve_route serve_plan_routes[];
 
 /* Set `request->route` from the method and the segments; or, if none fits, the response. */
 void serve_route_find(serve_request *request, const char *method);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "serve/address.h"
 #include "serve/http.h"
@@ -15,6 +16,8 @@
 
 #define DRAIN_SECONDS 30
 #define CANCEL_SECONDS 2
+#define DEFAULT_POOL_SIZE "16"
+#define MIN_PLAN_SLOTS 8
 #define MAX_PEM_SIZE (1 << 20)
 
 static tarn_status read_pem(const char *path, char **out, tarn_error *err)
@@ -46,17 +49,37 @@ static bool is_cancelled(void *user)
     return ((serve_service *)user)->is_cancelled;
 }
 
-static tarn_status open_service(const serve_options *options, serve_service *service,
-                                tarn_error *err)
+/* The library's own pool is sized for one job, not for many clients. */
+static tarn_status open_catalog(serve_service *service, tarn_error *err)
 {
     tarn_catalog_config config = TARN_INIT(tarn_catalog_config);
+    tarn_options *options;
+    tarn_status status = tarn_options_copy(service->catalog_options, &options, err);
 
-    config.options = options->catalog;
+    if (status == TARN_OK && !tarn_options_get(options, "client-pool-size"))
+        status = tarn_options_set(options, "client-pool-size", DEFAULT_POOL_SIZE, err);
+    config.options = options;
     config.on_warning = log_warning;
     config.is_cancelled = is_cancelled;
     config.cancel_user = service;
+    if (status == TARN_OK)
+        status = tarn_catalog_open(&config, &service->catalog, err);
+    tarn_options_free(options);
+    return status;
+}
+
+static tarn_status open_service(const serve_options *options, serve_service *service,
+                                tarn_error *err)
+{
+    long slots = 2 * sysconf(_SC_NPROCESSORS_ONLN);
+
+    (void)sem_init(&service->plan_slots, 0,
+                   slots > MIN_PLAN_SLOTS ? (unsigned)slots : MIN_PLAN_SLOTS);
+    service->metrics = serve_metrics_new();
+    if (!service->metrics)
+        return serve_out_of_memory(err);
     service->catalog_options = options->catalog;
-    tarn_status status = tarn_catalog_open(&config, &service->catalog, err);
+    tarn_status status = open_catalog(service, err);
 
     if (status != TARN_OK)
         return status;
@@ -68,6 +91,10 @@ static tarn_status open_service(const serve_options *options, serve_service *ser
 
 static void close_service(serve_service *service)
 {
+    service->is_cancelled = true;
+    serve_indexer_stop(service->indexer);
+    serve_metrics_free(service->metrics);
+    (void)sem_destroy(&service->plan_slots);
     serve_tokens_free(service->tokens);
     tarn_catalog_close(service->catalog);
 }
@@ -157,6 +184,13 @@ tarn_status serve_run(const serve_options *options, tarn_error *err)
     status = serve_address_listen(options->address, !service.tokens, &listener, &bound, err);
     if (status != TARN_OK)
         goto done;
+    if (options->index_poll_seconds)
+        status = serve_indexer_start(service.catalog, options->index_poll_seconds, &service.indexer,
+                                     err);
+    if (status != TARN_OK) {
+        (void)close(listener);
+        goto done;
+    }
     status = serve_http_start(&service, listener, &tls, &http, err);
     if (status != TARN_OK)
         goto done;

@@ -15,6 +15,7 @@ typedef struct serve_options {
     const char *tokens_file;     /* or NULL, to serve loopback only and ask for no token */
     const char *tls_cert_file;   /* both or neither */
     const char *tls_key_file;
+    int64_t index_poll_seconds; /* 0 to index nothing */
     /* Called once, when connections are being accepted. */
     void (*on_listening)(void *user, const char *url);
     void *user;

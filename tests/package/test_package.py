@@ -45,9 +45,9 @@ def clone(tmp_path):
     return tmp_path / "clone"
 
 
-def test_the_tarball_passes_distcheck_and_installs_without_mysql_and_libcurl(tmp_path):
+def test_the_tarball_passes_distcheck_and_installs_without_the_optional_parts(tmp_path):
     # The sanitized suite has run every test already; these show that the tarball can run them.
-    options = ["--without-mysql", "--without-libcurl"]
+    options = ["--without-mysql", "--without-libcurl", "--without-microhttpd"]
     run(
         *MAKE,
         "distcheck",
@@ -66,6 +66,7 @@ def test_the_tarball_passes_distcheck_and_installs_without_mysql_and_libcurl(tmp
     for command, advice in (
         ("--uri mysql://127.0.0.1:1/lake db list", "no MySQL backend; install MariaDB Connector/C"),
         ("scan s3://bucket/a.parquet", "cannot use S3; install libcurl"),
+        ("serve --listen 127.0.0.1:0", "built without libmicrohttpd"),
     ):
         assert advice in run("sh", "-c", f"! {tarn} {command}")
 
@@ -87,6 +88,8 @@ def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_pat
     run(tmp_path / "a", **found)
 
     assert (prefix / "lib/libtarn.a").exists()
+    unit = (prefix / "lib/systemd/system/tarn.service").read_text()
+    assert f"ExecStart={prefix}/bin/tarn serve " in unit
     assert run("groff", "-man", "-Tutf8", "-ww", "-z", prefix / "share/man/man1/tarn.1") == ""
     run("bash", "-n", prefix / "share/bash-completion/completions/tarn")
     complete = (
