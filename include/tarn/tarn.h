@@ -16,6 +16,7 @@
 #include <tarn/options.h>
 #include <tarn/plan.h>
 #include <tarn/remedy.h>
+#include <tarn/remote.h>
 #include <tarn/rewrite.h>
 #include <tarn/scan.h>
 #include <tarn/schema.h>

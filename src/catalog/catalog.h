@@ -18,7 +18,7 @@ typedef enum lock_row_mode {
     LOCK_ROW_ALWAYS
 } lock_row_mode;
 
-/* Only `is_warehouse_verified` and the contents of the caches change after opening. */
+/* Only the atomic members and the contents of the caches change after opening. */
 struct tarn_catalog {
     sql_db *sql;
     tarn_io *io;
@@ -37,6 +37,7 @@ struct tarn_catalog {
     json_cache *schemas;
     json_cache *views;
     atomic_bool is_warehouse_verified;
+    _Atomic int64_t last_creation_millis; /* of a table, through this handle */
 };
 
 /* Call this with no lock held. */

@@ -137,6 +137,7 @@ const tarn_schema *tarn_table_schema(const tarn_table *table)
 typedef struct locked_work {
     table_write write;
     const tarn_table *table;
+    const char *branch; /* to lock as well, or NULL */
     bool may_have_moved;
     table_locked_fn fn;
     void *context;
@@ -169,6 +170,23 @@ static tarn_status run_if_same_table(sql_txn *txn, void *context, tarn_error *er
     return TARN_OK;
 }
 
+/* Java locks the name by which it opened a branch, which is the table's or `table$branch_name`. */
+static tarn_status add_branch_lock(locked_work *work, tarn_error *err)
+{
+    const tarn_table *table = work->table;
+    const char *name = tarn__arena_printf(&work->write.arena, "%s$branch_%s", table->name, work->branch);
+    const char *id = name ? tarn__arena_printf(&work->write.arena, "%s.%s.%s", table->catalog->key,
+                                               table->database, name)
+                          : NULL;
+
+    if (!id)
+        return tarn__out_of_memory(err);
+    /* Java cannot take a lock whose id does not fit its column. */
+    if (tarn__fits_column(id, (size_t)tarn__sql_settings(table->catalog->sql)->lock_key_max_length))
+        work->write.target.probe.name = (object_name){table->database, name};
+    return TARN_OK;
+}
+
 static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_error *err)
 {
     const tarn_table *table = work->table;
@@ -179,7 +197,9 @@ static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_er
                                 .flags = TARN_FORCE,
                                 .progress = progress,
                                 .table.probe.name = {table->database, table->name}};
-    status = tarn__table_write(&work->write, run_if_same_table, work, err);
+    status = work->branch ? add_branch_lock(work, err) : TARN_OK;
+    if (status == TARN_OK)
+        status = tarn__table_write(&work->write, run_if_same_table, work, err);
     tarn__table_write_free(&work->write);
     if (!work->has_run)
         return status;
@@ -191,7 +211,7 @@ static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_er
 tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void *context,
                                tarn_error *err)
 {
-    locked_work work = {.table = table->main ? table->main : table, .fn = fn, .context = context};
+    locked_work work = {.table = table->main ? table->main : table, .branch = table->branch, .fn = fn, .context = context};
 
     return run_locked(&work, table->progress, err);
 }

@@ -9,6 +9,9 @@
 /* Each is a schema that a writer without our locks has published first. */
 #define MAX_PUBLISH_ATTEMPTS 100
 
+/* How far the time of a new table may run ahead of the clock. */
+#define MAX_CREATION_LEAD_MILLIS 1000
+
 typedef struct table_change {
     table_write write;
     const tarn_table_def *def;
@@ -54,10 +57,19 @@ static tarn_status derive_properties(table_change *change, tarn_error *err)
 
 /* ---- Create ---- */
 
-static tarn_status derive_first_schema(table_change *change, tarn_error *err)
+/* A table's id is a hash of its first schema, so two that are made at once get different times. */
+static int64_t claim_creation_time(tarn_catalog *catalog)
 {
-    int64_t now = tarn__wall_millis();
+    int64_t now = tarn__wall_millis(), last = atomic_load(&catalog->last_creation_millis), claimed;
 
+    do
+        claimed = last >= now && last - now < MAX_CREATION_LEAD_MILLIS ? last + 1 : now;
+    while (!atomic_compare_exchange_weak(&catalog->last_creation_millis, &last, claimed));
+    return claimed;
+}
+
+static tarn_status derive_first_schema(table_change *change, int64_t now, tarn_error *err)
+{
     if (change->schema && change->schema->time_millis == now)
         return TARN_OK;
     tarn_schema_free(change->schema);
@@ -81,7 +93,7 @@ static tarn_status create_table(sql_txn *txn, void *context, tarn_error *err)
         status = tarn__need_vacant_directory(write, &write->table, err);
     /* Its time tells the table from others of this name, so that is taken under the lock. */
     if (status == TARN_OK)
-        status = derive_first_schema(change, err);
+        status = derive_first_schema(change, claim_creation_time(write->catalog), err);
     if (status != TARN_OK)
         return status;
     tarn__insert_table(txn, write->catalog, probe->name);
@@ -108,7 +120,7 @@ tarn_status tarn_table_create(tarn_catalog *catalog, const char *database, const
     if (!def)
         return tarn__fail(err, TARN_ERR_INVALID, "create table: def is NULL");
     change.def = def;
-    status = derive_first_schema(&change, err);
+    status = derive_first_schema(&change, tarn__wall_millis(), err);
     if (status == TARN_OK)
         status = derive_properties(&change, err);
     status = name_failure(&change, status, err);

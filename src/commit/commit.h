@@ -94,12 +94,4 @@ tarn_status tarn__commit_find_earlier(table_commit *commit, int64_t *id, tarn_er
  */
 tarn_status tarn__commit_publish(table_commit *commit, commit_result *result, tarn_error *err);
 
-/*
- * Publish, byte for byte and under the same locks, a snapshot whose manifests another writer has
- * made. TARN_ERR_CONFLICT unless it follows the newest, whose uuid must be `base_uuid` if that is
- * not NULL. Publishing it again succeeds and changes nothing. The index is left as it is.
- */
-tarn_status tarn__commit_publish_prepared(const tarn_table *table, tarn_str json,
-                                          const char *base_uuid, tarn_error *err);
-
 #endif
