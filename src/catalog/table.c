@@ -174,7 +174,8 @@ static tarn_status run_if_same_table(sql_txn *txn, void *context, tarn_error *er
 static tarn_status add_branch_lock(locked_work *work, tarn_error *err)
 {
     const tarn_table *table = work->table;
-    const char *name = tarn__arena_printf(&work->write.arena, "%s$branch_%s", table->name, work->branch);
+    const char *name =
+        tarn__arena_printf(&work->write.arena, "%s$branch_%s", table->name, work->branch);
     const char *id = name ? tarn__arena_printf(&work->write.arena, "%s.%s.%s", table->catalog->key,
                                                table->database, name)
                           : NULL;
@@ -211,7 +212,10 @@ static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_er
 tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void *context,
                                tarn_error *err)
 {
-    locked_work work = {.table = table->main ? table->main : table, .branch = table->branch, .fn = fn, .context = context};
+    locked_work work = {.table = table->main ? table->main : table,
+                        .branch = table->branch,
+                        .fn = fn,
+                        .context = context};
 
     return run_locked(&work, table->progress, err);
 }

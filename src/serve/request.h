@@ -43,6 +43,8 @@ typedef struct serve_route {
     const char *name; /* labels its metrics: "get_database" */
     serve_access access;
     tarn_status (*handle)(serve_request *request, tarn_error *err);
+    /* Only if `handle` is rest_on_table(), which calls this with the table open. */
+    tarn_status (*on_table)(serve_request *request, const tarn_table *table, tarn_error *err);
 } serve_route;
 
 typedef struct serve_response {

@@ -3,8 +3,10 @@
 #include <string.h>
 
 static const serve_route *const LISTS[] = {
-    serve_status_routes,
-    serve_plan_routes,
+    serve_status_routes,    serve_plan_routes,       rest_database_routes, rest_table_routes,
+    rest_table_life_routes, rest_table_alter_routes, rest_view_routes,     rest_snapshot_routes,
+    rest_schema_routes,     rest_tag_routes,         rest_branch_routes,   rest_partition_routes,
+    rest_consumer_routes,   rest_absent_routes,
 };
 
 /* -1 if the path does not fit. Otherwise a rank, in which an earlier fixed segment counts more. */

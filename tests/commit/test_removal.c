@@ -307,15 +307,14 @@ TEST(a_prepared_snapshot_is_published_as_it_is_and_only_on_its_base)
     json = test_format("{\"novel\":1.10,%s", test_read_file(path, NULL) + 1);
     assert_ok(tarn__io_remove(table->io, path, &test_error));
 
-    assert_fails(tarn_snapshot_publish(&bare, json, "another", &test_error),
-                 TARN_ERR_CONFLICT, "newest");
+    assert_fails(tarn_snapshot_publish(&bare, json, "another", &test_error), TARN_ERR_CONFLICT,
+                 "newest");
     for (int i = 0; i < 2; i++)
         assert_ok(tarn_snapshot_publish(&bare, json, base, &test_error));
     assert_string_equal(test_read_file(path, NULL), json);
     assert_live(table, "ab");
     *strstr(json, "manifest-list") = 'x';
-    assert_fails(tarn_snapshot_publish(&bare, json, base, &test_error),
-                 TARN_ERR_CONFLICT, "newest");
-    assert_fails(tarn_snapshot_publish(&bare, "{}", NULL, &test_error),
-                 TARN_ERR_INVALID, "id");
+    assert_fails(tarn_snapshot_publish(&bare, json, base, &test_error), TARN_ERR_CONFLICT,
+                 "newest");
+    assert_fails(tarn_snapshot_publish(&bare, "{}", NULL, &test_error), TARN_ERR_INVALID, "id");
 }

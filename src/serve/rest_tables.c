@@ -1,0 +1,242 @@
+/* Finding and listing tables. */
+#include "serve/rest.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include <tarn/remote.h>
+
+/* The last format of a schema file in which some options had other defaults than today's. */
+#define OLD_DEFAULTS_VERSION 2
+
+/* The protocol's schema has no version, so a client would apply today's defaults to an old one. */
+static bool add_old_defaults(json_t *options, const json_t *stored, const tarn_schema *schema)
+{
+    static const char *const keys[] = {"bucket", "file.format"};
+
+    if (json_integer_value(json_object_get(stored, "version")) > OLD_DEFAULTS_VERSION)
+        return true;
+    for (size_t i = 0; i < REST_COUNT(keys); i++)
+        if (json_object_set_new(options, keys[i],
+                                json_string(tarn_schema_option(schema, keys[i]))) != 0)
+            return false;
+    return true;
+}
+
+static json_t *list_or_empty(const json_t *stored, const char *key)
+{
+    json_t *list = json_object_get(stored, key);
+
+    return json_is_array(list) ? json_incref(list) : json_array();
+}
+
+static tarn_status describe_schema(const tarn_schema *schema, json_t **out, tarn_error *err)
+{
+    json_t *stored = NULL;
+    tarn_status status = rest_parse_stored(tarn_schema_json(schema), &stored, err);
+
+    if (status != TARN_OK)
+        return status;
+    json_t *options = rest_options_json(tarn_schema_options(schema));
+
+    /* Java sometimes stores the directory here, where a rename leaves it wrong. */
+    json_object_del(options, "path");
+    if (options && add_old_defaults(options, stored, schema))
+        *out = json_pack("{s:o, s:o, s:o, s:O, s:s?}", "fields", list_or_empty(stored, "fields"),
+                         "partitionKeys", list_or_empty(stored, "partitionKeys"), "primaryKeys",
+                         list_or_empty(stored, "primaryKeys"), "options", options, "comment",
+                         tarn_schema_comment(schema));
+    json_decref(options);
+    json_decref(stored);
+    return *out ? TARN_OK : serve_out_of_memory(err);
+}
+
+/* `name` is the table's, or that with its branch. */
+static tarn_status describe_table(const tarn_table *table, const char *name, json_t **out,
+                                  tarn_error *err)
+{
+    const tarn_schema *schema = tarn_table_schema(table);
+    tarn_table_origin origin = TARN_INIT(tarn_table_origin);
+    json_t *definition = NULL;
+    tarn_status status = tarn_table_get_origin(table, &origin, err);
+
+    if (status != TARN_OK)
+        return rest_change_status(status);
+    status = describe_schema(schema, &definition, err);
+    if (status != TARN_OK)
+        return status;
+    *out = rest_add_audit(json_pack("{s:s, s:s, s:s, s:s, s:b, s:I, s:o}", "id", origin.id,
+                                    "database", tarn_table_database(table), "name", name, "path",
+                                    tarn_table_path(table), "isExternal", false, "schemaId",
+                                    (json_int_t)tarn_schema_id(schema), "schema", definition),
+                          tarn_schema_options(schema), origin.created_millis,
+                          tarn_schema_time_millis(schema));
+    return *out ? TARN_OK : serve_out_of_memory(err);
+}
+
+static tarn_status get_table(serve_request *request, const tarn_table *table, tarn_error *err)
+{
+    json_t *json = NULL;
+    tarn_status status = describe_table(table, serve_param(request, "table"), &json, err);
+
+    return status == TARN_OK ? serve_reply(request, json, err) : status;
+}
+
+/* ---- Listings ---- */
+
+static const char *wanted_type(const serve_request *request)
+{
+    const char *type = serve_query(request, "tableType");
+
+    return type && *type ? type : NULL;
+}
+
+/* `*out` stays NULL if the table is of another type than the query asks for. */
+static tarn_status open_if_wanted(const serve_request *request, rest_identifier object,
+                                  tarn_table **out, tarn_error *err)
+{
+    const char *wanted = wanted_type(request);
+    tarn_status status = tarn_table_open(request->catalog, object.database, object.name, out, err);
+    const char *type = tarn_schema_option(tarn_table_schema(*out), "type");
+
+    if (wanted && strcasecmp(wanted, type ? type : "table") != 0) {
+        tarn_table_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static tarn_status describe_name(const serve_request *request, rest_identifier object,
+                                 json_t **item, tarn_error *err)
+{
+    tarn_table *table = NULL;
+
+    if (!wanted_type(request))
+        return rest_describe_name(request, object, item, err);
+    tarn_status status = open_if_wanted(request, object, &table, err);
+
+    if (table)
+        status = rest_describe_name(request, object, item, err);
+    tarn_table_free(table);
+    return status;
+}
+
+static tarn_status describe_details(const serve_request *request, rest_identifier object,
+                                    json_t **item, tarn_error *err)
+{
+    tarn_table *table = NULL;
+    tarn_status status = open_if_wanted(request, object, &table, err);
+
+    if (table)
+        status = describe_table(table, object.name, item, err);
+    tarn_table_free(table);
+    return status;
+}
+
+static tarn_status list_tables(serve_request *request, tarn_error *err)
+{
+    static const rest_listing listing = {"tables", "tableNamePattern", tarn_table_list,
+                                         describe_name};
+
+    return rest_list(request, &listing, err);
+}
+
+static tarn_status list_table_details(serve_request *request, tarn_error *err)
+{
+    static const rest_listing listing = {"tableDetails", "tableNamePattern", tarn_table_list,
+                                         describe_details};
+
+    return rest_list(request, &listing, err);
+}
+
+static tarn_status list_all_tables(serve_request *request, tarn_error *err)
+{
+    static const rest_listing listing = {"tables", "tableNamePattern", tarn_table_list,
+                                         rest_describe_identifier};
+
+    return rest_list(request, &listing, err);
+}
+
+/* ---- By id. No row holds one, so every table is opened. ---- */
+
+static bool is_gone_or_unreadable(tarn_status status)
+{
+    return status == TARN_ERR_NOT_FOUND || status == TARN_ERR_CONFLICT ||
+           status == TARN_ERR_CORRUPT || status == TARN_ERR_UNSUPPORTED ||
+           status == TARN_ERR_INVALID;
+}
+
+/* Keeps the table in `*found` if it has the id. */
+static tarn_status consider_table(const serve_request *request, rest_identifier object,
+                                  tarn_table **found, tarn_error *err)
+{
+    tarn_table_origin origin = TARN_INIT(tarn_table_origin);
+    tarn_table *table = NULL;
+    tarn_status status =
+        tarn_table_open(request->catalog, object.database, object.name, &table, err);
+
+    if (status == TARN_OK)
+        status = tarn_table_get_origin(table, &origin, err);
+    if (status != TARN_OK || strcmp(origin.id, serve_param(request, "id")) != 0) {
+        tarn_table_free(table);
+        return is_gone_or_unreadable(status) ? TARN_OK : status;
+    }
+    if (!*found) {
+        *found = table;
+        return TARN_OK;
+    }
+    tarn_table_free(table);
+    return serve_fail(err, TARN_ERR_CONFLICT,
+                      "tables %s.%s and %s.%s have the same id, as when one is a copy of the other",
+                      tarn_table_database(*found), tarn_table_name(*found), object.database,
+                      object.name);
+}
+
+static tarn_status search_database(const serve_request *request, const char *database,
+                                   tarn_table **found, tarn_error *err)
+{
+    tarn_names *names = NULL;
+    tarn_status status = tarn_table_list(request->catalog, database, NULL, &names, err);
+
+    if (is_gone_or_unreadable(status))
+        return TARN_OK;
+    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(names); i++)
+        status = consider_table(request, (rest_identifier){database, tarn_names_get(names, i)},
+                                found, err);
+    tarn_names_free(names);
+    return status;
+}
+
+static tarn_status get_table_by_id(serve_request *request, tarn_error *err)
+{
+    tarn_names *databases = NULL;
+    tarn_table *table = NULL;
+    json_t *json = NULL;
+    tarn_status status = rest_list_databases(request, NULL, 0, &databases, err);
+
+    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(databases); i++)
+        status = search_database(request, tarn_names_get(databases, i), &table, err);
+    if (status != TARN_OK)
+        goto done;
+    if (!table) {
+        status = serve_reply_error(request, 404, "TABLE", serve_param(request, "id"),
+                                   "no table has that id");
+        goto done;
+    }
+    status = describe_table(table, tarn_table_name(table), &json, err);
+    if (status == TARN_OK)
+        status = serve_reply(request, json, err);
+done:
+    tarn_table_free(table);
+    tarn_names_free(databases);
+    return status;
+}
+
+const serve_route rest_table_routes[] = {
+    {"GET", REST_TABLE, "get_table", SERVE_READ, rest_on_table, get_table},
+    {"GET", REST_DATABASE "/tables", "list_tables", SERVE_READ, list_tables},
+    {"GET", REST_DATABASE "/table-details", "list_table_details", SERVE_READ, list_table_details},
+    {"GET", REST_ROOT "/tables", "list_all_tables", SERVE_READ, list_all_tables},
+    {"GET", REST_ROOT "/tables/id/{id}", "get_table_by_id", SERVE_READ, get_table_by_id},
+    {0},
+};
