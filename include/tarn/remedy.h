@@ -45,7 +45,7 @@ typedef enum tarn_remedy {
     TARN_REMEDY_INTO_COLUMN = 14,    /**< load each whole JSON value into one column */
     TARN_REMEDY_ARRAYS = 15,         /**< say whether a JSON array is rows or one value */
     TARN_REMEDY_DATE_ORDER = 16,     /**< say whether the day or the month comes first */
-    TARN_REMEDY_ADD_FILE = 17,       /**< add the Parquet file, in place of loading it */
+    TARN_REMEDY_LOAD_FILE = 17,      /**< load the Parquet file, in place of adding it */
     TARN_REMEDY_PARTITION = 18,      /**< give the value of a partition column */
     TARN_REMEDY_MIGRATE = 19,        /**< check the URI, or create a catalog there by migrating */
     TARN_REMEDY_OWNER_SCRIPT = 20,   /**< have an owner run the script of the migrations */
@@ -56,7 +56,9 @@ typedef enum tarn_remedy {
     TARN_REMEDY_CHECK = 25,          /**< tarn_check(), which names what is damaged */
     TARN_REMEDY_ROLLBACK = 26,       /**< tarn_table_rollback() */
     TARN_REMEDY_DROP_TAG = 27,       /**< tarn_tag_drop() */
-    TARN_REMEDY_DROP_BRANCH = 28     /**< tarn_branch_drop() */
+    TARN_REMEDY_DROP_BRANCH = 28,    /**< tarn_branch_drop() */
+    TARN_REMEDY_FILL_COLUMN = 29,    /**< give the load an expression or a value for the column */
+    TARN_REMEDY_CAST_COLUMN = 30     /**< give the load an expression that casts the column */
 } tarn_remedy;
 
 /** What would fix the failure, or TARN_REMEDY_NONE if that is not known. Since: 0.2 */

@@ -173,6 +173,27 @@ TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_optio
                                           tarn_write_fn write, void *user, tarn_error *err);
 
 /**
+ * As tarn_scan_write_text(), to a file. One that is at `path` is replaced only once the new one is
+ * whole; after a failure it is as it was. A NULL `io` means the file system that the scan reads.
+ *
+ * Errors: also TARN_ERR_INVALID if `path` is a directory or a device; TARN_ERR_EXISTS if `io` is
+ *   your own, has directories, and has a file at `path`.
+ * Since: 0.2
+ */
+TARN_API tarn_status tarn_scan_save_text(tarn_scan *scan, tarn_io *io, const char *path,
+                                         const tarn_text_options *options, tarn_error *err);
+
+/**
+ * Write the remaining rows to a Parquet file, which appears as one of tarn_scan_save_text() does.
+ * Values keep their types, inside Variants too.
+ *
+ * Errors: also TARN_ERR_TYPE for an instant of nanoseconds outside the years 1677 to 2262.
+ * Since: 0.2
+ */
+TARN_API tarn_status tarn_scan_save_parquet(tarn_scan *scan, tarn_io *io, const char *path,
+                                            tarn_error *err);
+
+/**
  * The remaining rows as a stream of Arrow record batches, made without a copy. The stream fails at
  * a timestamp of nanoseconds outside the years 1677 to 2262, which Arrow cannot hold.
  *

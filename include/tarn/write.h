@@ -1,5 +1,5 @@
 /**
- * Writing: append JSON, Arrow data and ready-made Parquet files to a table, or write one bare
+ * Writing: append JSON, Parquet and Arrow data or ready-made files to a table, or write one bare
  * Parquet file.
  *
  *     tarn_writer *writer = NULL;
@@ -117,11 +117,12 @@ TARN_API void tarn_writer_free(tarn_writer *writer);
 
 /**
  * Append a record batch. Its fields are matched to columns by name, and a column that it lacks is
- * NULL. A value is converted to its column's type if it fits exactly.
+ * NULL. A value is converted to its column's type if it fits exactly. Since 0.2, a Variant may also
+ * be given as a string of JSON, or shredded.
  *
  * Ownership: both structs stay the caller's, who may release them as soon as this returns.
- * Errors: TARN_ERR_TYPE, naming the field, for a field with no column, a value that does not fit,
- *   a NULL in a NOT NULL column or bytes that are no Variant.
+ * Errors: TARN_ERR_TYPE, naming the row and the field, for a field with no column, a value that
+ * does not fit, a NULL in a NOT NULL column or bytes that are no Variant.
  */
 TARN_API tarn_status tarn_writer_append_arrow(tarn_writer *writer, const struct ArrowSchema *schema,
                                               const struct ArrowArray *batch, tarn_error *err);
@@ -130,7 +131,23 @@ TARN_API tarn_status tarn_writer_append_arrow(tarn_writer *writer, const struct 
 TARN_API tarn_status tarn_writer_append_stream(tarn_writer *writer, struct ArrowArrayStream *stream,
                                                tarn_error *err);
 
-/* ---- JSON ---- */
+/* ---- Finding input ---- */
+
+/**
+ * The data files that `path` stands for, to be given to tarn_writer_load_file() or
+ * tarn_writer_add_file(). It is a file, a folder, or else a glob with `*`, `?`, `[a-z]` or `**`. A
+ * folder gives the files at any depth, in order of name. Hidden files, markers such as `_SUCCESS`,
+ * and the files that an earlier call gave for this writer are left out.
+ *
+ * Ownership: free `*out` with tarn_names_free().
+ * Errors: TARN_ERR_NOT_FOUND if nothing has that name or matches it; TARN_ERR_UNSUPPORTED for the
+ *   folder of a Delta Lake or Hudi table.
+ * Since: 0.2
+ */
+TARN_API tarn_status tarn_writer_find_files(tarn_writer *writer, const char *path, tarn_names **out,
+                                            tarn_error *err);
+
+/* ---- Loading JSON and Parquet ---- */
 
 /** What a JSON array at the top level means when whole values go `into` a column. */
 typedef enum tarn_array_mode {
@@ -178,6 +195,19 @@ typedef struct tarn_load_options {
      */
     tarn_status (*on_bad_record)(void *user, const tarn_bad_record *record, tarn_error *err);
     void *user;
+
+    /**
+     * A select expression by column name, such as "e.at::date" for "day"; or NULL. Its values take
+     * the place of the input's. It reads the table's columns as JSON has filled them, or the
+     * columns of a Parquet file. Since: 0.2
+     */
+    const tarn_options *columns;
+
+    /**
+     * Values of partition columns, as in tarn_add_options; or NULL. A row that has another value of
+     * its own is a bad record. Since: 0.2
+     */
+    const tarn_options *partition;
 } tarn_load_options;
 
 /** Put up to `capacity` bytes in `buffer`, and their number in `*size`: 0 at the end. */
@@ -186,7 +216,8 @@ typedef tarn_status (*tarn_read_fn)(void *user, void *buffer, size_t capacity, s
 
 /**
  * Append the JSON that `read` gives: JSON Lines, an array of records or pretty-printed records, in
- * UTF-8 or UTF-16, gzipped or not. It streams. `name` is what messages call the input.
+ * UTF-8 or UTF-16, plain or compressed with gzip or zstd. It streams. `name` is what messages call
+ * the input.
  *
  * Errors: TARN_ERR_INVALID for bad JSON or a key with no column, TARN_ERR_TYPE for a value that
  *   does not fit its column, TARN_ERR_LIMIT. Their messages start with `name:line:column: `.
@@ -195,7 +226,13 @@ TARN_API tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tar
                                       void *read_user, const tarn_load_options *options,
                                       tarn_error *err);
 
-/** As tarn_writer_load(), from a file that the writer's file I/O reads. */
+/**
+ * As tarn_writer_load(), from a file that the writer's file I/O reads.
+ *
+ * Since 0.2, the file may be Parquet, whose rows are converted exactly and written again. A row
+ * that does not fit ends the load, with a message that starts with `path: row N: `. Also since 0.2,
+ * a `key=value` folder in `path` gives that column's value to the rows that have none.
+ */
 TARN_API tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
                                            const tarn_load_options *options, tarn_error *err);
 
@@ -222,7 +259,8 @@ typedef struct tarn_add_options {
     /**
      * The partition of the file's rows, as text by column name, with the table's
      * `partition.default-name` for NULL. A column that it does not name must have one value in the
-     * file, by the footer's statistics. May be NULL.
+     * file, by the footer's statistics, or since 0.2 by a `key=value` folder in its path. May be
+     * NULL.
      */
     const tarn_options *partition;
 } tarn_add_options;

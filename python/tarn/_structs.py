@@ -228,11 +228,19 @@ class WriteOptions(Sized):
 
 
 class LoadOptions(Sized):
-    _fields_ = _members(into=c_char_p)
+    _fields_ = _members(
+        into=c_char_p,
+        arrays=c_int,
+        date_order=c_int,
+        on_bad_record=c_void_p,
+        user=c_void_p,
+        columns=c_void_p,
+        partition=c_void_p,
+    )
 
 
 class AddOptions(Sized):
-    _fields_ = _members(in_place=c_bool)
+    _fields_ = _members(in_place=c_bool, partition=c_void_p)
 
 
 class WriteResult(Sized):

@@ -132,6 +132,15 @@ class Scan:
         """A pandas.DataFrame, by way of pyarrow. Integers stay exact beside nulls."""
         return self.to_arrow(variants_as_json=variants_as_json).to_pandas(integer_object_nulls=True)
 
+    def write_parquet(self, path: Path) -> None:
+        """Write a Parquet file, which replaces one that is there only once it is whole."""
+        scan = self._take()
+        self._reading.add(scan)
+        try:
+            call("scan_save_parquet", scan, None, os.fspath(path))
+        finally:
+            self._reading.remove(scan)
+
     def rows(self) -> list[dict[str, Any]]:
         """All rows as `tarn scan --json` gives them, with Decimal for numbers that have a point."""
         chunks: list[bytes] = []
@@ -152,7 +161,7 @@ class Scan:
         ]
 
     def cancel(self) -> None:
-        """Make the calls of rows() that other threads are in raise CancelledError."""
+        """Make the calls of rows() and write_parquet() on other threads raise CancelledError."""
         for scan in self._reading.copy():
             get(None, "scan_cancel", scan)
 

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
-from ctypes import POINTER, byref, c_int64, c_void_p
+from collections.abc import Callable, Iterable, Mapping
+from ctypes import POINTER, byref, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -71,6 +71,15 @@ class IndexReport:
     files_indexed: int
     files_unreadable: int
     files_forgotten: int
+
+
+def _find_files(writer: Handle, paths: Iterable[Path]) -> list[str]:
+    files = []
+    for path in paths:
+        found = Handle("writer_find_files", "names_free", writer, os.fspath(path))
+        count = get(c_size_t, "names_count", found)
+        files += [get_text("names_get", found, c_size_t(i)) or "" for i in range(count)]
+    return files
 
 
 class Table(Rewrites, Versions):
@@ -221,7 +230,10 @@ class Table(Rewrites, Versions):
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
     ) -> Commit:
-        """Append an Arrow table, batch or reader, as one snapshot."""
+        """Append an Arrow table, batch or reader, as one snapshot.
+
+        A Variant may be plain, shredded, or a string of JSON.
+        """
         if not hasattr(data, "__arrow_c_stream__"):
             raise TypeError(
                 f"append takes Arrow data, such as a pyarrow.Table, not {type(data).__name__}"
@@ -243,6 +255,8 @@ class Table(Rewrites, Versions):
         self,
         *paths: Path,
         into: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        partition: Mapping[str, str] | None = None,
         options: Mapping[str, str] | None = None,
         rows_per_file: int = 0,
         overwrite: bool = False,
@@ -250,16 +264,18 @@ class Table(Rewrites, Versions):
         dry_run: bool = False,
         progress: ProgressCallback | None = None,
     ) -> Commit:
-        """Append JSON files, as `tarn load` does."""
+        """Append JSON and Parquet files, folders and globs, as `tarn load` does.
+
+        `columns` has a select expression for each column that it names, and `partition` a value.
+        """
+        expressions, constants = make_options(columns), make_options(partition)
 
         def feed(writer: Handle) -> None:
-            for path in paths:
-                call(
-                    "writer_load_file",
-                    writer,
-                    os.fspath(path),
-                    _structs.LoadOptions(into=encode(into)),
-                )
+            how = _structs.LoadOptions(
+                into=encode(into), columns=expressions.pointer, partition=constants.pointer
+            )
+            for file in _find_files(writer, paths):
+                call("writer_load_file", writer, file, how)
 
         settings = _structs.WriteOptions(
             rows_per_file=rows_per_file,
@@ -269,17 +285,16 @@ class Table(Rewrites, Versions):
         )
         return self._write(feed, settings, options, progress)
 
-    def add_files(self, *paths: Path, in_place: bool = False) -> Commit:
-        """Append Parquet files that an engine wrote, as `tarn files add` does."""
+    def add_files(
+        self, *paths: Path, in_place: bool = False, partition: Mapping[str, str] | None = None
+    ) -> Commit:
+        """Append Parquet files, folders and globs as they are, as `tarn files add` does."""
+        constants = make_options(partition)
 
         def feed(writer: Handle) -> None:
-            for path in paths:
-                call(
-                    "writer_add_file",
-                    writer,
-                    os.fspath(path),
-                    _structs.AddOptions(in_place=in_place),
-                )
+            how = _structs.AddOptions(in_place=in_place, partition=constants.pointer)
+            for file in _find_files(writer, paths):
+                call("writer_add_file", writer, file, how)
 
         return self._write(feed, _structs.WriteOptions(), None, None)
 

@@ -40,6 +40,19 @@ const char *tarn__stored_name(const tarn_sql_value *value, tarn__arena *arena)
     return tarn__arena_printf(arena, "%s/0%s", value->data, value->data + size + 1);
 }
 
+tarn_names *tarn__names_new(void)
+{
+    return calloc(1, sizeof(tarn_names));
+}
+
+tarn_status tarn__names_add(tarn_names *names, const char *name, tarn_error *err)
+{
+    name = tarn__arena_strdup(&names->arena, name);
+    if (!name || !tarn__buf_append(&names->items, (const void *)&name, sizeof name))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
 int tarn__compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -49,6 +49,38 @@ static tarn_status open_writer(cli_call *call, tarn_writer **out, tarn_error *er
     return status;
 }
 
+/* What each operand stands for. The list of `-` is NULL. */
+typedef struct input_lists {
+    tarn_names **files;
+    size_t count;
+} input_lists;
+
+/* All are found first, so that a mistyped name stops the command before it has done any work. */
+static tarn_status find_inputs(const cli_call *call, tarn_writer *writer, bool takes_stdin,
+                               input_lists *out, tarn_error *err)
+{
+    tarn_status status = TARN_OK;
+
+    out->files = (tarn_names **)calloc(call->operand_count, sizeof(tarn_names *));
+    if (!out->files)
+        return cli_out_of_memory(err);
+    out->count = call->operand_count - 1;
+    for (size_t i = 0; status == TARN_OK && i < out->count; i++) {
+        const char *operand = call->operands[i + 1];
+
+        if (!takes_stdin || strcmp(operand, "-") != 0)
+            status = tarn_writer_find_files(writer, operand, &out->files[i], err);
+    }
+    return status;
+}
+
+static void free_inputs(input_lists *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        tarn_names_free(inputs->files[i]);
+    free((void *)inputs->files);
+}
+
 static const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
@@ -128,25 +160,32 @@ typedef struct bad_file {
     size_t count;
 } bad_file;
 
-static bool is_an_input(const cli_call *call, const char *path)
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_an_input(const input_lists *inputs, const char *path)
 {
     struct stat target;
     struct stat input;
 
     if (stat(path, &target) != 0 || !S_ISREG(target.st_mode))
         return false;
-    for (size_t i = 1; i < call->operand_count; i++) {
-        const char *name = call->operands[i];
+    for (size_t i = 0; i < inputs->count; i++) {
+        const tarn_names *files = inputs->files[i];
 
-        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
-            input.st_dev == target.st_dev && input.st_ino == target.st_ino)
+        if (!files && fstat(STDIN_FILENO, &input) == 0 && is_same_file(&input, &target))
             return true;
+        for (size_t file = 0; file < tarn_names_count(files); file++)
+            if (stat(tarn_names_get(files, file), &input) == 0 && is_same_file(&input, &target))
+                return true;
     }
     return false;
 }
 
 /* It may be the only copy of an earlier load's records, or an input typed in the wrong place. */
-static tarn_status keep_earlier_file(const cli_call *call, const char *path, tarn_error *err)
+static tarn_status keep_earlier_file(const input_lists *inputs, const char *path, tarn_error *err)
 {
     size_t size = strlen(path) + sizeof "~";
     struct stat info;
@@ -159,7 +198,7 @@ static tarn_status keep_earlier_file(const cli_call *call, const char *path, tar
     if (!backup)
         return cli_out_of_memory(err);
     (void)snprintf(backup, size, "%s~", path);
-    if (is_an_input(call, backup))
+    if (is_an_input(inputs, backup))
         status = cli_fail(err, TARN_ERR_INVALID, "--skip-bad would overwrite the input %s", backup);
     else if (rename(path, backup) == 0)
         cli_warn("--skip-bad replaces %s; what it held is now in %s", path, backup);
@@ -169,14 +208,14 @@ static tarn_status keep_earlier_file(const cli_call *call, const char *path, tar
     return status;
 }
 
-static tarn_status open_bad_file(const cli_call *call, bad_file *bad, tarn_error *err)
+static tarn_status open_bad_file(const input_lists *inputs, bad_file *bad, tarn_error *err)
 {
     tarn_status status;
 
-    if (is_an_input(call, bad->path))
+    if (is_an_input(inputs, bad->path))
         return cli_fail(err, TARN_ERR_INVALID, "--skip-bad would overwrite the input %s",
                         bad->path);
-    status = keep_earlier_file(call, bad->path, err);
+    status = keep_earlier_file(inputs, bad->path, err);
     if (status != TARN_OK)
         return status;
     bad->stream = fopen(bad->path, "w");
@@ -232,21 +271,51 @@ static tarn_status read_pipe(void *user, void *buffer, size_t capacity, size_t *
 static tarn_status load_one(tarn_writer *writer, const char *path, const tarn_load_options *options,
                             tarn_error *err)
 {
-    pipe_input input = {"<stdin>", STDIN_FILENO};
+    pipe_input input;
     struct stat info;
     tarn_status status;
 
-    if (strcmp(path, "-") == 0)
-        return tarn_writer_load(writer, input.name, read_pipe, &input, options, err);
     if (stat(path, &info) != 0 || S_ISREG(info.st_mode))
         return tarn_writer_load_file(writer, path, options, err);
-    if (S_ISDIR(info.st_mode))
-        return cli_fail(err, TARN_ERR_INVALID, "%s is a directory; name the files in it", path);
     input = (pipe_input){path, open(path, O_RDONLY | O_CLOEXEC)};
     if (input.descriptor < 0)
         return fail_file("open", path, err);
     status = tarn_writer_load(writer, path, read_pipe, &input, options, err);
     (void)close(input.descriptor);
+    return status;
+}
+
+static tarn_status load_list(tarn_writer *writer, const tarn_names *files,
+                             const tarn_load_options *options, tarn_error *err)
+{
+    pipe_input input = {"<stdin>", STDIN_FILENO};
+    tarn_status status = TARN_OK;
+
+    if (!files)
+        return tarn_writer_load(writer, input.name, read_pipe, &input, options, err);
+    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(files); i++)
+        status = load_one(writer, tarn_names_get(files, i), options, err);
+    return status;
+}
+
+static tarn_status load_inputs(const cli_call *call, tarn_writer *writer, tarn_load_options options,
+                               tarn_error *err)
+{
+    bad_file bad = {.path = cli_value(call, "skip-bad")};
+    input_lists inputs = {0};
+    tarn_status status = find_inputs(call, writer, true, &inputs, err);
+
+    if (status == TARN_OK && bad.path)
+        status = open_bad_file(&inputs, &bad, err);
+    options.on_bad_record = bad.stream ? set_aside : NULL;
+    options.user = &bad;
+    for (size_t i = 0; status == TARN_OK && i < inputs.count; i++)
+        status = load_list(writer, inputs.files[i], &options, err);
+    if (status == TARN_OK && bad.stream)
+        status = sync_bad_file(&bad, err);
+    if (bad.stream)
+        (void)fclose(bad.stream);
+    free_inputs(&inputs);
     return status;
 }
 
@@ -280,46 +349,59 @@ static tarn_status choose(const cli_call *call, const char *flag, const char *fi
     return TARN_OK;
 }
 
-static tarn_status run_load(cli_call *call, tarn_error *err)
+static tarn_status read_json_flags(const cli_call *call, tarn_load_options *options,
+                                   tarn_error *err)
 {
-    tarn_load_options options = TARN_INIT(tarn_load_options);
-    bad_file bad = {.path = cli_value(call, "skip-bad")};
-    tarn_writer *writer = NULL;
     int arrays = 0;
     int order = 0;
-    bool is_retry;
     tarn_status status = choose(call, "arrays", "rows", "value", &arrays, err);
 
     if (status == TARN_OK)
         status = choose(call, "date-order", "dmy", "mdy", &order, err);
-    if (status == TARN_OK)
-        status = open_writer(call, &writer, err);
-    is_retry = tarn_writer_earlier_snapshot(writer) != 0;
-    if (is_retry)
-        status = discard_piped_input(call, err);
-    else if (status == TARN_OK && bad.path)
-        status = open_bad_file(call, &bad, err);
-    options.into = cli_value(call, "into");
-    options.arrays = (tarn_array_mode)arrays;
-    options.date_order = (tarn_date_order)order;
-    options.on_bad_record = bad.stream ? set_aside : NULL;
-    options.user = &bad;
-    for (size_t i = 1; status == TARN_OK && !is_retry && i < call->operand_count; i++)
-        status = load_one(writer, call->operands[i], &options, err);
-    if (status == TARN_OK && bad.stream)
-        status = sync_bad_file(&bad, err);
+    options->into = cli_value(call, "into");
+    options->arrays = (tarn_array_mode)arrays;
+    options->date_order = (tarn_date_order)order;
+    return status;
+}
+
+static tarn_status run_load(cli_call *call, tarn_error *err)
+{
+    tarn_load_options options = TARN_INIT(tarn_load_options);
+    tarn_options *columns = NULL;
+    tarn_options *partition = NULL;
+    tarn_writer *writer = NULL;
+    tarn_status status = read_json_flags(call, &options, err);
+
+    if (status != TARN_OK)
+        goto done;
+    status = cli_pairs(call, "column", &columns, err);
+    if (status != TARN_OK)
+        goto done;
+    status = cli_pairs(call, "partition", &partition, err);
+    if (status != TARN_OK)
+        goto done;
+    status = open_writer(call, &writer, err);
+    if (status != TARN_OK)
+        goto done;
+    options.columns = columns;
+    options.partition = partition;
+    status = tarn_writer_earlier_snapshot(writer) ? discard_piped_input(call, err)
+                                                  : load_inputs(call, writer, options, err);
     if (status == TARN_OK)
         status = commit(call, writer, "Loaded", err);
-    if (bad.stream)
-        (void)fclose(bad.stream);
+done:
     tarn_writer_free(writer);
+    tarn_options_free(partition);
+    tarn_options_free(columns);
     return status;
 }
 
 static const cli_flag load_flags[] = {
     {"into", "COLUMN", "put each whole JSON value into this column", false},
+    {"column", "NAME=EXPR", "fill this column from a select expression", true},
+    {"partition", "COLUMN=VALUE", "put every row in this partition", true},
     {"rows-per-file", "N", "start a new file after this many rows", false},
-    {"skip-bad", "FILE", "write bad records to FILE, and load the rest", false},
+    {"skip-bad", "FILE", "write bad JSON records to FILE, and load the rest", false},
     {"date-order", "dmy|mdy", "how to read a date such as 01/02/2025", false},
     {"arrays", "rows|value", "with --into: a top-level array is a list of rows, or one row", false},
     {"overwrite", NULL, "replace the partitions that get rows, or a whole unpartitioned table",
@@ -334,15 +416,19 @@ static const cli_flag load_flags[] = {
 const cli_command cli_load_commands[] = {
     {
         .name = "load",
-        .operands = "DB.T FILE...|-",
+        .operands = "DB.T FILE|FOLDER|GLOB|-...",
         .min_operands = 2,
         .max_operands = CLI_ANY_NUMBER,
-        .summary = "append JSON to a table, as one snapshot",
-        .details = "Reads JSON Lines, an array of objects or pretty-printed objects, in UTF-8 or "
-                   "UTF-16, gzipped or not. Each object is a row, and its keys name columns. A "
-                   "missing key is SQL NULL. After an error or Ctrl-C, the table is as it was.",
-        .example = "tarn load shop.events events.jsonl.gz\n"
-                   "tarn load shop.events - --into payload --skip-bad rejected.jsonl",
+        .summary = "append JSON or Parquet to a table, as one snapshot",
+        .details =
+            "Reads JSON Lines, an array of objects or pretty-printed objects, plain or compressed "
+            "with gzip or zstd; and Parquet, which it rewrites. Keys and Parquet columns name the "
+            "table's columns, and one that is missing is SQL NULL. A key=value folder gives its "
+            "column's value. After an error or Ctrl-C, the table is as it was.",
+        .example =
+            "tarn load shop.events events.jsonl.gz\n"
+            "tarn load shop.events 's3://logs/2025-*/*.zst' --into e --column 'day=e.at::date'\n"
+            "tarn load shop.events - --into payload --skip-bad rejected.jsonl",
         .flags = load_flags,
         .run = run_load,
     },
@@ -350,6 +436,20 @@ const cli_command cli_load_commands[] = {
 };
 
 /* ---- files add ---- */
+
+static tarn_status add_inputs(const cli_call *call, tarn_writer *writer,
+                              const tarn_add_options *options, tarn_error *err)
+{
+    input_lists inputs = {0};
+    tarn_status status = find_inputs(call, writer, false, &inputs, err);
+
+    for (size_t i = 0; i < inputs.count; i++)
+        for (size_t file = 0; status == TARN_OK && file < tarn_names_count(inputs.files[i]); file++)
+            status =
+                tarn_writer_add_file(writer, tarn_names_get(inputs.files[i], file), options, err);
+    free_inputs(&inputs);
+    return status;
+}
 
 static tarn_status run_add(cli_call *call, tarn_error *err)
 {
@@ -362,8 +462,8 @@ static tarn_status run_add(cli_call *call, tarn_error *err)
         status = open_writer(call, &writer, err);
     options.in_place = cli_has(call, "in-place");
     options.partition = partition;
-    for (size_t i = 1; status == TARN_OK && i < call->operand_count; i++)
-        status = tarn_writer_add_file(writer, call->operands[i], &options, err);
+    if (status == TARN_OK)
+        status = add_inputs(call, writer, &options, err);
     if (status == TARN_OK)
         status = commit(call, writer, "Added", err);
     tarn_writer_free(writer);
@@ -373,14 +473,14 @@ static tarn_status run_add(cli_call *call, tarn_error *err)
 
 static const cli_flag add_flags[] = {
     {"in-place", NULL, "record where each file is, and do not copy it", false},
-    {"partition", "COLUMN=VALUE", "the files' partition, if their statistics do not show it", true},
+    {"partition", "COLUMN=VALUE", "the files' partition, if no folder or statistics show it", true},
     {0},
 };
 
 const cli_command cli_files_add_commands[] = {
     {
         .name = "files add",
-        .operands = "DB.T FILE...",
+        .operands = "DB.T FILE|FOLDER|GLOB...",
         .min_operands = 2,
         .max_operands = CLI_ANY_NUMBER,
         .summary = "add Parquet files to a table, as one snapshot",

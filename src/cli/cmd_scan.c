@@ -20,30 +20,54 @@
 typedef enum scan_format {
     FORMAT_TABLE,
     FORMAT_JSONL,
-    FORMAT_CSV
+    FORMAT_CSV,
+    FORMAT_PARQUET
 } scan_format;
 
 /* ---- Flags ---- */
 
+static const char *const format_names[] = {"table", "jsonl", "csv", "parquet"};
+
+/* The file to write, or NULL for standard output. */
+static const char *output_path(const cli_call *call)
+{
+    const char *path = cli_value(call, "output");
+
+    return path && strcmp(path, "-") != 0 ? path : NULL;
+}
+
+static scan_format default_format(const cli_call *call)
+{
+    const char *path = output_path(call);
+    const char *extension = path ? strrchr(path, '.') : NULL;
+
+    if (call->json)
+        return FORMAT_JSONL;
+    for (scan_format each = FORMAT_CSV; extension && each <= FORMAT_PARQUET; each++)
+        if (strcasecmp(extension + 1, format_names[each]) == 0)
+            return each;
+    return path || cli_has(call, "variant-bytes") ? FORMAT_JSONL : FORMAT_TABLE;
+}
+
 static tarn_status read_format(const cli_call *call, scan_format *format, tarn_error *err)
 {
-    static const char *const names[] = {"table", "jsonl", "csv"};
     const char *name = cli_value(call, "format");
-    bool has_bytes = cli_has(call, "variant-bytes");
 
-    *format = call->json || has_bytes ? FORMAT_JSONL : FORMAT_TABLE;
-    if (!name)
-        return TARN_OK;
-    for (*format = FORMAT_TABLE; strcasecmp(name, names[*format]) != 0; ++*format) {
-        if (*format == FORMAT_CSV)
-            return cli_fail(err, TARN_ERR_INVALID, "--format is table, jsonl or csv, not '%s'",
-                            name);
+    *format = name ? FORMAT_TABLE : default_format(call);
+    for (; name && strcasecmp(name, format_names[*format]) != 0; ++*format) {
+        if (*format == FORMAT_PARQUET)
+            return cli_fail(err, TARN_ERR_INVALID,
+                            "--format is table, jsonl, csv or parquet, not '%s'", name);
     }
     if (call->json && *format != FORMAT_JSONL)
         return cli_fail(err, TARN_ERR_INVALID, "--json means --format jsonl, not %s", name);
-    if (has_bytes && *format == FORMAT_TABLE)
+    if (cli_has(call, "variant-bytes") && *format != FORMAT_JSONL && *format != FORMAT_CSV)
         return cli_fail(err, TARN_ERR_INVALID, "--variant-bytes needs --format jsonl or csv");
-    return TARN_OK;
+    if (*format == FORMAT_PARQUET && !output_path(call))
+        return cli_fail(err, TARN_ERR_INVALID, "--format parquet needs --output FILE");
+    if (*format == FORMAT_TABLE && output_path(call))
+        return cli_fail(err, TARN_ERR_INVALID, "--output needs --format jsonl, csv or parquet");
+    return cli_check_location("--output", output_path(call), err);
 }
 
 static bool prints_to_file(void)
@@ -69,7 +93,7 @@ static tarn_status read_options(const cli_call *call, tarn_scan_options *options
     options->threads = (uint32_t)threads;
     options->canonical_variants = cli_has(call, "canonical");
     /* Anywhere else, the progress line could land among the rows. */
-    if (prints_to_file())
+    if (output_path(call) || prints_to_file())
         options->progress = cli_progress();
     return status;
 }
@@ -157,6 +181,8 @@ static tarn_status print_text(const cli_call *call, tarn_scan *scan, scan_format
     options.format = format == FORMAT_CSV ? TARN_TEXT_CSV : TARN_TEXT_JSONL;
     options.variant_bytes = cli_has(call, "variant-bytes");
     options.raw_text = cli_has(call, "raw-text");
+    if (output_path(call))
+        return tarn_scan_save_text(scan, NULL, output_path(call), &options, err);
     return tarn_scan_write_text(scan, &options, format == FORMAT_CSV ? write_csv : write_json,
                                 &is_terminal, err);
 }
@@ -238,6 +264,14 @@ static tarn_status print_table(tarn_scan *scan, tarn_error *err)
     return status;
 }
 
+static tarn_status write_rows(const cli_call *call, tarn_scan *scan, scan_format format,
+                              tarn_error *err)
+{
+    if (format == FORMAT_PARQUET)
+        return tarn_scan_save_parquet(scan, NULL, output_path(call), err);
+    return format == FORMAT_TABLE ? print_table(scan, err) : print_text(call, scan, format, err);
+}
+
 static void print_stats(const tarn_scan_stats *stats)
 {
     cli_progress_clear();
@@ -267,8 +301,7 @@ static tarn_status run_scan(cli_call *call, tarn_error *err)
     if (status == TARN_OK)
         status = start_scan(call, &options, &io, &scan, err);
     if (status == TARN_OK)
-        status =
-            format == FORMAT_TABLE ? print_table(scan, err) : print_text(call, scan, format, err);
+        status = write_rows(call, scan, format, err);
     if (status == TARN_OK && cli_has(call, "stats"))
         print_stats(tarn_scan_get_stats(scan));
     tarn_scan_free(scan);
@@ -281,7 +314,8 @@ static const cli_flag scan_flags[] = {
     {"select", "LIST", "columns, paths and casts, each with an optional AS (default: *)", false},
     {"where", "EXPR", "only the rows that match this filter", false},
     {"limit", "N", "stop after this many rows", false},
-    {"format", "FORMAT", "table (the default), jsonl or csv", false},
+    {"format", "FORMAT", "table (the default), jsonl, csv or parquet", false},
+    {"output", "FILE", "write to this file, by default in the format of its extension", false},
     CLI_SNAPSHOT,
     CLI_TAG,
     CLI_AS_OF,

@@ -1,11 +1,7 @@
 /* Appends Arrow arrays to columns. Rows are taken in runs that are all null or all not. */
-#include <math.h>
-
 #include "base/map.h"
-#include "base/number.h"
-#include "base/utf8.h"
 #include "column/arrow_field.h"
-#include "types/value.h"
+#include "column/exact.h"
 
 /* One column, and the field that fills it. */
 typedef struct import_node {
@@ -61,21 +57,13 @@ static tarn_status match_by_name(import_node *node, const arrow_field *field, ta
     return status;
 }
 
-static bool is_bytes(tarn_value_kind kind)
-{
-    return kind == TARN_VALUE_STRING || kind == TARN_VALUE_BINARY || kind == TARN_VALUE_UUID;
-}
-
 static bool can_fill(const arrow_field *field, const tarn_type *type)
 {
-    tarn_value_kind from = tarn__value_kind_of_type(field->type);
-    tarn_value_kind to = tarn__value_kind_of_type(type);
-
     if (type->kind == TARN_TYPE_ROW || type->kind == TARN_TYPE_VARIANT)
         return field->layout == ARROW_STRUCT;
     if (tarn__type_is_nested(type))
         return field->type->kind == (tarn__column_is_map(type) ? TARN_TYPE_MAP : TARN_TYPE_ARRAY);
-    return value_kinds_compare(from, to) || (is_bytes(from) && is_bytes(to));
+    return tarn__exact_may_fit(field->type, type);
 }
 
 static tarn_status match_children(tarn__arena *arena, import_node *node, const arrow_field *field,
@@ -125,73 +113,6 @@ static tarn_status malformed(tarn_error *err)
                       "the Arrow array has an offset, an index or a value that is out of range");
 }
 
-/* A number as another kind of number. False if that would change it. */
-static bool convert_number(tarn_value *value, tarn_value_kind kind)
-{
-    double real = tarn__value_to_double(value);
-    int128 whole;
-
-    if (value_kind_is_floating(kind)) {
-        bool is_exact = value->kind != TARN_VALUE_INTEGER || (int128)real == value->as.integer;
-
-        /* A decimal fraction has no exact binary form, so it alone may round. */
-        if (value->kind == TARN_VALUE_DECIMAL && value->as.decimal.scale == 0)
-            is_exact = (int128)real == decimal_unscaled(value->as.decimal);
-        *value = (tarn_value){.kind = kind, .as.real = real};
-        return is_exact && (kind == TARN_VALUE_DOUBLE || isnan(real) || (float)real == real);
-    }
-    if (value_kind_is_floating(value->kind)) {
-        if (!(fabs(real) < 1e38) || real != floor(real))
-            return false;
-        *value = value_of_decimal((int128)real, 0);
-    } else if (value->kind == TARN_VALUE_INTEGER) {
-        *value = value_of_decimal(value->as.integer, 0);
-    }
-    if (kind == TARN_VALUE_DECIMAL)
-        return true;
-    if (!tarn__rescale(decimal_unscaled(value->as.decimal), value->as.decimal.scale, 0, &whole))
-        return false;
-    *value = value_of_integer((int64_t)whole);
-    return value->as.integer == whole;
-}
-
-static bool is_too_long(const tarn_type *type, tarn_bytes bytes)
-{
-    size_t limit = (size_t)type->length;
-
-    return limit && bytes.size > limit &&
-           (!tarn__type_is_text(type) ||
-            tarn__utf8_length((const char *)bytes.data, bytes.size) > limit);
-}
-
-/* A column's ticks may be finer than its type: TIMESTAMP(0) is kept in milliseconds. */
-static bool is_too_precise(const tarn_type *type, const tarn_value *value)
-{
-    int64_t nanos;
-
-    if (type->kind != TARN_TYPE_TIME && !tarn__type_is_timestamp(type))
-        return false;
-    nanos = type->kind == TARN_TYPE_TIME ? value->as.time : value->as.timestamp.nanos;
-    return nanos % (int64_t)tarn__power_of_ten(MAX_TIME_PRECISION - type->precision) != 0;
-}
-
-static tarn_status append_bytes(tarn_column *column, tarn_bytes bytes, tarn_error *err)
-{
-    tarn_value uuid = {.kind = TARN_VALUE_UUID};
-
-    if (tarn__type_is_text(column->type) && !tarn__utf8_is_valid(bytes.data, bytes.size))
-        return tarn__fail(err, TARN_ERR_TYPE, "the text is not UTF-8");
-    if (is_too_long(column->type, bytes))
-        return tarn__fail(err, TARN_ERR_TYPE, "a value is too long for %s",
-                          tarn__type_label(column->type).text);
-    if (column->type->kind != TARN_TYPE_UUID)
-        return tarn__column_append_bytes(column, bytes.data, bytes.size, err);
-    if (bytes.size != sizeof uuid.as.uuid)
-        return tarn__fail(err, TARN_ERR_TYPE, "a UUID has 16 bytes, not %zu", bytes.size);
-    memcpy(uuid.as.uuid, bytes.data, bytes.size);
-    return tarn__column_append_value(column, &uuid, err);
-}
-
 static bool has_same_slots(const arrow_field *field, const tarn_type *type)
 {
     if (field->type->kind != type->kind || field->width != tarn__column_width(type))
@@ -207,7 +128,6 @@ static tarn_status import_scalars(tarn_column *column, const arrow_field *field,
                                   const struct ArrowArray *array, size_t first, size_t count,
                                   tarn_error *err)
 {
-    tarn_value_kind kind = tarn__value_kind_of_type(column->type);
     tarn_status status = TARN_OK;
 
     if (has_same_slots(field, column->type)) {
@@ -224,15 +144,7 @@ static tarn_status import_scalars(tarn_column *column, const arrow_field *field,
 
         if (!tarn__arrow_value(field, array, row, &value))
             return malformed(err);
-        if (value.kind == TARN_VALUE_BINARY)
-            status = append_bytes(column, value.as.binary, err);
-        else if (value.kind == kind ? !is_too_precise(column->type, &value)
-                                    : convert_number(&value, kind))
-            status = tarn__column_append_value(column, &value, err);
-        else
-            status =
-                tarn__fail(err, TARN_ERR_TYPE, "a value of %s does not fit %s exactly",
-                           tarn__type_label(field->type).text, tarn__type_label(column->type).text);
+        status = tarn__exact_append(column, &value, err);
     }
     return status;
 }

@@ -145,6 +145,10 @@ static tarn_status parse_record(json_piece *piece, tarn_error *err)
     tarn_error cause;
     tarn_status status = tarn__parse_row(parser, &piece->rows, &cause);
 
+    if (status == TARN_OK && piece->maps_each_row) {
+        status = tarn__mapper_check_row(piece->mapper, &piece->rows, rows, &cause);
+        parser->at = status == TARN_OK ? parser->at : start;
+    }
     if (status == TARN_OK && !has_bad_tail(piece, start, &parser->at))
         return TARN_OK;
     if (status == TARN_ERR_NOMEM)
@@ -205,9 +209,8 @@ static tarn_status step(json_piece *piece, tarn_error *err)
     return TARN_OK;
 }
 
-tarn_status tarn__json_piece_parse(pool_task *task, tarn_error *err)
+static tarn_status parse_and_map(json_piece *piece, tarn_error *err)
 {
-    json_piece *piece = (json_piece *)task;
     row_parser *parser = &piece->parser;
     tarn_status status = TARN_OK;
 
@@ -230,7 +233,23 @@ tarn_status tarn__json_piece_parse(pool_task *task, tarn_error *err)
         status = give_up(piece, TARN_REMEDY_NONE,
                          "the input is cut short: its array has no closing ']'", err);
     count_up_to(piece, parser->end);
-    return status;
+    return status == TARN_OK ? tarn__mapper_run(piece->mapper, &piece->rows, err) : status;
+}
+
+/* Rows are mapped all at once, and only after a failure one by one. */
+tarn_status tarn__json_piece_parse(pool_task *task, tarn_error *err)
+{
+    json_piece *piece = (json_piece *)task;
+    json_place place = piece->place;
+    tarn_status status;
+
+    piece->maps_each_row = false;
+    status = parse_and_map(piece, err);
+    if (status == TARN_OK || status == TARN_ERR_NOMEM)
+        return status;
+    piece->place = place;
+    piece->maps_each_row = true;
+    return parse_and_map(piece, err);
 }
 
 void tarn__json_piece_free(json_piece *piece)
@@ -239,6 +258,7 @@ void tarn__json_piece_free(json_piece *piece)
     tarn__buf_free(&piece->faults);
     tarn__buf_free(&piece->parser.scalars.scratch);
     tarn_variant_builder_free(piece->parser.builder);
+    tarn__mapper_free(piece->mapper);
     tarn__column_free(&piece->rows);
     tarn__arena_free(&piece->messages);
     *piece = (json_piece){0};

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "load/json_row.h"
 #include "load/json_split.h"
+#include "load/row_mapper.h"
 
 /* How far into some text a point is: whole lines, and then characters. */
 typedef struct text_position {
@@ -38,12 +39,14 @@ typedef struct json_piece {
     bool goes_past_faults;
     bool takes_one_array; /* a second would show that the first was a value and not the rows */
     row_parser parser;
+    row_mapper *mapper; /* is run on `rows`, and freed with the piece */
 
     /* Made. */
     tarn_column rows;
     tarn__buf faults; /* piece_fault */
     text_position length;
-    size_t counted; /* the bytes that `length` covers so far */
+    size_t counted;     /* the bytes that `length` covers so far */
+    bool maps_each_row; /* to find the records that the mapper refuses */
     tarn__arena messages;
 } json_piece;
 

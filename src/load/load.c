@@ -4,13 +4,14 @@
 
 #include "base/remedy.h"
 #include "base/sized.h"
-#include "base/text.h"
+#include "load/csv.h"
 #include "load/json_piece.h"
+#include "load/parquet_input.h"
 #include "load/text_source.h"
-#include "write/router.h"
 #include "write/writer.h"
 
 #define PIECE_SIZE ((size_t)512 << 10)
+#define HEAD_SIZE ((size_t)128 << 10)
 #define PIECES_PER_THREAD 3
 #define MAX_PIECES 24
 
@@ -22,6 +23,7 @@ typedef struct json_input {
     tarn_read_fn read;
     void *user;
     uint64_t size; /* 0 if unknown */
+    bool is_file;  /* so that `name` is a path */
 } json_input;
 
 typedef struct loader {
@@ -30,7 +32,7 @@ typedef struct loader {
     tarn_load_options options;
     progress_meter meter;
     text_source *source;
-    key_map keys;
+    column_rules rules;
     size_t into;
 
     tarn__buf rest; /* read, but after the last piece */
@@ -61,15 +63,19 @@ static void free_piece(const loader *load, json_piece *piece)
 
 static tarn_status init_piece(const loader *load, json_piece *piece, tarn_error *err)
 {
+    const tarn_type *record = load->rules.keys.type;
     tarn_status status;
 
     piece->task.run = tarn__json_piece_parse;
     piece->goes_past_faults = load->options.on_bad_record != NULL;
     piece->takes_one_array = load->options.into && load->options.arrays == TARN_ARRAY_AUTO;
-    piece->parser = (row_parser){
-        .keys = &load->keys, .into = load->into, .scalars.date_order = load->options.date_order};
+    piece->parser = (row_parser){.keys = &load->rules.keys,
+                                 .into = load->into,
+                                 .scalars.date_order = load->options.date_order};
     status = tarn_variant_builder_new(0, &piece->parser.builder, err);
-    return status == TARN_OK ? tarn__column_init(&piece->rows, load->keys.type, err) : status;
+    if (status == TARN_OK)
+        status = tarn__mapper_new(&load->rules, record, &piece->mapper, err);
+    return status == TARN_OK ? tarn__column_init(&piece->rows, record, err) : status;
 }
 
 /* ---- Taking rows and faults, in input order ---- */
@@ -101,11 +107,14 @@ static tarn_status take_piece(loader *load, tarn_error *err)
     json_piece *piece = &load->pieces[load->taken++ % load->ring_size];
     tarn_status status = tarn__pool_wait(load->writer->pool, &piece->task, err);
 
+    if (status == TARN_OK && piece->is_first && piece->rows.length == 0 && piece->faults.size > 0)
+        status = tarn__csv_refuse(
+            load->input.name, (tarn_str){(const char *)piece->text.data, piece->text.size}, err);
     for (size_t i = 0; status == TARN_OK && i < BUF_COUNT(&piece->faults, piece_fault); i++)
         status = report_fault(load, &BUF_ITEMS(&piece->faults, piece_fault)[i], err);
     load->position = position_after(load->position, piece->length);
     if (status == TARN_OK)
-        status = tarn__router_add(load->writer->router, &piece->rows, err);
+        status = tarn__mapper_write(piece->mapper, load->writer, load->input.name, err);
     if (piece->text.capacity > LARGE_PIECE_SIZE)
         free_piece(load, piece);
     return status;
@@ -198,39 +207,34 @@ static tarn_status give_piece(loader *load, tarn_error *err)
 
 /* ---- A load ---- */
 
-static tarn_status find_into(loader *load, tarn_error *err)
+static tarn_status read_options(const tarn_load_options *given, tarn_load_options *out,
+                                tarn_error *err)
 {
-    const char *name = load->options.into;
-    const tarn_type *columns = load->keys.type;
-    ptrdiff_t index = name ? tarn__type_index_of_name(columns, name) : 0;
-    tarn__suggestion nearest = {.typed = name};
+    tarn_status status = tarn__copy_sized(out, sizeof *out, given, err);
 
-    load->into = name ? (size_t)index : BY_KEYS;
-    if (index >= 0)
-        return TARN_OK;
-    for (size_t i = 0; i < columns->field_count; i++)
-        tarn__suggest(&nearest, columns->fields[i].name);
-    tarn_error_set(err, TARN_ERR_INVALID, "there is no column '%s' to load into", name);
-    tarn__error_set_object(err, TARN_OBJECT_COLUMN, name);
-    if (nearest.best)
-        tarn__error_append(err, "; did you mean '%s'?", nearest.best);
-    return TARN_ERR_INVALID;
+    if (status == TARN_OK && ((unsigned)out->arrays > TARN_ARRAY_VALUE ||
+                              (unsigned)out->date_order > TARN_DATE_ORDER_MDY))
+        return tarn__fail(err, TARN_ERR_INVALID, "the array mode or the date order is unknown");
+    return status;
 }
 
 static tarn_status start_load(loader *load, const tarn_load_options *options, tarn_error *err)
 {
     size_t threads = load->writer->threads;
-    tarn_status status = tarn__copy_sized(&load->options, sizeof load->options, options, err);
+    tarn_status status = read_options(options, &load->options, err);
 
-    if (status == TARN_OK && ((unsigned)load->options.arrays > TARN_ARRAY_VALUE ||
-                              (unsigned)load->options.date_order > TARN_DATE_ORDER_MDY))
-        return tarn__fail(err, TARN_ERR_INVALID, "the array mode or the date order is unknown");
-    if (status == TARN_OK)
-        status = tarn__key_map_init(&load->keys, load->writer->settings.columns, err);
-    if (status == TARN_OK)
-        status = find_into(load, err);
-    if (status == TARN_OK)
-        status = tarn__text_source_new(read_with_progress, load, &load->source, err);
+    if (status != TARN_OK)
+        return status;
+    status =
+        tarn__column_rules_read(load->writer, &load->options,
+                                load->input.is_file ? load->input.name : NULL, &load->rules, err);
+    load->into = BY_KEYS;
+    if (status == TARN_OK && load->options.into)
+        status = tarn__column_rules_find(load->rules.columns, load->options.into, "to load into",
+                                         &load->into, err);
+    if (status != TARN_OK)
+        return status;
+    status = tarn__text_source_new(read_with_progress, load, &load->source, err);
     if (status != TARN_OK)
         return status;
     tarn__progress_start(&load->meter, load->writer->progress, "loading", "bytes",
@@ -255,7 +259,7 @@ static tarn_status load_input(tarn_writer *writer, json_input input,
     free(load.pieces);
     tarn__buf_free(&load.rest);
     tarn__text_source_free(load.source);
-    tarn__key_map_free(&load.keys);
+    tarn__column_rules_free(&load.rules);
     return status;
 }
 
@@ -270,8 +274,10 @@ tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tarn_read_fn
     return tarn__writer_leave(writer, status, err);
 }
 
+/* A file's first block tells its format, and is kept so that it is fetched only once. */
 typedef struct file_input {
     io_file file;
+    tarn__buf head;
     uint64_t offset;
 } file_input;
 
@@ -279,10 +285,33 @@ static tarn_status read_file(void *user, void *buffer, size_t capacity, size_t *
                              tarn_error *err)
 {
     file_input *input = user;
+    uint64_t start = input->offset;
+    bool is_in_head = start < input->head.size;
 
-    *size = MIN_OF(capacity, input->file.size - input->offset);
+    *size = MIN_OF(capacity, (is_in_head ? input->head.size : input->file.size) - start);
     input->offset += *size;
-    return *size ? tarn__io_read(&input->file, input->offset - *size, buffer, *size, err) : TARN_OK;
+    if (is_in_head)
+        memcpy(buffer, input->head.data + start, *size);
+    return *size && !is_in_head ? tarn__io_read(&input->file, start, buffer, *size, err) : TARN_OK;
+}
+
+static tarn_status load_open_file(tarn_writer *writer, const char *path, file_input *input,
+                                  const tarn_load_options *given, tarn_error *err)
+{
+    size_t size = MIN_OF(input->file.size, HEAD_SIZE);
+    void *head = tarn__buf_extend(&input->head, size);
+    tarn_load_options options;
+    tarn_status status = head ? read_options(given, &options, err) : tarn__out_of_memory(err);
+
+    if (status == TARN_OK && size > 0)
+        status = tarn__io_read(&input->file, 0, head, size, err);
+    if (status != TARN_OK)
+        return status;
+    /* The second is an encrypted file's, which the footer's reader explains. */
+    if (size >= 4 && (memcmp(head, "PAR1", 4) == 0 || memcmp(head, "PARE", 4) == 0))
+        return tarn__parquet_input_load(writer, &input->file, &options, err);
+    return load_input(writer, (json_input){path, read_file, input, input->file.size, true}, given,
+                      err);
 }
 
 tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
@@ -295,8 +324,8 @@ tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
         return status;
     status = tarn__io_open(writer->io, path, -1, &input.file, err);
     if (status == TARN_OK)
-        status = load_input(writer, (json_input){path, read_file, &input, input.file.size}, options,
-                            err);
+        status = load_open_file(writer, path, &input, options, err);
+    tarn__buf_free(&input.head);
     tarn__io_close(&input.file);
     return tarn__writer_leave(writer, status, err);
 }

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/bytes.h"
 #include "base/encoding.h"
-#include "base/remedy.h"
 
 #define READ_SIZE ((size_t)128 << 10)
 #define SIGNATURE_SIZE 4
@@ -19,8 +20,10 @@ struct text_source {
     bool has_ended; /* nothing more comes of unpacking */
 
     bool is_gzip;
-    bool is_in_member;
+    bool is_in_member; /* or in a frame of zstd */
     z_stream gzip;
+    ZSTD_DStream *zstd;
+    ZSTD_inBuffer zstd_input;
     tarn__buf packed;
 
     text_encoding encoding;
@@ -30,11 +33,12 @@ struct text_source {
 static const struct {
     const char *signature;
     const char *advice;
-    tarn_remedy remedy;
 } other_formats[] = {
-    {"PAR1", "it is a Parquet file, which is added, not loaded", TARN_REMEDY_ADD_FILE},
+    {"PAR1",
+     "it is Parquet, which is loaded only from a plain file, not from a pipe or an archive"},
     {"PK\3\4", "it is a zip archive; unpack it first"},
-    {"\x28\xB5\x2F\xFD", "it is compressed with zstd; pipe it through `zstd -dc`"},
+    {"ORC", "it is an ORC file; convert it to Parquet first"},
+    {"Obj\1", "it is an Avro file; convert it to Parquet or JSON first"},
     {"\xFD\x37zX", "it is compressed with xz; pipe it through `xz -dc`"},
     {"BZh", "it is compressed with bzip2; pipe it through `bzip2 -dc`"},
 };
@@ -54,12 +58,13 @@ void tarn__text_source_free(text_source *source)
         return;
     if (source->is_gzip)
         inflateEnd(&source->gzip);
+    ZSTD_freeDStream(source->zstd);
     tarn__buf_free(&source->packed);
     tarn__buf_free(&source->undecoded);
     free(source);
 }
 
-/* These two append at most `limit` bytes, and perhaps none. */
+/* These append at most `limit` bytes, and perhaps none. */
 
 static tarn_status read_raw(text_source *source, tarn__buf *out, size_t limit, tarn_error *err)
 {
@@ -77,17 +82,12 @@ static tarn_status read_raw(text_source *source, tarn__buf *out, size_t limit, t
     return status;
 }
 
-static tarn_status unpack(text_source *source, tarn__buf *out, size_t limit, tarn_error *err)
+static tarn_status unpack_gzip(text_source *source, tarn__buf *out, size_t limit, tarn_error *err)
 {
     z_stream *gzip = &source->gzip;
     tarn_status status = TARN_OK;
     int code;
 
-    if (!source->is_gzip) {
-        status = read_raw(source, out, limit, err);
-        source->has_ended = source->has_read_all;
-        return status;
-    }
     if (gzip->avail_in == 0) {
         tarn__buf_clear(&source->packed);
         status = read_raw(source, &source->packed, READ_SIZE, err);
@@ -118,6 +118,51 @@ static tarn_status unpack(text_source *source, tarn__buf *out, size_t limit, tar
     return TARN_OK;
 }
 
+static tarn_status unpack_zstd(text_source *source, tarn__buf *out, size_t limit, tarn_error *err)
+{
+    ZSTD_inBuffer *input = &source->zstd_input;
+    ZSTD_outBuffer output;
+    size_t code;
+
+    if (input->pos == input->size) {
+        tarn_status status;
+
+        tarn__buf_clear(&source->packed);
+        status = read_raw(source, &source->packed, READ_SIZE, err);
+        *input = (ZSTD_inBuffer){source->packed.data, source->packed.size, 0};
+        source->has_ended = input->size == 0 && !source->is_in_member;
+        if (status != TARN_OK || source->has_ended)
+            return status;
+    }
+    if (!tarn__buf_reserve(out, limit))
+        return tarn__out_of_memory(err);
+    output = (ZSTD_outBuffer){out->data + out->size, limit, 0};
+    code = ZSTD_decompressStream(source->zstd, &output, input);
+    if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
+        return tarn__out_of_memory(err);
+    if (ZSTD_isError(code))
+        return tarn__fail(err, TARN_ERR_INVALID, "the zstd data cannot be read: %s",
+                          ZSTD_getErrorName(code));
+    out->size += output.pos;
+    source->is_in_member = code != 0;
+    if (source->is_in_member && input->size == 0 && output.pos == 0)
+        return tarn__fail(err, TARN_ERR_INVALID, "the zstd data is cut short");
+    return TARN_OK;
+}
+
+static tarn_status unpack(text_source *source, tarn__buf *out, size_t limit, tarn_error *err)
+{
+    tarn_status status;
+
+    if (source->is_gzip)
+        return unpack_gzip(source, out, limit, err);
+    if (source->zstd)
+        return unpack_zstd(source, out, limit, err);
+    status = read_raw(source, out, limit, err);
+    source->has_ended = source->has_read_all;
+    return status;
+}
+
 static tarn_status read_signature(text_source *source, tarn_error *err)
 {
     tarn_status status = TARN_OK;
@@ -139,27 +184,49 @@ static void drop_start(tarn__buf *buf, size_t size)
         memmove(buf->data, buf->data + size, buf->size);
 }
 
+/* pzstd starts with a frame that is to be skipped. */
+static bool starts_with_zstd(const tarn__buf *buf)
+{
+    uint32_t magic = buf->size >= SIGNATURE_SIZE ? load_u32(buf->data) : 0;
+
+    return magic == ZSTD_MAGICNUMBER ||
+           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* If what has been read is compressed, read the signature of what it holds. */
+static tarn_status start_unpacking(text_source *source, tarn_error *err)
+{
+    bool is_zstd = starts_with_zstd(&source->undecoded);
+
+    if (!is_zstd && !starts_with_bytes(&source->undecoded, "\x1F\x8B"))
+        return TARN_OK;
+    source->packed = source->undecoded;
+    source->undecoded = (tarn__buf){0};
+    source->has_ended = false;
+    if (is_zstd) {
+        source->zstd_input = (ZSTD_inBuffer){source->packed.data, source->packed.size, 0};
+        source->zstd = ZSTD_createDStream();
+    } else {
+        source->gzip.next_in = source->packed.data;
+        source->gzip.avail_in = (uInt)source->packed.size;
+        source->is_gzip = inflateInit2(&source->gzip, GZIP_WINDOW_BITS) == Z_OK;
+    }
+    return source->zstd || source->is_gzip ? read_signature(source, err) : tarn__out_of_memory(err);
+}
+
 static tarn_status start(text_source *source, tarn_error *err)
 {
     size_t mark_size = 0;
     tarn_status status = read_signature(source, err);
 
     source->is_started = true;
-    if (status == TARN_OK && starts_with_bytes(&source->undecoded, "\x1F\x8B")) {
-        source->packed = source->undecoded;
-        source->undecoded = (tarn__buf){0};
-        source->gzip.next_in = source->packed.data;
-        source->gzip.avail_in = (uInt)source->packed.size;
-        source->has_ended = false;
-        source->is_gzip = inflateInit2(&source->gzip, GZIP_WINDOW_BITS) == Z_OK;
-        status = source->is_gzip ? read_signature(source, err) : tarn__out_of_memory(err);
-    }
+    if (status == TARN_OK)
+        status = start_unpacking(source, err);
     if (status != TARN_OK)
         return status;
     for (size_t i = 0; i < COUNT_OF(other_formats); i++)
         if (starts_with_bytes(&source->undecoded, other_formats[i].signature))
-            return tarn__fail_with_remedy(err, TARN_ERR_INVALID, other_formats[i].remedy, "%s",
-                                          other_formats[i].advice);
+            return tarn__fail(err, TARN_ERR_INVALID, "%s", other_formats[i].advice);
     source->encoding =
         tarn__detect_encoding(source->undecoded.data, source->undecoded.size, &mark_size);
     if (source->encoding == ENCODING_UTF32)

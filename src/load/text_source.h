@@ -1,4 +1,4 @@
-/* An input's bytes as UTF-8 without a byte-order mark, whether gzipped, UTF-16 or neither. */
+/* An input's bytes as UTF-8 without a byte-order mark, from gzip, zstd or UTF-16 if need be. */
 #ifndef TARN_LOAD_TEXT_SOURCE_H
 #define TARN_LOAD_TEXT_SOURCE_H
 

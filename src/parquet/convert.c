@@ -275,6 +275,10 @@ tarn_status tarn__parquet_from_slots(const parquet_node *leaf, const uint8_t *in
     if (leaf->physical == PARQUET_INT96)
         return slots_to_int96(in, count, out, err);
     for (size_t i = 0; i < count; i++, in += slot, out += size) {
+        if (tarn__column_has_wide_ticks(leaf->type) && load_i128(in) != load_i64(in))
+            return tarn__fail(err, TARN_ERR_TYPE,
+                              "a timestamp is outside the years 1677 to 2262, which Parquet's "
+                              "nanoseconds span; cast it to microseconds");
         if (leaf->physical == PARQUET_FIXED)
             store_signed_be(out, size, load_i128(in));
         else if (leaf->physical == PARQUET_INT64)

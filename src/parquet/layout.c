@@ -47,16 +47,19 @@ static void store_decimal(parquet_node *leaf)
 }
 
 /* Inside a Variant the specification decides, and outside it Java Paimon does. */
-static void store_temporal(parquet_node *leaf, bool in_variant)
+static void store_temporal(parquet_node *leaf, bool in_variant, bool keeps_type)
 {
     const tarn_type *type = leaf->type;
     int32_t digits = type->precision > 6 ? 9 : type->precision > 3 ? 6 : 3;
 
-    if (type->kind == TARN_TYPE_TIME) {
+    if (type->kind == TARN_TYPE_TIME && keeps_type && !in_variant) {
+        store_as(leaf, digits == 3 ? PARQUET_INT32 : PARQUET_INT64, PARQUET_LOGICAL_TIME, digits);
+    } else if (type->kind == TARN_TYPE_TIME) {
         store_as(leaf, in_variant ? PARQUET_INT64 : PARQUET_INT32, PARQUET_LOGICAL_TIME,
                  in_variant ? 6 : 3);
         leaf->annotation.is_utc = !in_variant;
-    } else if (digits == 9 && !in_variant) {
+    } else if (digits == 9 && !in_variant &&
+               !(keeps_type && type->kind == TARN_TYPE_TIMESTAMP_LTZ)) {
         store_as(leaf, PARQUET_INT96, PARQUET_LOGICAL_NONE, 0);
     } else {
         store_as(leaf, PARQUET_INT64, PARQUET_LOGICAL_TIMESTAMP, digits);
@@ -78,7 +81,7 @@ static void store_spatial(parquet_node *leaf)
     }
 }
 
-static void store_scalar(parquet_node *leaf, bool in_variant)
+static void store_scalar(parquet_node *leaf, bool in_variant, bool keeps_time_types)
 {
     static const struct {
         parquet_physical physical;
@@ -104,7 +107,7 @@ static void store_scalar(parquet_node *leaf, bool in_variant)
     if (kind == TARN_TYPE_DECIMAL)
         store_decimal(leaf);
     else if (kind == TARN_TYPE_TIME || tarn__type_is_timestamp(leaf->type))
-        store_temporal(leaf, in_variant);
+        store_temporal(leaf, in_variant, keeps_time_types);
     else if (kind == TARN_TYPE_GEOMETRY || kind == TARN_TYPE_GEOGRAPHY)
         store_spatial(leaf);
     else
@@ -267,7 +270,7 @@ static tarn_status lay_out(parquet_layout *layout, parquet_node *node, position 
         return lay_out_variant(layout, node, at, err);
     if (tarn__type_is_nested(node->type))
         return lay_out_collection(layout, node, at, err);
-    store_scalar(node, at.in_variant);
+    store_scalar(node, at.in_variant, layout->options.keeps_time_types);
     node->is_leaf = true;
     node->first_leaf = BUF_COUNT(&layout->leaves, parquet_node *);
     layout->root.leaf_count++;

@@ -25,6 +25,8 @@ typedef struct parquet_write_options {
     bool no_dictionary;
     bool no_variant_annotation; /* for readers that refuse a logical type they do not know */
     bool keeps_number_types;    /* see tarn__shredder_keep_number_types() */
+    bool keeps_time_types; /* store times and instants as Parquet does, where Paimon would lose some
+                            */
     const parquet_shredding *shredding; /* Variants that it does not name are plain */
     size_t shredding_count;
 } parquet_write_options;

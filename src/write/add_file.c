@@ -13,6 +13,8 @@
 #include "write/annotation.h"
 #include "write/file_fit.h"
 #include "write/file_values.h"
+#include "write/folder_values.h"
+#include "write/notices.h"
 #include "write/partition_text.h"
 #include "write/writer.h"
 
@@ -59,8 +61,8 @@ static tarn_status find_partition_value(const tarn_writer *writer, const tarn_fi
         *out = stats.min;
         if (tarn__value_compare(&stats.min, &stats.max) != 0 || stats.null_count != 0 ||
             stats.nan_count > 0)
-            return tarn__fail(err, TARN_ERR_TYPE,
-                              "the file has rows of more than one partition; split it first");
+            return tarn__fail_with_remedy(err, TARN_ERR_TYPE, TARN_REMEDY_LOAD_FILE,
+                                          "the file has rows of more than one partition");
     } else if (!stats.all_null) {
         (void)tarn__fail_about(err, TARN_ERR_INVALID, TARN_OBJECT_COLUMN, field->name,
                                "its value is not known; give one for %s with the file",
@@ -93,6 +95,72 @@ static tarn_status find_partition(const tarn_writer *writer, const tarn_options 
     if (status == TARN_OK && !tarn__binary_row_encode(keys, values, out))
         status = tarn__out_of_memory(err);
     tarn__arena_free(&arena);
+    return status;
+}
+
+/* The file's own values come first: Paimon, for one, names a date's folder by its number. */
+static bool folder_decides(tarn_writer *writer, const parquet_footer *footer,
+                           const tarn_field *field, const char *text)
+{
+    const parquet_node *leaf = tarn__parquet_child(footer->root, field->name);
+    tarn__arena arena = {0};
+    parquet_stats stats;
+    tarn_value value;
+    bool is_a_value;
+    bool is_allowed;
+
+    if (!leaf || leaf->type == &tarn__parquet_null_type)
+        return !leaf;
+    tarn__parquet_file_stats(footer, leaf, &stats);
+    is_a_value = tarn__partition_text_parse(writer->table->schema, field->type, text, &arena,
+                                            &value, NULL) == TARN_OK;
+    is_allowed = is_a_value && bounds_allow(&stats, &value);
+    if (is_a_value && !is_allowed)
+        tarn__notice_folder_differs(writer, footer->name, field->name);
+    tarn__arena_free(&arena);
+    return is_allowed;
+}
+
+/* Put in `partition` what the file's `key=value` folders say of it. */
+static tarn_status read_folders(tarn_writer *writer, const parquet_footer *footer,
+                                const tarn_options *given, tarn_options *partition, tarn_error *err)
+{
+    tarn_options *values = NULL;
+    tarn_status status = tarn__folder_values_read(writer, footer->name, &values, err);
+
+    for (size_t i = 0; status == TARN_OK && i < tarn_options_count(values); i++) {
+        const char *name = tarn_options_key(values, i);
+        const char *text = tarn_options_value(values, i);
+
+        if (tarn__name_list_find(writer->table->schema->partition_keys, name) >= 0) {
+            if (!tarn_options_get(given, name) &&
+                folder_decides(writer, footer, tarn_type_find_field(writer->settings.columns, name),
+                               text))
+                status = tarn_options_set(partition, name, text, err);
+        } else if (!tarn__parquet_child(footer->root, name) &&
+                   tarn__notice_is_due(writer, "folder of added file", name)) {
+            tarn__advise(writer->table->catalog, TARN_REMEDY_LOAD_FILE,
+                         "%s: column '%s' is NULL, since an added file takes only a partition "
+                         "column's value from its folder",
+                         footer->name, name);
+        }
+    }
+    tarn_options_free(values);
+    return status;
+}
+
+static tarn_status find_partition_of_file(tarn_writer *writer, const tarn_options *given,
+                                          const parquet_footer *footer, tarn__buf *out,
+                                          tarn_error *err)
+{
+    tarn_options *partition = NULL;
+    tarn_status status = tarn_options_copy(given, &partition, err);
+
+    if (status == TARN_OK)
+        status = read_folders(writer, footer, given, partition, err);
+    if (status == TARN_OK)
+        status = find_partition(writer, partition, footer, out, err);
+    tarn_options_free(partition);
     return status;
 }
 
@@ -178,27 +246,17 @@ static void warn_about_java(const tarn_writer *writer, const staged_file *file)
                    file->footer->name);
 }
 
-static void warn_about_meaning(const tarn_writer *writer, const parquet_footer *footer)
+static void warn_about_meaning(tarn_writer *writer, const parquet_footer *footer)
 {
-    if (footer->warning)
-        tarn__warn(writer->table->catalog, "%s", footer->warning);
+    tarn__notice_lost_meaning(writer, footer);
     if (writer->settings.parquet.no_variant_annotation && tarn__annotation_is_in_file(footer))
         tarn__warn(writer->table->catalog,
                    "%s has the VARIANT annotation, which the table otherwise does without; "
                    "pyarrow before 22, and pypaimon with it, will not be able to read it",
                    footer->name);
-    for (size_t i = 0; i < footer->leaf_count; i++) {
-        const parquet_node *leaf = footer->leaves[i];
-
-        if (leaf->is_instant && leaf->type->kind == TARN_TYPE_TIMESTAMP)
-            tarn__warn(writer->table->catalog,
-                       "%s: column %s holds instants, so the table's TIMESTAMP shows them in UTC "
-                       "and not in their writer's time zone",
-                       footer->name, tarn__parquet_label(leaf).text);
-    }
 }
 
-static tarn_status stage_file(const tarn_writer *writer, const io_file *source,
+static tarn_status stage_file(tarn_writer *writer, const io_file *source,
                               const parquet_footer *footer, const tarn_add_options *options,
                               tarn_error *err)
 {
@@ -212,7 +270,7 @@ static tarn_status stage_file(const tarn_writer *writer, const io_file *source,
         return TARN_OK;
     }
     if (status == TARN_OK)
-        status = find_partition(writer, options->partition, footer, &partition, err);
+        status = find_partition_of_file(writer, options->partition, footer, &partition, err);
     status = tarn__context(err, status, "%s", source->path);
     if (status == TARN_OK)
         status = tarn__file_values_check(writer, source, footer, err);

@@ -1,58 +1,91 @@
 #include <errno.h>
+#include <inttypes.h>
 
 #include "column/arrow.h"
-#include "variant/validate.h"
+#include "write/notices.h"
 #include "write/router.h"
+#include "write/variant_input.h"
 #include "write/writer.h"
 
 /* A record batch is converted this many rows at a time, so that a huge one is never held twice. */
 #define SLICE_ROWS 4096
 
-/* The shredder and the collector trust their input, and Java needs its keys in order. */
-static tarn_status accept_variants(tarn_column *column, const char *name, tarn_error *err)
+typedef struct arrow_batch {
+    const struct ArrowSchema *schema;
+    const struct ArrowArray *array;
+    const tarn_type *columns;
+    const tarn_type *form; /* those columns, with each Variant in the form that Arrow has */
+    tarn_column rows;      /* the last slice */
+} arrow_batch;
+
+static tarn_status import_slice(arrow_batch *batch, size_t first, size_t count, tarn_error *err)
 {
-    const tarn_type *type = column->type;
+    tarn_column *rows = &batch->rows;
     tarn_status status = TARN_OK;
 
-    if (type->kind != TARN_TYPE_VARIANT) {
-        for (size_t i = 0; status == TARN_OK && i < column->child_count; i++)
-            status =
-                accept_variants(&column->children[i],
-                                type->kind == TARN_TYPE_ROW ? type->fields[i].name : name, err);
-        return status;
+    if (rows->type == batch->form) {
+        tarn__column_clear(rows);
+    } else {
+        tarn__column_free(rows);
+        status = tarn__column_init(rows, batch->form, err);
     }
-    status = tarn__variant_accept_column(column, err);
-    if (status == TARN_OK || status == TARN_ERR_NOMEM)
+    if (status == TARN_OK)
+        status = tarn__arrow_import(rows, batch->schema, batch->array, first, count, err);
+    if (status != TARN_OK)
         return status;
-    tarn__error_prefix(err, "field '%s' holds bytes that are no Variant", name);
-    return tarn__error_as(err, TARN_ERR_TYPE);
+    if (rows->null_count > 0)
+        return tarn__fail(err, TARN_ERR_TYPE, "a whole row of the Arrow batch is null");
+    return tarn__variant_input_convert(rows, batch->columns, err);
+}
+
+/* A slice from `first` has failed: find the row, unless even no rows would fail. */
+static tarn_status blame_row(arrow_batch *batch, size_t first, size_t count, uint64_t rows_before,
+                             tarn_status failure, tarn_error *err)
+{
+    tarn__column_free(&batch->rows);
+    batch->rows = (tarn_column){0};
+    if (failure == TARN_ERR_NOMEM || import_slice(batch, first, 0, NULL) != TARN_OK)
+        return failure;
+    for (size_t i = 0; i < count; i++) {
+        tarn_status status = import_slice(batch, first + i, 1, err);
+
+        if (status != TARN_OK)
+            return tarn__context(err, status, "row %" PRIu64, rows_before + i + 1);
+    }
+    return failure;
+}
+
+static tarn_status append_slice(tarn_writer *writer, arrow_batch *batch, size_t first, size_t count,
+                                progress_meter *meter, tarn_error *err)
+{
+    tarn_status status = import_slice(batch, first, count, err);
+
+    if (status != TARN_OK)
+        return blame_row(batch, first, count, meter->done, status, err);
+    tarn__notice_rows(writer, &batch->rows);
+    status = tarn__router_add(writer->router, &batch->rows, err);
+    return status == TARN_OK ? tarn__progress_add(meter, count, err) : status;
 }
 
 static tarn_status append_batch(tarn_writer *writer, const struct ArrowSchema *schema,
-                                const struct ArrowArray *batch, progress_meter *meter,
+                                const struct ArrowArray *array, progress_meter *meter,
                                 tarn_error *err)
 {
-    size_t length = (size_t)batch->length;
-    tarn_column rows = {0};
+    arrow_batch batch = {schema, array, writer->settings.columns};
+    size_t length = (size_t)array->length;
+    tarn__arena arena = {0};
     tarn_status status;
 
-    if (!schema->release || !batch->release || batch->length < 0)
+    if (!schema->release || !array->release || array->length < 0)
         return tarn__fail(err, TARN_ERR_INVALID, "the Arrow batch or its schema has been released");
-    status = tarn__column_init(&rows, writer->settings.columns, err);
-    for (size_t first = 0; status == TARN_OK && first < length; first += SLICE_ROWS) {
-        tarn__column_clear(&rows);
-        status = tarn__arrow_import(&rows, schema, batch, first, MIN_OF(SLICE_ROWS, length - first),
-                                    err);
-        if (status == TARN_OK && rows.null_count > 0)
-            status = tarn__fail(err, TARN_ERR_TYPE, "a whole row of the Arrow batch is null");
-        if (status == TARN_OK)
-            status = accept_variants(&rows, "", err);
-        if (status == TARN_OK)
-            status = tarn__router_add(writer->router, &rows, err);
-        if (status == TARN_OK)
-            status = tarn__progress_add(meter, rows.length, err);
-    }
-    tarn__column_free(&rows);
+    if (length == 0)
+        return TARN_OK;
+    status = tarn__variant_input_type(&arena, batch.columns, schema, &batch.form, err);
+    for (size_t first = 0; status == TARN_OK && first < length; first += SLICE_ROWS)
+        status =
+            append_slice(writer, &batch, first, MIN_OF(SLICE_ROWS, length - first), meter, err);
+    tarn__column_free(&batch.rows);
+    tarn__arena_free(&arena);
     return status;
 }
 

@@ -135,7 +135,7 @@ static bool lacks_nulls(const parquet_footer *footer, const parquet_node *node)
     return true;
 }
 
-static tarn_status check_readable(const parquet_footer *footer, tarn_error *err)
+tarn_status tarn__check_file_readable(const parquet_footer *footer, tarn_error *err)
 {
     for (size_t i = 0; i < footer->leaf_count; i++)
         if (footer->leaves[i]->unsupported)
@@ -161,7 +161,7 @@ tarn_status tarn__check_file_fits(const parquet_footer *footer, const tarn_schem
                                   tarn_error *err)
 {
     const parquet_node *root = footer->root;
-    tarn_status status = check_readable(footer, err);
+    tarn_status status = tarn__check_file_readable(footer, err);
 
     if (status == TARN_OK)
         status = check_names(schema->row, root->type, schema->partition_keys, err);

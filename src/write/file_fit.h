@@ -5,6 +5,9 @@
 #include "paimon/schema.h"
 #include "parquet/footer.h"
 
+/* TARN_ERR_TYPE, naming the column, if one cannot be read, or would be read wrongly. */
+tarn_status tarn__check_file_readable(const parquet_footer *footer, tarn_error *err);
+
 /*
  * Columns match by exact name. The file may lack a partition column or a nullable one, and may hold
  * a narrower type. TARN_ERR_TYPE, naming the column, otherwise.

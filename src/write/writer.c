@@ -12,6 +12,7 @@
 #include "write/annotation.h"
 #include "write/chooser.h"
 #include "write/data_file.h"
+#include "write/notices.h"
 #include "write/router.h"
 
 #define DEFAULT_BUFFER_SIZE ((size_t)128 << 20)
@@ -239,6 +240,8 @@ void tarn_writer_free(tarn_writer *writer)
     tarn_options_free(writer->options);
     tarn_table_free(writer->table);
     tarn_io_free(writer->own_io);
+    tarn__map_free(&writer->found_files);
+    tarn__map_free(&writer->settled_notices);
     tarn__arena_free(&writer->arena);
     free(writer);
 }
@@ -284,6 +287,7 @@ tarn_status tarn_writer_commit(tarn_writer *writer, tarn_write_result *result, t
     writer->is_spent = true;
     if (result && result->struct_size < sizeof result->struct_size)
         return tarn__fail(err, TARN_ERR_INVALID, "start the result with TARN_INIT()");
+    tarn__notice_null_partitions(writer);
     status = tarn__router_finish(writer->router, err);
     if (status == TARN_OK)
         status = writer->staging ? tarn__staging_commit(writer->staging, &writer->result, err)

@@ -4,6 +4,7 @@
 
 #include <tarn/variant.h>
 
+#include "base/map.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "write/staging.h"
@@ -19,7 +20,10 @@ struct tarn_writer {
     struct shredding_chooser *chooser;
     struct row_router *router;
     int64_t bad_records;
-    bool is_spent; /* it has failed or committed */
+    tarn__map found_files;     /* by tarn_writer_find_files() */
+    tarn__map settled_notices; /* the warnings that have been given, or are known not to be due */
+    bool has_new_rows;         /* from a load or an append */
+    bool is_spent;             /* it has failed or committed */
     tarn__arena arena;
 
     /* For a table. */

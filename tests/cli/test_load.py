@@ -56,7 +56,7 @@ def test_an_error_commits_nothing_and_leaves_no_files(events):
     for arguments, code, message in [
         (["good.jsonl", "bad.jsonl", "--rows-per-file", 1], 2, "bad.jsonl:4:8: column 'id'"),
         (["good.jsonl", "missing.jsonl"], 3, "missing.jsonl"),
-        (["."], 2, "is a directory"),
+        (["*.json"], 3, "no file matches *.json"),
         (["good.jsonl", "--into", "paylod"], 2, "did you mean 'payload'"),
         (["good.jsonl", "--date-order", "ymd"], 2, "dmy or mdy"),
         (["good.jsonl", "--skip-bad", "./good.jsonl"], 2, "would overwrite"),

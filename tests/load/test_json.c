@@ -111,8 +111,7 @@ TEST(gzip_and_utf16_are_read_and_their_damage_is_reported)
     packed->data[packed->size - 9] ^= 1;
     assert_fails(convert_bytes("v VARIANT", packed->data, packed->size, into_v).status,
                  TARN_ERR_INVALID, "damaged");
-    assert_remedy(convert("v VARIANT", "PAR1....", into_v).status, TARN_ERR_INVALID,
-                  TARN_REMEDY_ADD_FILE);
+    assert_fails(convert("v VARIANT", "PAR1....", into_v).status, TARN_ERR_INVALID, "plain file");
 }
 
 TEST(whole_values_go_into_one_column)

@@ -1,0 +1,287 @@
+/* Turns a file, a folder or a glob into the data files that it stands for. */
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "catalog/listing.h"
+#include "io/path.h"
+#include "write/notices.h"
+#include "write/writer.h"
+
+#define WILDCARDS "*?["
+#define ANY_DEPTH "**"
+
+typedef struct file_search {
+    tarn_writer *writer;
+    tarn_names *found;
+    size_t matches;    /* of the glob, whether or not they gave a new file */
+    size_t file_count; /* those found before included */
+    tarn__map folders; /* that have been walked */
+    tarn__buf links;   /* const char *: still to be followed */
+    progress_meter meter;
+    tarn__arena arena;
+} file_search;
+
+/* ---- Names ---- */
+
+/* What Hadoop and Spark leave beside data. A shell's `*` names these, so a name is no request. */
+static bool is_marker(const char *name)
+{
+    static const char *const patterns[] = {"_SUCCESS",   "_metadata",    "_common_metadata",
+                                           "_temporary", "_committed_*", "_started_*",
+                                           "*_$folder$", "*._COPYING_",  ".*.crc"};
+
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* As in Spark, `_key=value` is a partition. A backup would give its rows a second time. */
+static bool is_hidden(const char *name)
+{
+    return name[0] == '.' || (name[0] == '_' && !strchr(name, '=')) || is_marker(name) ||
+           tarn__ends_with(name, "~") || strcmp(name, "Thumbs.db") == 0 ||
+           strcmp(name, "desktop.ini") == 0;
+}
+
+/* An empty `folder` is the current one, which is not spelled. */
+static const char *join(file_search *search, const char *folder, const char *name)
+{
+    bool needs_slash = *folder && !tarn__ends_with(folder, "/");
+
+    return tarn__arena_printf(&search->arena, "%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+/* Add a path to a set, by a spelling that has no links and no choice of scheme. */
+static tarn_status remember(tarn__map *set, const char *path, bool *is_new, tarn_error *err)
+{
+    const char *local = tarn__path_local(path);
+    char real[PATH_MAX];
+
+    if (local && realpath(local, real))
+        path = real;
+    else if (tarn__path_is_s3(path))
+        path += tarn__path_scheme_size(path);
+    return tarn__map_add(set, path, strlen(path), is_new) < 0 ? tarn__out_of_memory(err) : TARN_OK;
+}
+
+/* ---- Files and folders ---- */
+
+static tarn_status add_file(file_search *search, const char *path, tarn_error *err)
+{
+    tarn_writer *writer = search->writer;
+    bool is_new = false;
+    tarn_status status = remember(&writer->found_files, path, &is_new, err);
+
+    search->file_count++;
+    if (status != TARN_OK || is_new)
+        return status == TARN_OK ? tarn__names_add(search->found, path, err) : status;
+    if (tarn__notice_is_due(writer, "twice", ""))
+        tarn__warn(writer->table->catalog,
+                   "%s is reached more than once; each such file is taken once", path);
+    return TARN_OK;
+}
+
+static tarn_status list(file_search *search, const char *folder, io_entry **entries, size_t *count,
+                        tarn_error *err)
+{
+    tarn_status status = tarn__progress_add(&search->meter, 1, err);
+
+    if (status != TARN_OK)
+        return status;
+    return tarn__io_list_sorted(search->writer->io, *folder ? folder : ".", &search->arena, entries,
+                                count, err);
+}
+
+static tarn_status visit(file_search *search, const char *path, tarn_file_kind kind,
+                         tarn_error *err);
+
+static tarn_status walk(file_search *search, const char *folder, tarn_error *err)
+{
+    io_entry *entries = NULL;
+    size_t count = 0;
+    bool is_new = false;
+    tarn_status status = remember(&search->folders, *folder ? folder : ".", &is_new, err);
+
+    if (status == TARN_OK && is_new)
+        status = list(search, folder, &entries, &count, err);
+    for (size_t i = 0; status == TARN_OK && i < count; i++) {
+        const char *name = entries[i].name;
+
+        if (strcmp(name, "_delta_log") == 0 || strcmp(name, ".hoodie") == 0)
+            return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                              "%s is a %s table, whose files also hold rows that were deleted; "
+                              "export it with an engine that reads it",
+                              *folder ? folder : ".", name[0] == '_' ? "Delta Lake" : "Hudi");
+        if (!is_hidden(name))
+            status = visit(search, join(search, folder, name), entries[i].kind, err);
+    }
+    return status;
+}
+
+/* `path` is NULL if there was no memory for it. Pipes and devices are passed over. */
+static tarn_status visit(file_search *search, const char *path, tarn_file_kind kind,
+                         tarn_error *err)
+{
+    if (!path)
+        return tarn__out_of_memory(err);
+    if (kind == TARN_FILE_DIRECTORY)
+        return walk(search, path, err);
+    if (kind == TARN_FILE_REGULAR)
+        return add_file(search, path, err);
+    if (kind == TARN_FILE_LINK &&
+        !tarn__buf_append(&search->links, (const void *)&path, sizeof path))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
+/* Links come last, so that `latest` does not take the files of `day=2025-01-31` from it. */
+static tarn_status follow_links(file_search *search, tarn_error *err)
+{
+    tarn_status status = TARN_OK;
+
+    for (size_t i = 0; status == TARN_OK && i < BUF_COUNT(&search->links, const char *); i++) {
+        const char *path = BUF_ITEMS(&search->links, const char *)[i];
+        tarn_file_info info;
+
+        status = tarn__io_stat(search->writer->io, path, true, &info, err);
+        if (status == TARN_OK && info.kind != TARN_FILE_LINK)
+            status = visit(search, path, info.kind, err);
+    }
+    return status;
+}
+
+/* ---- Globs ---- */
+
+static tarn_status expand(file_search *search, const char *folder, const char *pattern,
+                          tarn_error *err);
+
+/* Go on from an entry that a part of the glob has matched, with the parts that are left. */
+static tarn_status take_match(file_search *search, const char *path, tarn_file_kind kind,
+                              const char *rest, tarn_error *err)
+{
+    if (!path)
+        return tarn__out_of_memory(err);
+    if (*rest)
+        return kind == TARN_FILE_DIRECTORY || kind == TARN_FILE_LINK
+                   ? expand(search, path, rest, err)
+                   : TARN_OK;
+    search->matches++;
+    return visit(search, path, kind, err);
+}
+
+/* A hidden name matches only a part that starts as it does. */
+static bool matches(const char *part, const char *name)
+{
+    if (is_marker(name) || (is_hidden(name) && (part[0] != name[0] || !strchr("._", part[0]))))
+        return false;
+    return fnmatch(part, name, 0) == 0;
+}
+
+/* As in a shell, `**` follows no link. */
+static tarn_status expand_any_depth(file_search *search, const char *folder, const char *pattern,
+                                    const char *rest, tarn_error *err)
+{
+    io_entry *entries = NULL;
+    size_t count = 0;
+    tarn_status status = take_match(search, folder, TARN_FILE_DIRECTORY, rest, err);
+
+    if (status == TARN_OK && *rest)
+        status = list(search, folder, &entries, &count, err);
+    for (size_t i = 0; status == TARN_OK && i < count; i++)
+        if (entries[i].kind == TARN_FILE_DIRECTORY && !is_hidden(entries[i].name))
+            status = take_match(search, join(search, folder, entries[i].name), entries[i].kind,
+                                pattern, err);
+    return status;
+}
+
+static tarn_status expand(file_search *search, const char *folder, const char *pattern,
+                          tarn_error *err)
+{
+    size_t size = strcspn(pattern, "/");
+    const char *rest = pattern + size + strspn(pattern + size, "/");
+    const char *part = tarn__arena_strndup(&search->arena, pattern, size);
+    io_entry *entries = NULL;
+    size_t count = 0;
+    tarn_status status;
+
+    if (!part)
+        return tarn__out_of_memory(err);
+    if (strcmp(part, ANY_DEPTH) == 0)
+        return expand_any_depth(search, folder, pattern, rest, err);
+    if (*rest && !strpbrk(part, WILDCARDS))
+        return take_match(search, join(search, folder, part), TARN_FILE_DIRECTORY, rest, err);
+    status = list(search, folder, &entries, &count, err);
+    for (size_t i = 0; status == TARN_OK && i < count; i++) {
+        bool is_wanted = !pattern[size] || entries[i].kind != TARN_FILE_REGULAR;
+
+        if (is_wanted && matches(part, entries[i].name))
+            status = take_match(search, join(search, folder, entries[i].name), entries[i].kind,
+                                rest, err);
+    }
+    return status;
+}
+
+static tarn_status search_glob(file_search *search, const char *glob, tarn_error *err)
+{
+    size_t fixed = strcspn(glob, WILDCARDS);
+    const char *folder;
+    tarn_status status;
+
+    while (fixed > 0 && glob[fixed - 1] != '/')
+        fixed--;
+    folder = tarn__arena_strndup(&search->arena, glob, fixed);
+    status = folder ? expand(search, folder, glob + fixed, err) : tarn__out_of_memory(err);
+    if (status == TARN_OK && search->matches == 0)
+        return tarn__fail(err, TARN_ERR_NOT_FOUND, "no file matches %s", glob);
+    return status;
+}
+
+/* ---- A search ---- */
+
+/* A name that exists is never a glob. */
+static tarn_status search_path(file_search *search, const char *path, tarn_error *err)
+{
+    const tarn_table *table = search->writer->table;
+    tarn_file_info info;
+    tarn_status status = tarn__io_stat(search->writer->io, path, true, &info, err);
+
+    if (status == TARN_ERR_NOT_FOUND && strpbrk(path, WILDCARDS))
+        status = search_glob(search, path, err);
+    else if (status != TARN_OK || is_marker(tarn__path_name(path)))
+        return status;
+    else if (info.kind == TARN_FILE_DIRECTORY)
+        status = walk(search, path, err);
+    else
+        status = add_file(search, path, err);
+    if (status == TARN_OK)
+        status = follow_links(search, err);
+    if (status == TARN_OK && search->file_count == 0 && table)
+        tarn__warn(table->catalog, "%s has no data files", path);
+    return status;
+}
+
+tarn_status tarn_writer_find_files(tarn_writer *writer, const char *path, tarn_names **out,
+                                   tarn_error *err)
+{
+    file_search search = {.writer = writer};
+    tarn_status status = tarn__writer_enter(writer, path && out, err);
+
+    if (out)
+        *out = NULL;
+    if (status != TARN_OK)
+        return status;
+    tarn__progress_start(&search.meter, writer->progress, "listing", "folders", 0);
+    search.found = tarn__names_new();
+    status = search.found ? search_path(&search, path, err) : tarn__out_of_memory(err);
+    if (status == TARN_OK)
+        *out = search.found;
+    else
+        tarn_names_free(search.found);
+    tarn__map_free(&search.folders);
+    tarn__buf_free(&search.links);
+    tarn__arena_free(&search.arena);
+    return tarn__writer_leave(writer, status, err);
+}
