@@ -7,8 +7,9 @@ from bench.harness import Context, Row, Series, check_agreement, program, run_pr
 from devkit.java import java_argv
 
 METHOD = (
-    "JSON Lines in memory, a call for each line: `tarn_variant_parse_json` and, in a warmed JVM "
-    "that is given the lines as strings, `GenericVariant.fromJson`. Both make the same bytes."
+    "Lines of JSON in memory, a call for each: `tarn_variant_parse_json` and, in a warmed JVM, "
+    "`GenericVariant.fromJson`. Both make the same bytes. Java is given decoded strings, while "
+    "tarn checks the UTF-8; tarn reuses one builder, and Java's call makes a new one."
 )
 
 
@@ -28,4 +29,4 @@ def run(context: Context) -> Iterable[Row]:
         ours, tarn = _measure("tarn", [program("bench_variant"), path, context.repeats], size)
         theirs, peer = _measure("Java Paimon", java, size)
         check_agreement(f"the checksum of the {shape} Variants", ours, theirs)
-        yield Row(f"JSON to Variant, {shape} documents", METHOD, tarn, peer, times_better=5)
+        yield Row(f"JSON to Variant, {shape} documents", METHOD, tarn, peer, times_better=20)

@@ -9,44 +9,33 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "base/json_token.h"
+#include "base/json_grammar.h"
 #include "base/number.h"
 #include "base/utf8.h"
 
 /* Room for the deepest type, at three levels for each ROW. */
 #define MAX_JSON_DEPTH 1000
 
-typedef struct json_parser {
-    const uint8_t *at;
+struct json_reader {
+    const uint8_t *at; /* in a token; after a failure, at the fault */
     const uint8_t *end;
     bool is_exact;     /* a key may not repeat, and a string that is no key may hold \u0000 */
     const char *fault; /* NULL after a failure means that memory ran out */
-    tarn__buf scratch; /* a stack of the unescaped strings in use */
-} json_parser;
+    tarn__buf key_text, string_text; /* where they have escapes */
+    tarn_str key;                    /* of the next value, in an object */
+    json_t *root;
+    size_t depth;
+    json_t **open; /* the containers, which the root owns */
+};
 
-/* A string's content: in the text itself, or if `data` is NULL at `offset` in the scratch. */
-typedef struct json_piece {
-    const char *data;
-    size_t offset;
-    size_t size;
-} json_piece;
-
-static json_t *read_value(json_parser *parser, int depth);
-
-static bool fail(json_parser *parser, const char *fault)
+static bool fail(json_reader *parser, const char *fault)
 {
     parser->fault = parser->at < parser->end ? fault : "the text ends too soon";
     return false;
 }
 
-static char peek(json_parser *parser)
-{
-    parser->at = json_skip_space(parser->at, parser->end);
-    return (char)(parser->at < parser->end ? *parser->at : 0);
-}
-
 /* Read `text` if it comes next, with no blank before it. */
-static bool take(json_parser *parser, const char *text)
+static bool take(json_reader *parser, const char *text)
 {
     size_t size = strlen(text);
 
@@ -56,17 +45,9 @@ static bool take(json_parser *parser, const char *text)
     return true;
 }
 
-static bool take_mark(json_parser *parser, char mark)
-{
-    if (peek(parser) != mark)
-        return false;
-    parser->at++;
-    return true;
-}
-
 /* ---- Strings ---- */
 
-static bool read_escape(json_parser *parser)
+static bool read_escape(json_reader *parser, tarn__buf *text)
 {
     json_escape escape = json_read_escape(parser->at, parser->end);
     uint8_t bytes[4];
@@ -76,15 +57,13 @@ static bool read_escape(json_parser *parser)
     if (json_is_surrogate(escape.code_point))
         return fail(parser, "half of a surrogate pair");
     parser->at = escape.end;
-    return tarn__buf_append(&parser->scratch, bytes, tarn__utf8_encode(escape.code_point, bytes));
+    return tarn__buf_append(text, bytes, tarn__utf8_encode(escape.code_point, bytes));
 }
 
-/* After the opening quote. */
-static bool read_string(json_parser *parser, json_piece *out)
+/* After the opening quote. `*out` is in the input, or in `text` if it has escapes. */
+static bool read_string(json_reader *parser, tarn__buf *text, tarn_str *out)
 {
-    size_t offset = parser->scratch.size;
-
-    for (;;) {
+    for (tarn__buf_clear(text);;) {
         const uint8_t *run = parser->at;
         const uint8_t *at = run;
 
@@ -93,30 +72,23 @@ static bool read_string(json_parser *parser, json_piece *out)
         size_t size = (size_t)(at - run);
 
         parser->at = at;
-        if (take(parser, "\"")) {
-            *out = (json_piece){(const char *)run, offset, size};
-            if (parser->scratch.size == offset)
-                return true;
-            *out = (json_piece){NULL, offset, parser->scratch.size - offset + size};
-            return tarn__buf_append(&parser->scratch, run, size);
-        }
-        if (at == parser->end || *at != '\\')
+        if (at == parser->end || *at < ' ')
             return fail(parser, "a control character in a string");
-        if (!tarn__buf_append(&parser->scratch, run, size) || !read_escape(parser))
+        if ((text->size || *at == '\\') && !tarn__buf_append(text, run, size))
+            return false;
+        if (take(parser, "\"")) {
+            *out = text->size ? (tarn_str){(const char *)text->data, text->size}
+                              : (tarn_str){(const char *)run, size};
+            return true;
+        }
+        if (!read_escape(parser, text))
             return false;
     }
 }
 
-/* The bytes, which last until the next string is read. */
-static const char *pop_string(json_parser *parser, json_piece piece)
-{
-    parser->scratch.size = piece.offset;
-    return piece.data ? piece.data : (const char *)parser->scratch.data + piece.offset;
-}
-
 /* ---- Values ---- */
 
-static json_t *read_number(json_parser *parser)
+static json_t *read_number(json_reader *parser)
 {
     json_numeral number = json_read_numeral(parser->at, parser->end);
     tarn_str text = {(const char *)parser->at, (size_t)(number.end - parser->at)};
@@ -138,61 +110,13 @@ static json_t *read_number(json_parser *parser)
     return NULL;
 }
 
-static bool read_member(json_parser *parser, json_t *object, int depth)
+static json_t *read_scalar(json_reader *parser)
 {
-    json_piece key = {0};
+    tarn_str text;
 
-    if (!take_mark(parser, '"'))
-        return fail(parser, "expected a key in double quotes");
-    if (!read_string(parser, &key))
-        return false;
-    if (!take_mark(parser, ':'))
-        return fail(parser, "expected ':'");
-    json_t *value = read_value(parser, depth);
-    const char *name = pop_string(parser, key);
-    size_t members = json_object_size(object);
-
-    if (json_object_setn_new_nocheck(object, name, key.size, value) != 0)
-        return false;
-    if (parser->is_exact && json_object_size(object) == members)
-        return fail(parser, "a key is given twice");
-    return !parser->is_exact || !memchr(name, '\0', key.size) ||
-           fail(parser, "a key holds \\u0000");
-}
-
-/* After the opening bracket. */
-static bool fill(json_parser *parser, json_t *container, char close, int depth)
-{
-    if (depth > MAX_JSON_DEPTH)
-        return fail(parser, "it is nested too deeply");
-    if (take_mark(parser, close))
-        return true;
-    do {
-        if (close == '}' ? !read_member(parser, container, depth)
-                         : !tarn__json_push(container, read_value(parser, depth)))
-            return false;
-    } while (take_mark(parser, ','));
-    return take_mark(parser, close) ||
-           fail(parser, close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
-}
-
-static json_t *read_value(json_parser *parser, int depth)
-{
-    char first = peek(parser);
-    json_piece piece = {0};
-
-    if (first == '{' || first == '[') {
-        json_t *container = first == '{' ? json_object() : json_array();
-
-        parser->at++;
-        if (container && fill(parser, container, first == '{' ? '}' : ']', depth + 1))
-            return container;
-        json_decref(container);
-        return NULL;
-    }
     if (take(parser, "\""))
-        return read_string(parser, &piece)
-                   ? json_stringn_nocheck(pop_string(parser, piece), piece.size)
+        return read_string(parser, &parser->string_text, &text)
+                   ? json_stringn_nocheck(text.data, text.size)
                    : NULL;
     if (take(parser, "true"))
         return json_true();
@@ -201,7 +125,91 @@ static json_t *read_value(json_parser *parser, int depth)
     return take(parser, "null") ? json_null() : read_number(parser);
 }
 
-static json_t *read_document(json_parser *parser)
+/* Give a value, or the NULL of a failure, to the innermost container. */
+static bool add_value(json_reader *parser, json_t *value)
+{
+    tarn_str key = parser->key;
+
+    if (!value || parser->depth == 0) {
+        parser->root = value ? value : parser->root;
+        return value != NULL;
+    }
+    json_t *container = parser->open[parser->depth - 1];
+    size_t members = json_object_size(container);
+
+    if (json_is_array(container))
+        return tarn__json_push(container, value);
+    if (json_object_setn_new_nocheck(container, key.data, key.size, value) != 0)
+        return false;
+    if (parser->is_exact && json_object_size(container) == members)
+        return fail(parser, "a key is given twice");
+    return !parser->is_exact || !memchr(key.data, '\0', key.size) ||
+           fail(parser, "a key holds \\u0000");
+}
+
+/* ---- For the grammar ---- */
+
+READER_INLINE int json_closer(const json_reader *reader)
+{
+    if (reader->depth == 0)
+        return 0;
+    return json_is_object(reader->open[reader->depth - 1]) ? '}' : ']';
+}
+
+READER_INLINE bool json_open(json_reader *reader, const uint8_t *at, bool is_object)
+{
+    reader->at = at + 1;
+    if (reader->depth == MAX_JSON_DEPTH)
+        return fail(reader, "it is nested too deeply");
+    json_t *container = is_object ? json_object() : json_array();
+
+    if (!add_value(reader, container))
+        return false;
+    reader->open[reader->depth++] = container;
+    return true;
+}
+
+READER_INLINE bool json_close(json_reader *reader, const uint8_t *at)
+{
+    (void)at;
+    reader->depth--;
+    return true;
+}
+
+READER_INLINE bool json_take_element(json_reader *reader, const uint8_t *at)
+{
+    (void)reader;
+    (void)at;
+    return true;
+}
+
+READER_INLINE const uint8_t *json_take_key(json_reader *reader, const uint8_t *at)
+{
+    reader->at = at;
+    if (!take(reader, "\""))
+        return json_refuse(reader, at, "expected a key in double quotes");
+    if (!read_string(reader, &reader->key_text, &reader->key))
+        return NULL;
+    at = reader->at;
+    return json_peek(&at, reader->end) == ':' ? at + 1 : json_refuse(reader, at, "expected ':'");
+}
+
+READER_INLINE const uint8_t *json_take_scalar(json_reader *reader, const uint8_t *at)
+{
+    reader->at = at;
+    return add_value(reader, read_scalar(reader)) ? reader->at : NULL;
+}
+
+READER_INLINE const uint8_t *json_refuse(json_reader *reader, const uint8_t *at, const char *fault)
+{
+    reader->at = at;
+    fail(reader, fault);
+    return NULL;
+}
+
+/* ---- Documents ---- */
+
+static json_t *read_document(json_reader *parser)
 {
     const uint8_t *text = parser->at;
 
@@ -216,23 +224,25 @@ static json_t *read_document(json_parser *parser)
         fail(parser, "it starts with a byte-order mark");
         return NULL;
     }
-    json_t *json = read_value(parser, 0);
+    const uint8_t *rest = json_read_value(parser, text, parser->end);
 
-    tarn__buf_free(&parser->scratch);
-    if (!json)
-        return NULL;
-    peek(parser);
-    if (parser->at == parser->end)
-        return json;
-    fail(parser, "more text follows the value");
-    json_decref(json);
+    tarn__buf_free(&parser->key_text);
+    tarn__buf_free(&parser->string_text);
+    if (rest) {
+        parser->at = json_skip_space(rest, parser->end);
+        if (parser->at == parser->end)
+            return parser->root;
+        fail(parser, "more text follows the value");
+    }
+    json_decref(parser->root);
     return NULL;
 }
 
 json_t *tarn__json_parse_exact(tarn_str text, const char **fault)
 {
     const uint8_t *start = (const uint8_t *)text.data;
-    json_parser parser = {.at = start, .end = start + text.size, .is_exact = true};
+    json_t *open[MAX_JSON_DEPTH];
+    json_reader parser = {.at = start, .end = start + text.size, .is_exact = true, .open = open};
     json_t *json = read_document(&parser);
 
     *fault = parser.fault;
@@ -245,7 +255,9 @@ tarn_status tarn__json_parse(const char *text, size_t size, tarn_status invalid,
     *out = NULL;
     if (size == 0)
         return tarn__fail(err, invalid, "it is empty, and should be JSON");
-    json_parser parser = {.at = (const uint8_t *)text, .end = (const uint8_t *)text + size};
+    json_t *open[MAX_JSON_DEPTH];
+    json_reader parser = {
+        .at = (const uint8_t *)text, .end = (const uint8_t *)text + size, .open = open};
 
     *out = read_document(&parser);
     if (*out)

@@ -134,10 +134,8 @@ typedef struct closing {
     uint32_t owner;
 } closing;
 
-static uint8_t *store_array_header(uint8_t *to, closing array)
+static inline uint8_t *store_array_header(uint8_t *to, closing array, uint32_t width)
 {
-    uint32_t width = uint_width(array.size);
-
     to += store_container_start(to, array.count, 0, width);
     for (uint32_t i = 0; i < array.count; i++, to += width)
         store_u32(to, array.members[i].start - array.start);
@@ -175,40 +173,56 @@ static uint8_t *store_object_header(uint8_t *to, closing object, const uint32_t 
  * The header of a small object whose fields sort as they did last time, which their ranks confirm.
  * NULL for any other.
  */
-static uint8_t *store_familiar_header(uint8_t *to, closing object, const key_table *table)
+static inline uint8_t *store_familiar_header(uint8_t *to, closing object, const known_key *keys,
+                                             uint32_t width)
 {
-    const known_key *keys = tarn__keys_entry(table, 0);
     uint64_t order = keys[object.owner].last_order;
-    uint32_t width = 1U + (object.size > UINT8_MAX);
     uint32_t rank = 0;
-    uint8_t *offsets;
+    uint8_t *ids = to + store_container_start(to, object.count, 1, width);
+    uint8_t *offsets = ids + object.count;
 
-    if ((order & 15) != object.count || object.size > UINT16_MAX || !has_narrow_ids(table))
+    if ((order & 15) != object.count)
         return NULL;
-    to += store_container_start(to, object.count, 1, width);
-    offsets = to + object.count;
-    for (const uint8_t *ids_end = offsets; to < ids_end; to++, offsets += width) {
+    for (size_t i = 0; i < object.count; i++) {
         const open_member *member = &object.members[(order >>= 4) & 15];
         const known_key *key = &keys[member->key];
 
         if (key->rank <= rank)
             return NULL;
         rank = key->rank;
-        *to = (uint8_t)key->id;
-        store_u16(offsets, (uint16_t)(member->start - object.start));
+        ids[i] = (uint8_t)key->id;
+        store_uint(offsets + i * width, member->start - object.start, width);
     }
-    store_u16(offsets, (uint16_t)object.size);
-    return offsets + width;
+    offsets += (size_t)object.count * width;
+    return offsets + store_uint(offsets, object.size, width);
 }
 
-static void remember_order(const tarn_variant_builder *builder, const closing *object)
+/* The header of an object of few fields, in any order. NULL if they need the full sort. */
+static uint8_t *store_placed_header(uint8_t *to, closing object, const key_table *table)
 {
-    const uint32_t *order = BUF_ITEMS(&builder->order, uint32_t);
-    uint64_t packed = 0;
+    known_key *keys = tarn__keys_entry(table, 0);
+    uint32_t width = uint_width(object.size);
+    int16_t places[MAX_PLACED_MEMBERS];
+    uint8_t *ids = to + store_container_start(to, object.count, 1, width);
+    uint8_t *offsets = ids + object.count;
+    uint64_t order = object.count;
 
-    for (uint32_t i = object->count; i-- > 0;)
-        packed = packed << 4 | order[i];
-    tarn__keys_entry(&builder->keys, object->owner)->last_order = packed << 4 | object->count;
+    if (object.count > MAX_PLACED_MEMBERS || !has_narrow_ids(table) ||
+        !tarn__keys_place(table, object.members, object.count, places))
+        return NULL;
+    for (size_t i = 0; i < object.count; i++) {
+        size_t place = (uint16_t)places[i];
+
+        ids[place] = (uint8_t)keys[object.members[i].key].id;
+        store_uint(offsets + place * width, object.members[i].start - object.start, width);
+    }
+    if (object.count <= MAX_REMEMBERED_FIELDS) {
+        for (uint64_t i = 0; i < object.count; i++)
+            order |= i << (4 * places[i] + 4);
+        keys[object.owner].last_order = order;
+    }
+    offsets += (size_t)object.count * width;
+    return offsets + store_uint(offsets, object.size, width);
 }
 
 /* Fill in `builder->order`, and deal with repeated keys. */
@@ -225,11 +239,8 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
     if (!tarn__keys_sort(&builder->keys, object->members, &object->count,
                          BUF_ITEMS(&builder->order, uint32_t), &repeated))
         return tarn__builder_out_of_memory(builder);
-    if (object->count == count) {
-        if (count <= MAX_REMEMBERED_FIELDS)
-            remember_order(builder, object);
+    if (object->count == count)
         return true;
-    }
     builder->has_gaps = true;
     if (builder->flags & TARN_VARIANT_KEEP_LAST_KEY)
         return true;
@@ -240,16 +251,32 @@ static bool sort_fields(tarn_variant_builder *builder, closing *object)
 }
 
 /* NULL after a failure. */
-static uint8_t *store_header(tarn_variant_builder *builder, uint8_t *to, closing c, bool is_object)
+static __attribute__((noinline)) uint8_t *store_any_header(tarn_variant_builder *builder,
+                                                           uint8_t *to, closing c, bool is_object)
 {
     uint8_t *end;
 
     if (!is_object)
-        return store_array_header(to, c);
-    end = store_familiar_header(to, c, &builder->keys);
+        return store_array_header(to, c, uint_width(c.size));
+    end = store_placed_header(to, c, &builder->keys);
     if (end || !sort_fields(builder, &c))
         return end;
     return store_object_header(to, c, BUF_ITEMS(&builder->order, uint32_t), &builder->keys);
+}
+
+/* The usual headers, each with its width as a constant. NULL for any other. */
+static inline uint8_t *store_usual_header(const key_table *table, uint8_t *to, closing c,
+                                          bool is_object)
+{
+    const known_key *keys = tarn__keys_entry(table, 0);
+
+    if (!is_object)
+        return c.size <= UINT8_MAX ? store_array_header(to, c, 1) : NULL;
+    if (c.count > MAX_REMEMBERED_FIELDS || !has_narrow_ids(table))
+        return NULL;
+    if (c.size <= UINT8_MAX)
+        return store_familiar_header(to, c, keys, 1);
+    return c.size <= UINT16_MAX ? store_familiar_header(to, c, keys, 2) : NULL;
 }
 
 /* An empty container goes among the scalars, and gives back its place. */
@@ -288,7 +315,9 @@ bool tarn__builder_end(tarn_variant_builder *builder)
                                container_header_bound(c.count) + VARIANT_SLACK))
         return false;
     start = builder->headers.data + builder->headers.size;
-    end = store_header(builder, start, c, open->is_object);
+    end = store_usual_header(&builder->keys, start, c, open->is_object);
+    if (!end)
+        end = store_any_header(builder, start, c, open->is_object);
     if (!end)
         return false;
     place->start = (uint32_t)builder->headers.size;
@@ -320,24 +349,28 @@ static bool weave(tarn_variant_builder *builder, tarn_variant *out)
     const header_place *places = BUF_ITEMS(&builder->places, header_place);
     size_t place_count = BUF_COUNT(&builder->places, header_place);
     size_t size = tarn__builder_position(builder);
+    bool has_metadata = tarn__keys_has_metadata(&builder->keys);
+    const uint8_t *headers = builder->headers.data;
     const uint8_t *scalars;
     size_t copied = 0;
     uint8_t *to;
 
     if (size > TARN_VARIANT_MAX_SIZE ||
-        tarn__keys_metadata_size(&builder->keys) > TARN_VARIANT_MAX_SIZE)
+        (!has_metadata && tarn__keys_metadata_size(&builder->keys) > TARN_VARIANT_MAX_SIZE))
         return too_large(builder);
     if (!tarn__builder_room(builder, 0))
         return false;
     if (!tarn__buf_reserve(&builder->value, size + VARIANT_SLACK) ||
-        !tarn__keys_write_metadata(&builder->keys))
+        (!has_metadata && !tarn__keys_write_metadata(&builder->keys)))
         return tarn__builder_out_of_memory(builder);
     scalars = builder->scalars.data;
     to = builder->value.data;
     for (size_t i = 0; i < place_count; i++) {
-        to += store_run(to, scalars + copied, places[i].before_scalar - copied);
-        copied = places[i].before_scalar;
-        to += store_run(to, builder->headers.data + places[i].start, places[i].size);
+        header_place place = places[i];
+
+        to += store_run(to, scalars + copied, place.before_scalar - copied);
+        copied = place.before_scalar;
+        to += store_run(to, headers + place.start, place.size);
     }
     store_run(to, scalars + copied, builder->scalars.size - copied);
     *out = (tarn_variant){builder->keys.metadata.data, builder->keys.metadata.size,

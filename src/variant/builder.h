@@ -14,6 +14,10 @@
 #include "variant/json_scan.h"
 #include "variant/keys.h"
 
+/* The JSON parser reads a short text from a copy, with zeros after it that it may read too. */
+#define MAX_PADDED_TEXT 2048
+#define TEXT_PADDING 80
+
 typedef struct open_container {
     uint32_t first_member; /* in bytes, in `members` */
     uint32_t place;        /* in bytes, in `places` */
@@ -54,6 +58,7 @@ struct tarn_variant_builder {
 
     tarn__buf value; /* the last one finished */
     tarn_error error;
+    uint8_t padded_text[MAX_PADDED_TEXT + TEXT_PADDING];
     open_container open[TARN_VARIANT_MAX_DEPTH];
 };
 

@@ -11,7 +11,8 @@ typedef struct json_parser {
     tarn_variant_builder *builder;
     const uint8_t *start;
     const uint8_t *end;
-    const uint8_t *fault; /* `end` if the text is cut short */
+    const uint8_t *fault;      /* `end` if the text is cut short */
+    const uint8_t *padded_end; /* from any place before it, TEXT_PADDING bytes can be read */
 } json_parser;
 
 /* Fail at `at`, saying what should have been there and what is. */

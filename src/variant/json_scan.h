@@ -2,9 +2,7 @@
 #ifndef TARN_VARIANT_JSON_SCAN_H
 #define TARN_VARIANT_JSON_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/bytes.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -28,6 +26,39 @@ json_copy_function tarn__json_copy_portable;
 /* The fastest that this processor can run. */
 json_copy_function *tarn__json_best_copy(void);
 
+#define JSON_BLOCK_SIZE 16
+
+/* How many of the first bytes of two blocks are equal. */
+static inline size_t json_common_prefix(const uint8_t *a, const uint8_t *b)
+{
+#ifdef __SSE2__
+    __m128i equal =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
+
+    return (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(equal));
+#else
+    uint64_t low = load_u64(a) ^ load_u64(b), high = load_u64(a + 8) ^ load_u64(b + 8);
+
+    if (low)
+        return (size_t)__builtin_ctzll(low) / 8;
+    return high ? 8 + (size_t)__builtin_ctzll(high) / 8 : JSON_BLOCK_SIZE;
+#endif
+}
+
+/* The position of a block's first quote, or its size. */
+static inline size_t json_find_quote(const uint8_t *block)
+{
+#ifdef __SSE2__
+    __m128i quotes = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)block), _mm_set1_epi8('"'));
+
+    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8(quotes) | 1U << JSON_BLOCK_SIZE);
+#else
+    const uint8_t *quote = memchr(block, '"', JSON_BLOCK_SIZE);
+
+    return quote ? (size_t)(quote - block) : JSON_BLOCK_SIZE;
+#endif
+}
+
 #define JSON_SHORT_LIMIT 64
 
 /*
@@ -35,27 +66,35 @@ json_copy_function *tarn__json_best_copy(void);
  * For any other, give the limit. It reads at most `size` bytes, and writes at most the limit.
  * It is inline, in instructions that need no check at run time, since most strings are such.
  */
-static inline size_t json_copy_short(uint8_t *to, const uint8_t *from, size_t size)
+static inline __attribute__((always_inline)) size_t
+json_copy_short(uint8_t *to, const uint8_t *from, size_t size)
 {
     size_t most = size < JSON_SHORT_LIMIT ? size : JSON_SHORT_LIMIT;
     size_t at = 0;
     json_run tail;
 
 #ifdef __SSE2__
+#pragma GCC unroll 4
     for (; at + 16 <= most; at += 16) {
         __m128i block = _mm_loadu_si128((const void *)(from + at));
-        /* As signed bytes, all that is not ASCII lies below the blank too. */
-        unsigned stops = (unsigned)_mm_movemask_epi8(_mm_cmplt_epi8(block, _mm_set1_epi8(' ')) |
-                                                     _mm_cmpeq_epi8(block, _mm_set1_epi8('"')) |
-                                                     _mm_cmpeq_epi8(block, _mm_set1_epi8('\\')));
+        /*
+         * Flipping one bit moves the quote down beside the control characters. As signed bytes, all
+         * that is not ASCII lies below them too.
+         */
+        __m128i flipped = block ^ _mm_set1_epi8('"' ^ ' ');
+        unsigned stops =
+            (unsigned)_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_set1_epi8(' ' + 1), flipped) |
+                                        _mm_cmpeq_epi8(block, _mm_set1_epi8('\\')));
 
         _mm_storeu_si128((void *)(to + at), block);
         if (stops) {
-            at += (size_t)__builtin_ctz(stops);
+            at += (unsigned)__builtin_ctz(stops);
             return from[at] == '"' ? at : JSON_SHORT_LIMIT;
         }
     }
 #endif
+    if (at == most)
+        return JSON_SHORT_LIMIT;
     tail = tarn__json_copy_portable(to + at, from + at, most - at);
     at += tail.size;
     return tail.is_ascii && at < most && from[at] == '"' ? at : JSON_SHORT_LIMIT;

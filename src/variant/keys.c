@@ -23,11 +23,14 @@ bool tarn__keys_init(key_table *table)
 {
     known_key *none = BUF_PUSH(&table->keys, known_key);
 
+    if (!none || !tarn__buf_fill(&table->text, ' ', VARIANT_SLACK))
+        return false;
+    none->start = 1;
     table->slots = calloc(FIRST_SLOT_COUNT, sizeof *table->slots);
     table->slot_count = FIRST_SLOT_COUNT;
     table->seed = tarn__random();
     table->epoch = table->document = table->ranked = 1;
-    return none && table->slots;
+    return table->slots != NULL;
 }
 
 void tarn__keys_free(key_table *table)
@@ -52,8 +55,9 @@ static void forget_keys(key_table *table)
     table->slot_count = FIRST_SLOT_COUNT;
     memset(table->slots, 0, FIRST_SLOT_COUNT * sizeof *table->slots);
     table->keys.size = sizeof(known_key);
-    tarn__keys_entry(table, NO_KEY)->first_child = NO_KEY;
-    table->text.size = table->written.size = table->unranked_work = 0;
+    memset(table->guesses, 0, sizeof table->guesses);
+    table->text.size = VARIANT_SLACK;
+    table->written.size = table->unranked_work = 0;
     table->document = table->ranked = 1;
     table->epoch++;
 }
@@ -90,6 +94,18 @@ static bool grow_slots(key_table *table)
     return true;
 }
 
+static bool is_plain_in_json(const uint8_t *text, size_t size)
+{
+    uint8_t seen = 0;
+
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] < ' ' || text[i] == '"' || text[i] == '\\')
+            return false;
+        seen |= text[i];
+    }
+    return seen < 0x80 || tarn__utf8_valid_size(text, size) == size;
+}
+
 uint32_t tarn__keys_add(key_table *table, const uint8_t *text, size_t size)
 {
     uint32_t number = (uint32_t)key_count(table);
@@ -107,7 +123,7 @@ uint32_t tarn__keys_add(key_table *table, const uint8_t *text, size_t size)
                                                    .hash = hash_padded(table->seed, text, size)};
     table->keys.size += sizeof(known_key);
     to = table->text.data + table->text.size;
-    to[0] = '"';
+    to[0] = is_plain_in_json(text, size) ? '"' : ' ';
     memcpy(to + 1, text, size);
     store_u64(to + 1 + size, '"' | ':' << 8);
     table->text.size += size + KEY_PUNCTUATION;
@@ -229,51 +245,74 @@ bool tarn__keys_sort(key_table *table, const open_member *members, uint32_t *cou
     return true;
 }
 
-static uint32_t metadata_width(const key_table *table)
+typedef int16_t rank_lanes __attribute__((vector_size(16)));
+
+/* A member's place is the number of lesser ranks. Counting them takes no branch to mispredict. */
+bool tarn__keys_place(const key_table *table, const open_member *members, uint32_t count,
+                      int16_t places[MAX_PLACED_MEMBERS])
 {
-    return uint_width(MAX_OF(BUF_COUNT(&table->dictionary, uint32_t), table->dictionary_bytes));
+    enum {
+        VECTORS = MAX_PLACED_MEMBERS * sizeof(int16_t) / sizeof(rank_lanes)
+    };
+    const known_key *keys = tarn__keys_entry(table, 0);
+    int16_t ranks[MAX_PLACED_MEMBERS] = {0};
+    rank_lanes all[VECTORS], lesser[VECTORS] = {0};
+    uint32_t sum = 0;
+
+    if (table->ranked > INT16_MAX)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i] = (int16_t)keys[members[i].key].rank;
+        if (ranks[i] == 0)
+            return false;
+    }
+    memcpy(all, ranks, sizeof all);
+    for (uint32_t i = 0; i < count; i++) {
+#pragma GCC unroll 4
+        for (size_t v = 0; v < VECTORS; v++)
+            lesser[v] -= all[v] > ranks[i];
+    }
+    memcpy(places, lesser, sizeof lesser);
+    /* Members of one key share the least of their places, and the unused lanes have place 0. */
+    for (size_t i = 0; i < MAX_PLACED_MEMBERS; i++)
+        sum += (uint16_t)places[i];
+    return sum == count * (count - 1) / 2;
 }
 
-size_t tarn__keys_metadata_size(const key_table *table)
-{
-    return 1 + metadata_width(table) * (BUF_COUNT(&table->dictionary, uint32_t) + 2) +
-           table->dictionary_bytes;
-}
-
-static void store_metadata(const key_table *table, uint8_t *to)
+/* The offsets and the keys are stored side by side, so neither may scribble on the other. */
+static inline void store_metadata(const key_table *table, uint8_t *to, uint32_t width)
 {
     const uint32_t *numbers = BUF_ITEMS(&table->dictionary, uint32_t);
     const known_key *keys = tarn__keys_entry(table, 0);
     const uint8_t *text = table->text.data;
     size_t count = BUF_COUNT(&table->dictionary, uint32_t);
-    uint32_t width = metadata_width(table);
-    uint32_t offset = 0;
+    uint8_t *bytes = to + 1 + width * (count + 2);
+    size_t offset = 0;
 
     *to++ = (uint8_t)(VARIANT_VERSION | (width - 1) << 6);
-    store_u32(to, (uint32_t)count);
-    to += width;
-    for (size_t id = 0; id < count; id++, to += width) {
-        store_u32(to, offset);
-        offset += keys[numbers[id]].size;
+    to += store_uint(to, (uint32_t)count, width);
+    for (size_t id = 0; id < count; id++) {
+        const known_key *key = &keys[numbers[id]];
+
+        offset += store_run(bytes + offset, text + key->start, key->size);
+        store_uint(to + width * (id + 1), (uint32_t)offset, width);
     }
-    store_u32(to, offset);
-    to += width;
-    for (size_t id = 0; id < count; id++)
-        to += store_run(to, text + keys[numbers[id]].start, keys[numbers[id]].size);
+    store_uint(to, 0, width);
 }
 
 bool tarn__keys_write_metadata(key_table *table)
 {
     size_t size = tarn__keys_metadata_size(table);
+    uint32_t width = tarn__keys_metadata_width(table);
     const tarn__buf *dictionary = &table->dictionary;
 
-    if (dictionary->size && dictionary->size == table->written.size &&
-        memcmp(dictionary->data, table->written.data, dictionary->size) == 0)
-        return true;
     table->written.size = table->metadata.size = 0;
     if (!tarn__buf_reserve(&table->metadata, size + VARIANT_SLACK))
         return false;
-    store_metadata(table, table->metadata.data);
+    if (width == 1)
+        store_metadata(table, table->metadata.data, 1);
+    else
+        store_metadata(table, table->metadata.data, width);
     table->metadata.size = size;
     return tarn__buf_append(&table->written, dictionary->data, dictionary->size);
 }

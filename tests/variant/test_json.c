@@ -235,6 +235,95 @@ TEST(json_strings_of_every_length)
     }
 }
 
+/* Parse `json` with blanks around it, and give the Variant's bytes or the fault's cause. */
+static const char *outcome_between(tarn_variant_builder *builder, size_t before, const char *json,
+                                   size_t after)
+{
+    const char *text = test_format("%*s%s%*s", (int)before, "", json, (int)after, "");
+    tarn_variant variant;
+    json_stop stop;
+
+    if (tarn__variant_parse_json(builder, exact_copy(text, strlen(text)), strlen(text), false,
+                                 &variant, &stop, &test_error) != TARN_OK)
+        return test_format("%zu: %s", stop.offset - before, test_error.message);
+    return test_format("%zu: %s %s", stop.offset - before,
+                       hex_of(variant.metadata, variant.metadata_size),
+                       hex_of(variant.value, variant.value_size));
+}
+
+/* At the end of a long text, every token takes the general code. */
+TEST(json_reads_alike_in_a_short_text_and_at_either_end_of_a_long_one)
+{
+    static const char *const pieces[] = {
+        "0",     "0", "1",    "9",     "127",  "128", "32767", "32768", "1234567", "99999999",
+        ".",     ".", "-",    "e",     ",",    ",",   ",",     " ",     ":",       "\"",
+        "\"a\"", "é", "true", "false", "null", "\\n", "\xFF",  "],[",   "{\"a\":", "}"};
+    tarn_variant_builder *builder = new_builder(0);
+    test_random random = {5};
+    tarn__buf *json = new_buf();
+
+    for (size_t i = 0; i < 3000 * test_size("TARN_TEST_SCALE", 1); i++) {
+        tarn__buf_clear(json);
+        tarn__buf_append_text(json, "[[");
+        for (size_t left = 1 + test_below(&random, 4); left > 0; left--)
+            tarn__buf_append_text(json, pieces[test_below(&random, COUNT_OF(pieces))]);
+        tarn__buf_append_text(json, "]]\n");
+        const char *general = outcome_between(builder, 2100, tarn__buf_text(json), 0);
+
+        assert_string_equal(outcome_between(builder, 0, tarn__buf_text(json), 0), general);
+        assert_string_equal(outcome_between(builder, i % 1100, tarn__buf_text(json), 2100),
+                            general);
+    }
+}
+
+TEST(json_that_grows_most_fits_the_room_made_for_it)
+{
+    static const char *const items[] = {"0,", "0.0,", "[],", "1e0,", "[[0]],", "{\"\":0},"};
+
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        tarn_variant variant = parse(test_format("[%s0]", repeat(items[i], 5000)));
+
+        assert_int_equal(tarn__variant_container(variant.value).count, 5001);
+    }
+}
+
+TEST(json_objects_of_any_order_are_sorted_and_checked_for_repeats)
+{
+    tarn_variant_builder *builder = new_builder(0);
+    test_random random = {6};
+    tarn__buf *json = new_buf();
+
+    for (size_t i = 0; i < 1000; i++) {
+        bool is_used[400] = {0}, repeats = false;
+        tarn_variant variant;
+
+        tarn__buf_clear(json);
+        for (size_t field = 0; field <= i % 40; field++) {
+            size_t key = test_below(&random, COUNT_OF(is_used));
+
+            repeats |= is_used[key];
+            is_used[key] = true;
+            tarn__buf_printf(json, "%c\"%03zu%*s\":%zu", field ? ',' : '{', key, (int)(key % 70),
+                             "", key);
+        }
+        tarn__buf_append_byte(json, '}');
+        assert_int_equal(try_parse(builder, tarn__buf_text(json), &variant),
+                         repeats ? TARN_ERR_INVALID : TARN_OK);
+        if (repeats)
+            continue;
+        variant_dictionary keys = tarn__variant_dictionary(variant.metadata);
+        variant_container object = tarn__variant_container(variant.value);
+
+        for (uint32_t key = 0, field = 0; key < COUNT_OF(is_used); key++) {
+            if (!is_used[key])
+                continue;
+            assert_memory_equal(tarn__variant_member_key(&keys, &object, field).data,
+                                test_format("%03u", key), 3);
+            assert_int_equal(tarn__variant_int(tarn__variant_member(&object, field++)), key);
+        }
+    }
+}
+
 TEST(json_pretty)
 {
     tarn_variant v = parse("{\"a\":[1,{}],\"b\":[]}");
