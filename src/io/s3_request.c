@@ -96,6 +96,18 @@ static bool names_other_region(const s3_client *client, s3_reply *reply)
     return *reply->bucket_region && strcmp(reply->bucket_region, client->settings.region) != 0;
 }
 
+/* Stores refuse a read with a wrong or missing SSE-C key under codes that do not say so. */
+static const char *customer_key_hint(const s3_settings *settings, const char *code)
+{
+    bool is_invalid = strcmp(code, "InvalidRequest") == 0 || strcmp(code, "InvalidArgument") == 0;
+
+    if (!settings->encryption.has_customer_key)
+        return is_invalid ? "; was the object written with an SSE-C key?" : "";
+    return is_invalid || strcmp(code, "AccessDenied") == 0
+               ? "; was the object written with this SSE-C key?"
+               : "";
+}
+
 /* The server's own words are left out, since they may quote the request and its token. */
 static tarn_status judge_reply(const s3_client *client, const s3_request *request, s3_reply *reply,
                                remedy *next, tarn_error *err)
@@ -125,11 +137,8 @@ static tarn_status judge_reply(const s3_client *client, const s3_request *reques
     else
         tarn_error_set(err, found.status, "%s (HTTP %ld%s%s)", found.meaning, reply->code,
                        *code ? " " : "", code);
-    if (reply->code == 400 && found.status == TARN_ERR_IO && request->method[0] == 'G' &&
-        !request->is_for_bucket && starts_with(code, "Invalid"))
-        tarn__error_append(err, client->settings.encryption.has_customer_key
-                                    ? "; was the object written with this SSE-C key?"
-                                    : "; was the object written with an SSE-C key?");
+    if (request->method[0] == 'G' && !request->is_for_bucket)
+        tarn__error_append(err, "%s", customer_key_hint(&client->settings, code));
     if (err)
         err->native_code = (int32_t)reply->code;
     return found.status;

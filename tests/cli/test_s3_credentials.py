@@ -152,12 +152,12 @@ duration_seconds = 900
 
 [profile hop]
 role_arn = {ROLE}first
-source_profile = hop
+source_profile = user
 [lake]
 region = wrong
 """
     machine.write(".aws/config", config, encoding, newline)
-    machine.write(".aws/credentials", f"[hop]\n{machine.profile_keys('file')}", encoding, newline)
+    machine.write(".aws/credentials", f"[user]\n{machine.profile_keys('file')}", encoding, newline)
     assert machine.source(AWS_PROFILE="lake") == "second"
     assert [request.key for request in machine.aws.asked] == ["file-0", "first-1"]
     assert machine.aws.asked[1].form["DurationSeconds"] == "900"

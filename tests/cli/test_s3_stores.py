@@ -18,7 +18,15 @@ CUSTOMER_KEY = base64.b64encode(bytes(range(32))).decode()
 
 def with_table(tarn):
     tarn("db", "create", "d")
-    tarn("table", "create", "d.t", "--columns", "id INT, s STRING", "--option", "file.compression=none")
+    tarn(
+        "table",
+        "create",
+        "d.t",
+        "--columns",
+        "id INT, s STRING",
+        "--option",
+        "file.compression=none",
+    )
     return tarn
 
 
@@ -196,7 +204,9 @@ def test_without_conditional_writes_a_retry_replaces_no_snapshot(lake, aws, s3_o
 
 def test_a_store_that_refuses_path_style_addresses(lake, aws):
     aws.fault = lambda request: (
-        None if request.headers["host"].startswith("tarn.") else refusal(403, "SecondLevelDomainForbidden")
+        None
+        if request.headers["host"].startswith("tarn.")
+        else refusal(403, "SecondLevelDomainForbidden")
     )
     assert "s3.path.style.access=false" in load(lake, code=1).err
     # libcurl itself resolves every name under localhost to loopback.

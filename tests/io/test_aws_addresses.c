@@ -86,8 +86,9 @@ TEST(a_profile_gives_the_region_and_the_endpoint)
                         "s3.eu-west-3.amazonaws.com eu-west-3 host");
     assert_string_equal(s3_of(NULL, "[default]\nendpoint_url=a\ns3=\n addressing_style=virtual"),
                         "a us-east-1 host");
-    assert_string_equal(s3_of(NULL, "[services x]\nsts =\n endpoint_url = c\ns3 =\n endpoint_url = b\n"
-                                    "[default]\nendpoint_url = a\nservices = x"),
+    assert_string_equal(s3_of(NULL,
+                              "[services x]\nsts =\n endpoint_url = c\ns3 =\n endpoint_url = b\n"
+                              "[default]\nendpoint_url = a\nservices = x"),
                         "b us-east-1 path");
 }
 
@@ -111,8 +112,9 @@ TEST(the_address_of_sts)
 {
     assert_string_equal(sts_of("s3.region=cn-north-1"),
                         "https://sts.cn-north-1.amazonaws.com.cn/ cn-north-1");
-    assert_string_equal(sts_of("s3.region=eu-west-1;s3.assumed.role.sts.endpoint=sts.amazonaws.com"),
-                        "https://sts.amazonaws.com/ us-east-1");
+    assert_string_equal(
+        sts_of("s3.region=eu-west-1;s3.assumed.role.sts.endpoint=sts.amazonaws.com"),
+        "https://sts.amazonaws.com/ us-east-1");
 }
 
 TEST(the_address_of_instance_metadata)
