@@ -25,6 +25,7 @@ SUITES = (
     "copy",
     "growth",
     "capacity",
+    "serve",
 )
 PAGE = SOURCE / "docs/benchmarks.md"
 

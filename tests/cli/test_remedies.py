@@ -10,7 +10,7 @@ COMMAND_WORDS = re.compile(r"(?<![\w-])--[a-z]{2}|`tarn [a-z]")
 
 def test_no_text_of_the_library_names_a_flag_or_a_command():
     sources = [*SOURCE.glob("src/*/*.[ch]"), *SOURCE.glob("backends/*.[ch]")]
-    library = [path for path in sources if path.parent.name != "cli"]
+    library = [path for path in sources if path.parent.name not in ("cli", "serve")]
     assert len(library) > 100
     found = [
         f"{path.relative_to(SOURCE)}: {text}"
