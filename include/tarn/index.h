@@ -55,6 +55,23 @@ TARN_API tarn_status tarn_index_update(const tarn_table *table, const tarn_index
                                        tarn_index_report **report, tarn_error *err);
 
 /**
+ * Find the tables that tarn_index_update() with the same `options` would leave as they are. On S3
+ * this takes two requests for each table, and makes many at once, so call it before you update many
+ * tables. Elsewhere an update is as quick, and it finds none. Nothing is written.
+ *
+ * `databases` and `names` name `count` tables. `reports[i]` becomes what the update would report,
+ * or NULL if the table needs one or may need one. `options` may be NULL.
+ *
+ * Ownership: free each report with tarn_free(). After a failure all are NULL.
+ * Errors: those of the SQL server; TARN_ERR_UNAVAILABLE; TARN_ERR_CANCELLED.
+ * Since: 0.2
+ */
+TARN_API tarn_status tarn_index_find_idle(tarn_catalog *catalog, const char *const *databases,
+                                          const char *const *names, size_t count,
+                                          const tarn_index_options *options,
+                                          tarn_index_report **reports, tarn_error *err);
+
+/**
  * Delete the indexes of tables that are no longer in the catalog, as after a drop by another
  * engine. Update the other tables first: one that was renamed then takes its index along.
  * `removed`, which may be NULL, gets the number of indexes deleted.

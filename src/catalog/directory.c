@@ -118,10 +118,27 @@ static tarn_status visit_entry(void *context, const char *name, tarn_file_kind k
     return tarn__buf_status(list, err);
 }
 
+static tarn_status visit_key(void *context, const char *key, uint64_t size, tarn_error *err)
+{
+    tree_walk *walk = context;
+
+    (void)size;
+    if (!*key || tarn__ends_with(key, "/"))
+        return TARN_OK;
+    key = tarn__arena_strdup(walk->arena, key);
+    if (!key || !tarn__buf_append(walk->files, (const void *)&key, sizeof key))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
 tarn_status tarn__directory_files(tarn_io *io, const char *path, tarn__arena *arena,
                                   tarn__buf *files, tarn_error *err)
 {
     tree_walk walk = {.directory = path, .root_size = strlen(path), .arena = arena, .files = files};
+
+    if (tarn__io_has_keys(io, path))
+        return tarn__io_list_keys(io, &(key_listing){path, "", visit_key, &walk}, err);
+
     tarn_status status = tarn__io_list(io, path, visit_entry, &walk, err);
 
     for (size_t i = 0; status == TARN_OK && i < BUF_COUNT(&walk.directories, const char *); i++) {
@@ -185,16 +202,19 @@ tarn_status tarn__directory_remove(tarn_io *io, const char *path, table_identity
     const char *last = tarn__folder_id_path(path, FOLDER_SCHEMA, identity.schema_id, &arena);
     tarn_status status =
         last ? tarn__directory_files(io, path, &arena, &files, err) : tarn__out_of_memory(err);
+    const char **paths = BUF_ITEMS(&files, const char *);
+    size_t count = 0;
 
     for (size_t i = 0; status == TARN_OK && i < BUF_COUNT(&files, const char *); i++) {
-        const char *file =
-            tarn__arena_printf(&arena, "%s/%s", path, BUF_ITEMS(&files, const char *)[i]);
+        const char *file = tarn__arena_printf(&arena, "%s/%s", path, paths[i]);
 
         if (!file)
             status = tarn__out_of_memory(err);
         else if (strcmp(file, last) != 0)
-            status = tarn__io_remove(io, file, err);
+            paths[count++] = file;
     }
+    if (status == TARN_OK)
+        status = tarn__io_remove_many(io, paths, count, err);
     if (status == TARN_OK)
         status = tarn__io_remove_tree(io, path, err);
     tarn__buf_free(&files);

@@ -35,15 +35,17 @@ static tarn_status condemn(recovery *work, const side *doomed, tarn_error *err)
 {
     tarn_io *io = work->catalog->io;
     const char *trash = tarn__intent_trash(work->marker, &work->arena);
-    tarn_file_info info;
-    tarn_status status;
+    tarn_file_info info = {TARN_FILE_DIRECTORY};
+    tarn_status status = TARN_OK;
 
     if (doomed->content != HOLDS_THIS_TABLE &&
         !(doomed->content == HOLDS_NO_TABLE && work->has_marker))
         return TARN_OK;
     if (!trash)
         return tarn__out_of_memory(err);
-    status = tarn__io_stat(io, doomed->path, false, &info, err);
+    /* An object store has no links, so where there is a schema there is a directory. */
+    if (!work->catalog->is_object_store || doomed->content != HOLDS_THIS_TABLE)
+        status = tarn__io_stat(io, doomed->path, false, &info, err);
     if (status != TARN_OK)
         return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
     if (info.kind != TARN_FILE_DIRECTORY)
@@ -71,19 +73,21 @@ static tarn_status empty_directory(recovery *work, tarn_error *err)
     tarn__buf files = {0};
     bool has_marker = false;
     tarn_status status = tarn__directory_files(io, work->to_empty, &work->arena, &files, err);
+    const char **paths = BUF_ITEMS(&files, const char *);
+    size_t count = 0;
 
     if (status == TARN_OK)
         status = tarn__io_exists(io, work->marker->path, &has_marker, err);
     for (size_t i = 0; status == TARN_OK && has_marker && i < BUF_COUNT(&files, const char *);
          i++) {
-        const char *relative = BUF_ITEMS(&files, const char *)[i];
-        const char *path;
-
-        if (tarn__is_fixed_name(relative))
+        if (tarn__is_fixed_name(paths[i]))
             continue;
-        path = tarn__arena_printf(&work->arena, "%s/%s", work->to_empty, relative);
-        status = path ? tarn__io_remove(io, path, err) : tarn__out_of_memory(err);
+        paths[count] = tarn__arena_printf(&work->arena, "%s/%s", work->to_empty, paths[i]);
+        if (!paths[count++])
+            status = tarn__out_of_memory(err);
     }
+    if (status == TARN_OK)
+        status = tarn__io_remove_many(io, paths, count, err);
     tarn__buf_free(&files);
     work->has_emptied = true;
     return status;

@@ -42,7 +42,7 @@ static tarn_status has_directory(tarn_catalog *catalog, const char *database, ta
     if (!path)
         return tarn__out_of_memory(err);
     if (tarn__check_name(KIND_DATABASE, database, NULL) == TARN_OK)
-        status = tarn__io_exists(catalog->io, path, exists, err);
+        status = tarn__io_directory_exists(catalog->io, path, exists, err);
     if (status == TARN_OK && *exists)
         atomic_store(&catalog->is_warehouse_verified, true);
     return status;

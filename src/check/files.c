@@ -14,6 +14,7 @@
 typedef struct file_check {
     checker *check;
     const tarn_table *table;
+    tarn_io *io; /* the table's, which on S3 has been listed */
     size_t problems_before;
     reach_walk *walk;
     const table_root *root; /* at hand, or NULL */
@@ -63,6 +64,16 @@ static tarn_status note_once(file_check *files, const char *text, size_t size, b
 
 /* ---- One file ---- */
 
+/* What the listing does not show as it should be may be newer than the listing. */
+static tarn_status find_size(const file_check *files, const reached_file *file, const char *path,
+                             tarn_file_info *info, tarn_error *err)
+{
+    if (tarn__io_listed_size(files->io, path, &info->size) &&
+        (file->size == PAIMON_NULL || info->size == (uint64_t)file->size))
+        return TARN_OK;
+    return tarn__io_stat(files->io, path, true, info, err);
+}
+
 static tarn_status look_at(file_check *files, const reached_file *file, const char *path,
                            tarn_error *err)
 {
@@ -71,7 +82,7 @@ static tarn_status look_at(file_check *files, const reached_file *file, const ch
     tarn_file_info info;
     tarn_error cause;
 
-    if (tarn__io_stat(files->table->io, path, true, &info, &cause) != TARN_OK) {
+    if (find_size(files, file, path, &info, &cause) != TARN_OK) {
         if (cause.status == TARN_ERR_NOT_FOUND && file->may_be_missing)
             return TARN_OK;
         if (cause.status == TARN_ERR_NOT_FOUND)
@@ -217,10 +228,15 @@ tarn_status tarn__check_table_files(checker *check, const tarn_table *table, tar
         .check = check, .table = table, .problems_before = tarn_report_count(check->report)};
     table_roots roots = {0};
     tarn_error cause;
-    tarn_status status =
-        tarn__reach_new(table->io, table->path, check_file, &files, &files.walk, err);
 
-    if (status == TARN_OK && tarn__roots_read(table->io, table->path, &roots, &cause) != TARN_OK)
+    /* Without the listing, each file is asked about, and what is wrong is found in that way. */
+    if (tarn__io_view_as_listed(table->io, table->path, &files.io, NULL) != TARN_OK)
+        files.io = tarn__io_retain(table->io);
+
+    tarn_status status =
+        tarn__reach_new(files.io, table->path, check_file, &files, &files.walk, err);
+
+    if (status == TARN_OK && tarn__roots_read(files.io, table->path, &roots, &cause) != TARN_OK)
         status = report(&files, TARN_PROBLEM_DAMAGED_SNAPSHOT, &cause, err);
     for (int wants_newest = 1; wants_newest >= 0; wants_newest--)
         for (size_t i = 0; status == TARN_OK && i < roots_count(&roots); i++)
@@ -228,6 +244,7 @@ tarn_status tarn__check_table_files(checker *check, const tarn_table *table, tar
                 status = check_unless_gone(&files, roots_get(&roots, i), err);
     tarn__roots_free(&roots);
     tarn__reach_free(files.walk);
+    tarn_io_free(files.io);
     tarn__map_free(&files.seen);
     tarn__buf_free(&files.path);
     return status;

@@ -21,7 +21,7 @@ typedef struct index_run {
     bool is_watching;
     json_t *reports;   /* of this round, for --json */
     json_t *warned;    /* the messages given so far, so that a watch does not repeat them */
-    json_t *snapshots; /* by table path: the one last reported */
+    json_t *snapshots; /* by database and table: the one last reported */
     bool has_failed;
     bool only_looks; /* for --status */
     cli_grid statuses;
@@ -48,11 +48,11 @@ static void on_unreadable(void *context, const char *path, const char *message)
     warn_once(context, text);
 }
 
-static json_t *report_to_json(const tarn_table *table, const tarn_index_report *report)
+static json_t *report_to_json(const char *database, const char *name,
+                              const tarn_index_report *report)
 {
     return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:I}", "database",
-                     cli_json_text(tarn_table_database(table)), "table",
-                     cli_json_text(tarn_table_name(table)), "snapshot",
+                     cli_json_text(database), "table", cli_json_text(name), "snapshot",
                      report->snapshot ? json_integer(report->snapshot) : json_null(), "files_total",
                      (json_int_t)report->files_total, "files_deep", (json_int_t)report->files_deep,
                      "files_indexed", (json_int_t)report->files_indexed, "files_unreadable",
@@ -60,7 +60,7 @@ static json_t *report_to_json(const tarn_table *table, const tarn_index_report *
                      (json_int_t)report->files_forgotten);
 }
 
-static void print_report(const tarn_table *table, const tarn_index_report *report)
+static void print_report(const char *database, const char *name, const tarn_index_report *report)
 {
     char unreadable[64] = "", forgotten[64] = "";
 
@@ -70,22 +70,36 @@ static void print_report(const tarn_table *table, const tarn_index_report *repor
     if (report->files_forgotten)
         (void)snprintf(forgotten, sizeof forgotten, ", forgot %s",
                        cli_count((uint64_t)report->files_forgotten).text);
-    cli_say("%s.%s: indexed %s file%s%s%s; %s of %s have deep statistics.",
-            tarn_table_database(table), tarn_table_name(table),
+    cli_say("%s.%s: indexed %s file%s%s%s; %s of %s have deep statistics.", database, name,
             cli_count((uint64_t)report->files_indexed).text, cli_plural(report->files_indexed),
             unreadable, forgotten, cli_count((uint64_t)report->files_deep).text,
             cli_count((uint64_t)report->files_total).text);
 }
 
 /* A watch reports a table when it is first seen, and then only when something has happened. */
-static bool is_news(index_run *run, const tarn_table *table, const tarn_index_report *report)
+static bool is_news(index_run *run, const char *database, const char *name,
+                    const tarn_index_report *report)
 {
-    const json_t *last = json_object_get(run->snapshots, tarn_table_path(table));
+    if (!json_object_get(run->snapshots, database))
+        (void)json_object_set_new_nocheck(run->snapshots, database, json_object());
+
+    json_t *tables = json_object_get(run->snapshots, database);
+    const json_t *last = json_object_get(tables, name);
     bool is_new_snapshot = !last || json_integer_value(last) != report->snapshot;
 
-    (void)json_object_set_new_nocheck(run->snapshots, tarn_table_path(table),
-                                      json_integer(report->snapshot));
+    (void)json_object_set_new_nocheck(tables, name, json_integer(report->snapshot));
     return is_new_snapshot || report->files_indexed || report->files_forgotten;
+}
+
+static void show_report(index_run *run, const char *database, const char *name,
+                        const tarn_index_report *report)
+{
+    if (!is_news(run, database, name, report))
+        return;
+    if (run->call->json)
+        cli_json_append(&run->reports, report_to_json(database, name, report));
+    else
+        print_report(database, name, report);
 }
 
 static tarn_status note_status(index_run *run, const tarn_table *table, tarn_error *err)
@@ -113,12 +127,8 @@ static tarn_status update_table(index_run *run, const tarn_table *table, tarn_er
     tarn_status status = tarn_index_update(table, &run->options, &report, err);
 
     cli_progress_clear();
-    if (status == TARN_OK && is_news(run, table, report)) {
-        if (run->call->json)
-            cli_json_append(&run->reports, report_to_json(table, report));
-        else
-            print_report(table, report);
-    }
+    if (status == TARN_OK)
+        show_report(run, tarn_table_database(table), tarn_table_name(table), report);
     tarn_free(report);
     return status;
 }
@@ -150,28 +160,79 @@ static tarn_status check_interrupted(tarn_error *err)
                              : TARN_OK;
 }
 
-static tarn_status index_database(index_run *run, const char *database, tarn_error *err)
+static tarn_status index_named(index_run *run, const char *database, const char *name,
+                               tarn_error *err)
 {
-    tarn_names *names = NULL;
-    tarn_status status = tarn_table_list(run->catalog, database, NULL, &names, err);
+    tarn_table *table;
+    tarn_status status = tarn_table_open(run->catalog, database, name, &table, err);
 
-    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(names); i++) {
-        tarn_table *table;
+    if (status == TARN_OK)
+        status = index_table(run, table, err);
+    if (is_local(status) || (status == TARN_ERR_UNSUPPORTED && !is_of_another_type(table)))
+        warn_once(run, err->message);
+    tarn_table_free(table);
+    /* A table that was dropped meanwhile, or that tarn cannot index, is passed over. */
+    if (is_local(status) || status == TARN_ERR_NOT_FOUND || status == TARN_ERR_UNSUPPORTED)
+        status = TARN_OK;
+    return status == TARN_OK ? check_interrupted(err) : status;
+}
 
-        status = tarn_table_open(run->catalog, database, tarn_names_get(names, i), &table, err);
-        if (status == TARN_OK)
-            status = index_table(run, table, err);
-        if (is_local(status) || (status == TARN_ERR_UNSUPPORTED && !is_of_another_type(table)))
-            warn_once(run, err->message);
-        tarn_table_free(table);
-        /* A table that was dropped meanwhile, or that tarn cannot index, is passed over. */
-        if (is_local(status) || status == TARN_ERR_NOT_FOUND || status == TARN_ERR_UNSUPPORTED)
-            status = TARN_OK;
-        if (status == TARN_OK)
+/* `tables` has a list for each database, which is NULL if it was dropped meanwhile. */
+static tarn_status index_listed(index_run *run, const tarn_names *databases, tarn_names **tables,
+                                size_t count, tarn_error *err)
+{
+    const char **owners = (const char **)calloc(count + 1, sizeof *owners);
+    const char **names = (const char **)calloc(count + 1, sizeof *names);
+    tarn_index_report **idle = (tarn_index_report **)calloc(count + 1, sizeof(tarn_index_report *));
+    tarn_status status = TARN_OK;
+
+    if (!owners || !names || !idle) {
+        status = cli_out_of_memory(err);
+        goto done;
+    }
+    for (size_t d = 0, at = 0; d < tarn_names_count(databases); d++) {
+        for (size_t i = 0; i < tarn_names_count(tables[d]); i++, at++) {
+            owners[at] = tarn_names_get(databases, d);
+            names[at] = tarn_names_get(tables[d], i);
+        }
+    }
+    if (!run->only_looks)
+        status = tarn_index_find_idle(run->catalog, owners, names, count, &run->options, idle, err);
+    cli_progress_clear();
+    for (size_t i = 0; i < count; i++) {
+        if (status == TARN_OK && idle[i])
+            show_report(run, owners[i], names[i], idle[i]);
+        else if (status == TARN_OK)
+            status = index_named(run, owners[i], names[i], err);
+        tarn_free(idle[i]);
+    }
+done:
+    free((void *)owners);
+    free((void *)names);
+    free((void *)idle);
+    return status == TARN_OK ? check_interrupted(err) : status;
+}
+
+static tarn_status index_databases(index_run *run, const tarn_names *databases, tarn_error *err)
+{
+    size_t database_count = tarn_names_count(databases), count = 0;
+    tarn_names **tables = (tarn_names **)calloc(database_count + 1, sizeof(tarn_names *));
+    tarn_status status = TARN_OK;
+
+    if (!tables)
+        return cli_out_of_memory(err);
+    for (size_t i = 0; status == TARN_OK && i < database_count; i++) {
+        status = tarn_table_list(run->catalog, tarn_names_get(databases, i), NULL, &tables[i], err);
+        count += tarn_names_count(tables[i]);
+        if (status == TARN_OK || status == TARN_ERR_NOT_FOUND)
             status = check_interrupted(err);
     }
-    tarn_names_free(names);
-    return status == TARN_OK || status == TARN_ERR_NOT_FOUND ? check_interrupted(err) : status;
+    if (status == TARN_OK)
+        status = index_listed(run, databases, tables, count, err);
+    for (size_t i = 0; i < database_count; i++)
+        tarn_names_free(tables[i]);
+    free((void *)tables);
+    return status;
 }
 
 static tarn_status index_all(index_run *run, tarn_error *err)
@@ -180,8 +241,8 @@ static tarn_status index_all(index_run *run, tarn_error *err)
     int64_t removed = 0;
     tarn_status status = tarn_database_list(run->catalog, NULL, &names, err);
 
-    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(names); i++)
-        status = index_database(run, tarn_names_get(names, i), err);
+    if (status == TARN_OK)
+        status = index_databases(run, names, err);
     tarn_names_free(names);
     if (status == TARN_OK && !run->only_looks)
         status = tarn_index_prune(run->catalog, &removed, err);

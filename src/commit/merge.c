@@ -69,6 +69,8 @@ static tarn_status copy_run(const tarn_table *table, manifest_writer *writer, ma
     manifest_reader *reader = NULL;
     tarn_status status = tarn__manifest_reader_new(table->io, table->path, &reader, err);
 
+    if (status == TARN_OK)
+        status = tarn__manifest_reader_expect(reader, *rest, false, err);
     *is_whole = true;
     for (; status == TARN_OK && *is_whole && rest->count > 0; rest->items++, rest->count--)
         status = copy_manifest(reader, rest->items, writer, is_whole, err);

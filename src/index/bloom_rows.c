@@ -556,6 +556,17 @@ static tarn_status stripe_leaf(sql_txn *txn, void *context, tarn_error *err)
     return status;
 }
 
+tarn_status tarn__blooms_are_deferred(const tarn_table *table, int64_t index_id, bool *are_deferred,
+                                      tarn_error *err)
+{
+    deferred_work work = {table, index_id};
+    tarn_status status = tarn__sql_read(table->catalog->sql, 0, list_reminders, &work, err);
+
+    *are_deferred = work.leaves.size > 0;
+    tarn__buf_free(&work.leaves);
+    return status;
+}
+
 tarn_status tarn__blooms_stripe_deferred(const tarn_table *table, int64_t index_id,
                                          tarn_progress progress, tarn_error *err)
 {

@@ -28,4 +28,8 @@ tarn_status tarn__blooms_defer(sql_txn *txn, int64_t index_id, int64_t leaf, tar
 tarn_status tarn__blooms_stripe_deferred(const tarn_table *table, int64_t index_id,
                                          tarn_progress progress, tarn_error *err);
 
+/* Whether tarn__blooms_stripe_deferred() has anything to do. */
+tarn_status tarn__blooms_are_deferred(const tarn_table *table, int64_t index_id, bool *are_deferred,
+                                      tarn_error *err);
+
 #endif

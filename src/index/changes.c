@@ -66,7 +66,7 @@ static bool enter(ledger *book, const manifest_entry *entry, bool is_new_side)
 static tarn_status enter_all(ledger *book, manifest_list manifests, bool is_new_side,
                              tarn_error *err)
 {
-    tarn_status status = TARN_OK;
+    tarn_status status = tarn__manifest_reader_expect(book->reader, manifests, false, err);
 
     for (size_t i = 0; status == TARN_OK && i < manifests.count; i++) {
         const manifest_entry *entry;

@@ -1,10 +1,19 @@
 #include "index/confirmed.h"
 
+#include <stdlib.h>
+
+#include "base/clock.h"
 #include "base/text.h"
 #include "catalog/directory.h"
+#include "io/path.h"
+#include "paimon/newest.h"
 
 /* Commits may come so fast that no two readings agree. Each of them is then right. */
 #define MAX_READINGS 8
+
+/* How long two changes to a directory may get the same time: by the clock's tick, or the disk's. */
+#define FINE_TIME_MILLIS 50
+#define COARSE_TIME_MILLIS 3000
 
 typedef struct reading {
     tarn_status status;
@@ -62,12 +71,62 @@ static tarn_status check_still_listed(const tarn_table *table, tarn_error *err)
     return status;
 }
 
+/*
+ * When the entries of the database's directory last changed, as they do whenever a table is
+ * renamed, dropped or created. It is 0 if that is unknown, or so recent that another change might
+ * not show.
+ */
+static int64_t time_of_last_move(const tarn_table *table)
+{
+    if (table->branch || !tarn__io_is_local(table->io, table->path))
+        return 0;
+
+    char *directory = tarn__path_parent(table->path);
+    int64_t now = tarn__wall_millis();
+    tarn_file_info info = {0};
+
+    if (directory && tarn__io_stat(table->io, directory, true, &info, NULL) != TARN_OK)
+        info.modified_millis = 0;
+    free(directory);
+
+    int64_t margin = info.modified_millis % 1000 ? FINE_TIME_MILLIS : COARSE_TIME_MILLIS;
+
+    return info.modified_millis < now - margin ? info.modified_millis : 0;
+}
+
+/* On S3, for a table that has not been altered since it was opened. Else `*newest` stays NULL. */
+static tarn_status find_by_listing(const tarn_table *table, tarn__arena *arena,
+                                   tarn_schema **newest, paimon_snapshot *out, tarn_error *err)
+{
+    const tarn_schema *schema = table->schema;
+    newest_query query = {schema->id, {schema->json, schema->json_size}};
+    tarn_status status = tarn__newest_find(table->io, branch_path_of(table), &query, arena, err);
+
+    if (status != TARN_OK || !query.is_found)
+        return status;
+    *newest = tarn__schema_share(schema);
+    *out = query.snapshot;
+    return out->id ? TARN_OK : check_still_listed(table, err);
+}
+
 tarn_status tarn__confirmed_snapshot(const tarn_table *table, int64_t id, const char *tag,
                                      tarn__arena *arena, tarn_schema **newest, paimon_snapshot *out,
                                      tarn_error *err)
 {
+    *newest = NULL;
+    *out = (paimon_snapshot){0};
+
+    tarn_status status = id || tag ? TARN_OK : find_by_listing(table, arena, newest, out, err);
+
+    if (status != TARN_OK || *newest)
+        return status;
+
+    int64_t moved_at = time_of_last_move(table);
     reading last = read_once(table, id, tag, arena, err);
-    bool is_agreed = false;
+    /* Java drops a table file by file, so one without a snapshot is always looked at again. */
+    bool is_unmoved = moved_at && last.status == TARN_OK && last.snapshot.id &&
+                      time_of_last_move(table) == moved_at;
+    bool is_agreed = is_unmoved;
 
     for (int i = 1; i < MAX_READINGS && !is_agreed && needs_confirming(table, last.status); i++) {
         reading next = read_once(table, id, tag, arena, err);
@@ -78,7 +137,7 @@ tarn_status tarn__confirmed_snapshot(const tarn_table *table, int64_t id, const 
     }
     *newest = last.schema;
     *out = last.snapshot;
-    if (last.status != TARN_OK)
+    if (last.status != TARN_OK || is_unmoved)
         return last.status;
     if (tarn__io_is_object_store(table->io, branch_path_of(table)))
         return out->id ? TARN_OK : check_still_listed(table, err);

@@ -3,8 +3,9 @@
  *
  * Every table has files of these names, and a reader takes no lock. So a directory that is away for
  * a moment looks like a table with no snapshot, and another table may be in its place. It may even
- * be back before anyone looks again. A reading therefore counts only once a second one agrees with
- * it. Manifests and data files need no such care, since their names are unique.
+ * be back before anyone looks again. A reading therefore counts only if the time of the database's
+ * directory shows that no table has moved, or once a second reading agrees with it. Manifests and
+ * data files need no such care, since their names are unique.
  */
 #ifndef TARN_INDEX_CONFIRMED_H
 #define TARN_INDEX_CONFIRMED_H

@@ -147,22 +147,54 @@ static tarn_status index_files(indexer *x, file_group group, tarn_error *err)
     return status;
 }
 
+typedef struct file_count {
+    const tarn_table *table;
+    tarn_index_report *report;
+} file_count;
+
 static tarn_status count_files(sql_txn *txn, void *context, tarn_error *err)
 {
     static const sql_query COUNT = {
         SQL_INDEX,
         "SELECT COUNT(*) FROM tarn_files WHERE index_id = ?1 AND live = 1 AND depth >= ?2"};
-    indexer *x = context;
+    const file_count *count = context;
     index_head head;
-    tarn_status status = tarn__head_read(txn, x->table, &head, err);
+    tarn_status status = tarn__head_read(txn, count->table, &head, err);
 
     if (status != TARN_OK)
         return status;
-    x->report.snapshot = head.snapshot_id;
-    x->report.files_total = head.live_files;
+    count->report->snapshot = head.snapshot_id;
+    count->report->files_total = head.live_files;
     tarn__sql_integer(txn, &COUNT, SQL_ARGS(sql_int(head.id), sql_int(TARN_INDEX_DEEP)),
-                      &x->report.files_deep);
+                      &count->report->files_deep);
     return tarn__sql_flush(txn, err);
+}
+
+tarn_status tarn__index_is_complete(const tarn_table *table, bool is_deep, index_head *head,
+                                    tarn_index_report *report, bool *is_complete, tarn_error *err)
+{
+    const file_group groups[] = {is_deep ? FILES_WITHOUT_VALUES : FILES_WITHOUT_FOOTER,
+                                 FILES_OUTDATED};
+    tarn__buf rows = {0};
+    bool has_work = false;
+    tarn_status status = tarn__head_fetch(table, head, err);
+
+    *is_complete = false;
+    /* Whether a retired file can be forgotten depends on every snapshot and tag. */
+    if (status != TARN_OK || !head->id || !head->has_lists || head_is_outdated(head) ||
+        head->retired_files)
+        return status;
+    status = tarn__blooms_are_deferred(table, head->id, &has_work, err);
+    for (size_t i = 0; status == TARN_OK && !has_work && i < COUNT_OF(groups); i++) {
+        status = tarn__files_fetch(table, head->id, groups[i], &rows, err);
+        has_work = rows.size > 0;
+    }
+    tarn__buf_free(&rows);
+    if (status != TARN_OK || has_work)
+        return status;
+    *is_complete = true;
+    return tarn__sql_read(table->catalog->sql, SQL_SNAPSHOT, count_files,
+                          &(file_count){table, report}, err);
 }
 
 static tarn_status prepare(indexer *x, tarn_error *err)
@@ -194,9 +226,9 @@ static tarn_status update(indexer *x, tarn_error *err)
         status = tarn__index_forget(&x->sync.state, &x->sync.head, &x->report.files_forgotten, err);
     if (status == TARN_OK)
         status = tarn__blooms_stripe_deferred(x->table, x->sync.head.id, x->options.progress, err);
-    return status == TARN_OK
-               ? tarn__sql_read(x->table->catalog->sql, SQL_SNAPSHOT, count_files, x, err)
-               : status;
+    return status == TARN_OK ? tarn__sql_read(x->table->catalog->sql, SQL_SNAPSHOT, count_files,
+                                              &(file_count){x->table, &x->report}, err)
+                             : status;
 }
 
 tarn_status tarn_index_update(const tarn_table *table, const tarn_index_options *options,

@@ -28,6 +28,32 @@ tarn_status tarn__io_exists(tarn_io *io, const char *path, bool *exists, tarn_er
     return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
 }
 
+tarn_status tarn__io_file_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err)
+{
+    if (!tarn__io_has_keys(io, path))
+        return tarn__io_exists(io, path, exists, err);
+
+    io_file file;
+    tarn_status status = tarn__io_open(io, path, -1, &file, err);
+
+    tarn__io_close(&file);
+    *exists = status == TARN_OK;
+    return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
+}
+
+tarn_status tarn__io_directory_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err)
+{
+    if (!tarn__io_has_keys(io, path))
+        return tarn__io_exists(io, path, exists, err);
+
+    char *prefix = tarn__format("%s/", path);
+    tarn_status status =
+        prefix ? tarn__io_exists(io, prefix, exists, err) : tarn__out_of_memory(err);
+
+    free(prefix);
+    return status;
+}
+
 typedef struct relay {
     tarn_list_fn visit;
     void *user;
@@ -45,6 +71,9 @@ static tarn_status relay_entry(void *user, const char *name, tarn_file_kind kind
 tarn_status tarn__io_list(tarn_io *io, const char *path, tarn_list_fn visit, void *user,
                           tarn_error *err)
 {
+    if (io->listed && tarn__listed_keys_lack_directory(io->listed, path))
+        return TARN_OK;
+
     relay to = {visit, user, TARN_OK};
     io_mount mount;
     tarn_status status = tarn__io_mount(io, path, &mount, err);
@@ -224,11 +253,51 @@ static tarn_status remove_entry(tarn_io *io, const char *path, tarn_file_kind ki
     return status;
 }
 
+typedef struct doomed_keys {
+    const char *directory;
+    tarn__buf paths; /* const char * */
+    tarn__arena arena;
+} doomed_keys;
+
+static tarn_status note_key(void *user, const char *key, uint64_t size, tarn_error *err)
+{
+    doomed_keys *keys = user;
+    const char *path = tarn__arena_printf(&keys->arena, "%s/%s", keys->directory, key);
+
+    (void)size;
+    if (!path || !tarn__buf_append(&keys->paths, (const void *)&path, sizeof path))
+        return tarn__out_of_memory(err);
+    return TARN_OK;
+}
+
+/* `*is_gone` is false if there were no keys, or if the store keeps real directories. */
+static tarn_status remove_keys(tarn_io *io, const char *path, bool *is_gone, tarn_error *err)
+{
+    doomed_keys keys = {path};
+    tarn_status status = tarn__io_list_keys(io, &(key_listing){path, "", note_key, &keys}, err);
+    size_t count = BUF_COUNT(&keys.paths, const char *);
+    bool is_left = true;
+
+    if (status == TARN_OK)
+        status = tarn__io_remove_many(io, BUF_ITEMS(&keys.paths, const char *), count, err);
+    if (status == TARN_OK && count > 0)
+        status = tarn__io_directory_exists(io, path, &is_left, err);
+    *is_gone = !is_left;
+    tarn__buf_free(&keys.paths);
+    tarn__arena_free(&keys.arena);
+    return status;
+}
+
 tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err)
 {
+    bool is_gone = false;
     tarn_file_info info;
-    tarn_status status = tarn__io_stat(io, path, false, &info, err);
+    tarn_status status =
+        tarn__io_has_keys(io, path) ? remove_keys(io, path, &is_gone, err) : TARN_OK;
 
+    if (status != TARN_OK || is_gone)
+        return status;
+    status = tarn__io_stat(io, path, false, &info, err);
     if (status != TARN_OK)
         return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
     return remove_entry(io, path, info.kind, err);

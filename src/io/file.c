@@ -7,22 +7,40 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "io/mount.h"
+#include "io/s3.h"
 
 #define COPY_CHUNK_SIZE ((size_t)4 << 20)
+
+static tarn_status open_handle(tarn_io *io, const char *path, io_file *file, int64_t *size,
+                               tarn_error *err)
+{
+    const tarn_bytes *copy = io->kept ? tarn__kept_files_find(io->kept, path) : NULL;
+    io_mount mount;
+
+    if (copy) {
+        *file = (io_file){&tarn__kept_file_io, (void *)copy};
+        *size = (int64_t)copy->size;
+        return TARN_OK;
+    }
+
+    tarn_status status = tarn__io_mount(io, path, &mount, err);
+
+    *file = (io_file){.kept = io->kept};
+    if (status == TARN_OK)
+        status = mount.ops->open(mount.user, path, &file->handle, size, err);
+    if (status == TARN_OK)
+        file->ops = mount.ops;
+    return status;
+}
 
 tarn_status tarn__io_open(tarn_io *io, const char *path, int64_t expected_size, io_file *file,
                           tarn_error *err)
 {
     int64_t size = expected_size < 0 ? -1 : expected_size;
-    io_mount mount;
-    tarn_status status = tarn__io_mount(io, path, &mount, err);
+    tarn_status status = open_handle(io, path, file, &size, err);
 
-    *file = (io_file){0};
-    if (status == TARN_OK)
-        status = mount.ops->open(mount.user, path, &file->handle, &size, err);
     if (status != TARN_OK)
         return status;
-    file->ops = mount.ops;
     file->size = (uint64_t)size;
     file->path = tarn__strdup(path);
     if (file->path && size >= 0)
@@ -46,6 +64,8 @@ tarn_status tarn__io_read(const io_file *file, uint64_t offset, void *buffer, si
         if (status != TARN_OK)
             return status;
     }
+    if (file->kept && is_inside && at == file->size)
+        tarn__kept_files_add(file->kept, file->path, (tarn_bytes){buffer, size});
     if (is_inside && at == size)
         return TARN_OK;
     return tarn__fail(err, TARN_ERR_CORRUPT, "%s is cut short: it lacks the %zu bytes at %" PRIu64,
@@ -91,6 +111,10 @@ tarn_status tarn__io_create(tarn_io *io, const char *path, io_writer *writer, ta
     if (status == TARN_OK)
         status = mount.ops->create(mount.user, path, &writer->handle, err);
     writer->is_open = status == TARN_OK;
+    /* Without the memory for that, the file is finished on the writer's thread. */
+    if (writer->is_open && io->uploads && tarn__io_depth(io, path) > 1)
+        writer->path = tarn__strdup(path);
+    writer->uploads = writer->path ? io->uploads : NULL;
     return status;
 }
 
@@ -112,13 +136,18 @@ tarn_status tarn__io_write(io_writer *writer, const void *data, size_t size, tar
 tarn_status tarn__io_finish(io_writer *writer, tarn_error *err)
 {
     writer->is_open = false;
-    return writer->ops->finish(writer->handle, err);
+    if (!writer->uploads)
+        return writer->ops->finish(writer->handle, err);
+    return tarn__uploads_finish(writer->uploads, writer->ops, writer->handle, writer->path,
+                                writer->size, err);
 }
 
 void tarn__io_discard(io_writer *writer)
 {
-    if (writer->is_open)
-        writer->ops->discard(writer->handle);
+    if (!writer->is_open)
+        return;
+    writer->ops->discard(writer->handle);
+    free(writer->path);
     writer->is_open = false;
 }
 
@@ -132,15 +161,40 @@ tarn_status tarn__io_write_all(tarn_io *io, const char *path, const void *data, 
         status = tarn__io_write(&writer, data, size, err);
     if (status == TARN_OK)
         status = tarn__io_finish(&writer, err);
+    if (status == TARN_OK && io->kept)
+        tarn__kept_files_add(io->kept, path, (tarn_bytes){data, size});
     tarn__io_discard(&writer);
     return status;
+}
+
+/* The failure of an earlier file must not pass for an answer about this name. */
+static tarn_status mount_for_put(tarn_io *io, const char *path, io_mount *mount, tarn_error *err)
+{
+    tarn_status status = tarn__io_flush(io, err);
+
+    if (status == TARN_ERR_EXISTS || status == TARN_ERR_COMMIT_UNKNOWN)
+        return tarn__error_as(err, TARN_ERR_IO);
+    return status == TARN_OK ? tarn__io_mount(io, path, mount, err) : status;
+}
+
+tarn_status tarn__io_put_unseen(tarn_io *io, const char *path, const void *data, size_t size,
+                                tarn_error *err)
+{
+    io_mount mount;
+    tarn_status status = mount_for_put(io, path, &mount, err);
+
+    if (status != TARN_OK)
+        return status;
+    if (tarn__io_has_keys(io, path))
+        return tarn__s3_put_unseen(mount.user, path, data, size, err);
+    return mount.ops->put(mount.user, path, data, size, TARN_PUT_CREATE, err);
 }
 
 tarn_status tarn__io_put(tarn_io *io, const char *path, const void *data, size_t size,
                          tarn_put_mode mode, tarn_error *err)
 {
     io_mount mount;
-    tarn_status status = tarn__io_mount(io, path, &mount, err);
+    tarn_status status = mount_for_put(io, path, &mount, err);
 
     return status != TARN_OK ? status : mount.ops->put(mount.user, path, data, size, mode, err);
 }

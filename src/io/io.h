@@ -11,12 +11,16 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "io/keys.h"
 
 /* Keep `io` until one more tarn_io_free(). Returns it. */
 tarn_io *tarn__io_retain(tarn_io *io);
 
 /* Whether `path` is where directories are only prefixes, and nothing can be renamed. */
 bool tarn__io_is_object_store(tarn_io *io, const char *path);
+
+/* Whether the built-in file system serves `path` from a local or mounted disk. */
+bool tarn__io_is_local(tarn_io *io, const char *path);
 
 /* How many requests for `path` are worth having under way at once. For local files it is 1. */
 size_t tarn__io_depth(tarn_io *io, const char *path);
@@ -28,6 +32,7 @@ typedef struct io_file {
     void *handle;
     char *path;
     uint64_t size;
+    struct kept_files *kept; /* of a view, which gets the file if it is read whole; or NULL */
 } io_file;
 
 /* `expected_size` is -1, or what a manifest says, which spares an object store a request. */
@@ -50,6 +55,8 @@ typedef struct io_writer {
     void *handle;
     uint64_t size; /* written so far */
     bool is_open;
+    struct io_uploads *uploads; /* of a view, which finishes the file; or NULL */
+    char *path;                 /* only with `uploads` */
 } io_writer;
 
 /* A file under a new name. Writes are not buffered. */
@@ -70,6 +77,13 @@ tarn_status tarn__io_write_all(tarn_io *io, const char *path, const void *data, 
 tarn_status tarn__io_put(tarn_io *io, const char *path, const void *data, size_t size,
                          tarn_put_mode mode, tarn_error *err);
 
+/*
+ * TARN_PUT_CREATE, for a name that a listing has just shown to be free. A store that takes the
+ * condition is then not asked about the name again beforehand.
+ */
+tarn_status tarn__io_put_unseen(tarn_io *io, const char *path, const void *data, size_t size,
+                                tarn_error *err);
+
 /* Copy a file's bytes to a new name, as tarn__io_create() to tarn__io_finish() would. */
 tarn_status tarn__io_copy(tarn_io *io, const char *from, const char *to, tarn_error *err);
 
@@ -80,6 +94,10 @@ tarn_status tarn__io_stat(tarn_io *io, const char *path, bool follow_link, tarn_
 
 /* Follows links. Fails only if it cannot tell. */
 tarn_status tarn__io_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err);
+
+/* The same where it is known which of the two the path would be, which spares S3 a request. */
+tarn_status tarn__io_file_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err);
+tarn_status tarn__io_directory_exists(tarn_io *io, const char *path, bool *exists, tarn_error *err);
 
 /* In any order. A missing directory is empty. */
 tarn_status tarn__io_list(tarn_io *io, const char *path, tarn_list_fn visit, void *user,
@@ -123,5 +141,39 @@ tarn_status tarn__io_remove(tarn_io *io, const char *path, tarn_error *err);
 
 /* The same for a whole tree. It follows no link, not even `path` itself. */
 tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err);
+
+/* ---- Many files at once ---- */
+
+/* Whether tarn__io_list_keys() can be used for `path`. */
+bool tarn__io_has_keys(tarn_io *io, const char *path);
+
+tarn_status tarn__io_list_keys(tarn_io *io, key_listing *listing, tarn_error *err);
+
+/* In any order. One that cannot be removed does not stop the others; a store that is down does. */
+tarn_status tarn__io_remove_many(tarn_io *io, const char *const *paths, size_t count,
+                                 tarn_error *err);
+
+/* ---- Views: file systems in front of another, for one job. Free them with tarn_io_free(). ---- */
+
+/*
+ * Files on an object store are finished on up to `depth` threads, after tarn__io_finish() has
+ * returned. A put first waits for them all and fails if one did, so nothing is ever published that
+ * points at a missing file. Files of `kept_directory`, which must never change, are read only once.
+ */
+tarn_status tarn__io_view_for_writer(tarn_io *io, const char *kept_directory, size_t depth,
+                                     tarn_io **out, tarn_error *err);
+
+/* Wait for a view's files, and return the first failure. It does nothing to other file systems. */
+tarn_status tarn__io_flush(tarn_io *io, tarn_error *err);
+
+/*
+ * List all of `directory` now, if its keys can be listed. Directories below it that have no files
+ * then stay empty in the view, so it must not be used to decide what to delete.
+ */
+tarn_status tarn__io_view_as_listed(tarn_io *io, const char *directory, tarn_io **out,
+                                    tarn_error *err);
+
+/* The size of a file that such a view has listed. False says nothing. */
+bool tarn__io_listed_size(tarn_io *io, const char *path, uint64_t *size);
 
 #endif

@@ -1,6 +1,5 @@
 #include "io/mount.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
@@ -14,13 +13,6 @@
 
 /* At 20 ms a request this is 1,600 a second, well below the rate at which S3 throttles a prefix. */
 #define S3_DEPTH 32
-
-struct tarn_io {
-    atomic_size_t references;
-    bool is_custom;
-    tarn_io_ops ops; /* the host's, for every path; or ours for S3 */
-    void *user;
-};
 
 static bool has_required_slots(const tarn_io_ops *ops)
 {
@@ -97,6 +89,10 @@ void tarn_io_free(tarn_io *io)
         return;
     if (io->ops.destroy)
         io->ops.destroy(io->user);
+    tarn__uploads_free(io->uploads);
+    tarn__kept_files_free(io->kept);
+    tarn__listed_keys_free(io->listed);
+    tarn_io_free(io->base);
     free(io);
 }
 
@@ -104,6 +100,10 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
 {
     tarn_str scheme = {path, tarn__path_scheme_size(path)};
 
+    if (io->uploads)
+        tarn__uploads_wait(io->uploads, path);
+    if (io->base)
+        return tarn__io_mount(io->base, path, mount, err);
     *mount = (io_mount){&io->ops, io->user};
     if (io->is_custom)
         return TARN_OK;
@@ -125,11 +125,15 @@ tarn_status tarn__io_mount(tarn_io *io, const char *path, io_mount *mount, tarn_
 
 bool tarn__io_is_object_store(tarn_io *io, const char *path)
 {
+    if (io->base)
+        return tarn__io_is_object_store(io->base, path);
     return io->is_custom ? !io->ops.rename : !tarn__path_local(path);
 }
 
 size_t tarn__io_depth(tarn_io *io, const char *path)
 {
+    if (io->base)
+        return tarn__io_depth(io->base, path);
     if (!tarn__io_is_object_store(io, path))
         return 1;
     if (!io->is_custom)
@@ -138,4 +142,9 @@ size_t tarn__io_depth(tarn_io *io, const char *path)
     size_t wanted = io->ops.concurrency ? io->ops.concurrency(io->user, path) : 1;
 
     return MIN_OF(MAX_OF(wanted, 1), MAX_THREADS);
+}
+
+bool tarn__io_is_local(tarn_io *io, const char *path)
+{
+    return io->base ? tarn__io_is_local(io->base, path) : !io->is_custom && tarn__path_local(path);
 }

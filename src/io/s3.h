@@ -86,6 +86,7 @@ typedef struct s3_client {
     struct s3_client *credentials_owner; /* one client asks the provider, so never two at once */
     atomic_uint catalog_locks;           /* in the client without a bucket */
     atomic_bool has_refused_condition;
+    atomic_int parts_under_way; /* on other threads than their writers'; in the same client */
 
     pthread_mutex_t mutex; /* for all that follows; the settings are fixed once they are read */
     tarn__arena arena;
@@ -254,6 +255,10 @@ tarn_status tarn__s3_finish(void *file, tarn_error *err);
 void tarn__s3_discard(void *file);
 tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,
                          tarn_put_mode mode, tarn_error *err);
+
+/* See tarn__io_put_unseen(). */
+tarn_status tarn__s3_put_unseen(void *client, const char *path, const void *data, size_t size,
+                                tarn_error *err);
 
 /* Say that a catalog uses `io`, and whether it commits under Paimon's lock row. A store without
  * conditional writes is written only if all such catalogs do. */

@@ -53,8 +53,8 @@ static tarn_status send_put(s3_client *client, const s3_request *request, bool *
     return status;
 }
 
-static tarn_status put_if_absent(s3_client *client, s3_request request, bool *may_have_run,
-                                 tarn_error *err)
+static tarn_status put_if_absent(s3_client *client, s3_request request, bool is_unseen,
+                                 bool *may_have_run, tarn_error *err)
 {
     s3_client *store;
     tarn_status status = tarn__s3_client_for_path(client, request.path, &store, err);
@@ -74,22 +74,27 @@ static tarn_status put_if_absent(s3_client *client, s3_request request, bool *ma
                           "needs the catalog's lock; use a SQL catalog, and give every writer "
                           "lock.enabled=true",
                           request.path);
+    /* With no condition to fall back on, a listing is not trusted. */
+    status = is_unseen ? check_absent(client, &request, err) : TARN_OK;
+    if (status != TARN_OK)
+        return status;
     /* A long back-off may outlast the lock, so each further attempt looks again. */
     request.header = NULL;
     request.before_retry = check_absent;
     return send_put(client, &request, may_have_run, err);
 }
 
-tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,
-                         tarn_put_mode mode, tarn_error *err)
+static tarn_status put(s3_client *client, const char *path, tarn_bytes body, tarn_put_mode mode,
+                       bool is_unseen, tarn_error *err)
 {
-    s3_request request = {"create", "PUT", path, .body = {data, size}};
+    s3_request request = {"create", "PUT", path, .body = body};
     bool may_have_run = false;
-    tarn_status status = mode == TARN_PUT_CREATE ? check_absent(client, &request, err) : TARN_OK;
+    tarn_status status =
+        mode == TARN_PUT_CREATE && !is_unseen ? check_absent(client, &request, err) : TARN_OK;
 
     if (status != TARN_OK)
         return status;
-    status = mode == TARN_PUT_CREATE ? put_if_absent(client, request, &may_have_run, err)
+    status = mode == TARN_PUT_CREATE ? put_if_absent(client, request, is_unseen, &may_have_run, err)
                                      : send_put(client, &request, &may_have_run, err);
     if (status != TARN_ERR_EXISTS)
         return status != TARN_OK && may_have_run ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN)
@@ -100,6 +105,18 @@ tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_
     if (status == TARN_OK || status == TARN_ERR_EXISTS)
         return status;
     return tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN);
+}
+
+tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,
+                         tarn_put_mode mode, tarn_error *err)
+{
+    return put(client, path, (tarn_bytes){data, size}, mode, false, err);
+}
+
+tarn_status tarn__s3_put_unseen(void *client, const char *path, const void *data, size_t size,
+                                tarn_error *err)
+{
+    return put(client, path, (tarn_bytes){data, size}, TARN_PUT_CREATE, true, err);
 }
 
 void tarn__s3_add_catalog(tarn_io *io, bool has_lock)

@@ -136,7 +136,40 @@ typedef struct page_reader {
     void *user;
     bool has_entries;
     tarn__buf key;
+    const key_listing *listing; /* in place of `visit`, if there is no delimiter */
+    const char *size;           /* of the entry at hand, or NULL */
 } page_reader;
+
+/* A key may hold what no path can: an empty part, `.` or `..`. */
+static bool is_path_part(const char *part, size_t size)
+{
+    return size > 2 || strspn(part, ".") < size;
+}
+
+static tarn_status visit_key(const page_reader *reader, const char *key, tarn_error *err)
+{
+    int64_t size = 0;
+
+    for (const char *part = key; *part; part += *part == '/') {
+        if (!is_path_part(part, strcspn(part, "/")))
+            return TARN_OK;
+        part += strcspn(part, "/");
+    }
+    if (reader->size && (!tarn__parse_int64(tarn__trim(str_of(reader->size)), &size) || size < 0))
+        return fail_reply("Size", err);
+    return reader->listing->visit(reader->listing->user, key, (uint64_t)size, err);
+}
+
+/* The <Size> among the elements that have the same parent as the one at `at`, or NULL. */
+static const char *find_size(const xml_element *elements, size_t count, size_t at)
+{
+    while (at > 0 && elements[at - 1].depth >= ENTRY_DEPTH)
+        at--;
+    for (; at < count && elements[at].depth >= ENTRY_DEPTH; at++)
+        if (elements[at].depth == ENTRY_DEPTH && strcmp(elements[at].name, "Size") == 0)
+            return elements[at].text;
+    return NULL;
+}
 
 static tarn_status read_entry(page_reader *reader, const xml_element *entry, tarn_error *err)
 {
@@ -153,13 +186,14 @@ static tarn_status read_entry(page_reader *reader, const xml_element *entry, tar
         return fail_reply(entry->name, err);
     reader->has_entries = true;
     name += strlen(reader->prefix);
+    if (reader->listing)
+        return visit_key(reader, name, err);
 
     size_t size = strcspn(name, "/");
     tarn_file_kind kind = name[size] ? TARN_FILE_DIRECTORY : TARN_FILE_REGULAR;
 
     name[size] = '\0';
-    /* A key may hold what no path can: an empty part, `.` or `..`. */
-    if (!size || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || !reader->visit)
+    if (!is_path_part(name, size) || !reader->visit)
         return TARN_OK;
     return reader->visit(reader->user, name, kind, err);
 }
@@ -181,6 +215,7 @@ static tarn_status read_page(page_reader *reader, const xml_document *page, tarn
 
         if (elements[i].depth == ENTRY_DEPTH &&
             (strcmp(name, "Key") == 0 || strcmp(name, "Prefix") == 0)) {
+            reader->size = reader->listing ? find_size(elements, count, i) : NULL;
             status = read_entry(reader, &elements[i], err);
             keys++;
         } else if (elements[i].depth < ENTRY_DEPTH) {
@@ -198,20 +233,43 @@ static tarn_status read_page(page_reader *reader, const xml_document *page, tarn
                                                  : status;
 }
 
-tarn_status tarn__s3_read_listing(tarn_str xml, const char *prefix, tarn_list_fn visit, void *user,
-                                  tarn__buf *token, bool *has_entries, tarn_error *err)
+static tarn_status parse_page(tarn_str xml, page_reader *reader, tarn__buf *token, tarn_error *err)
 {
-    page_reader reader = {.prefix = prefix, .visit = visit, .user = user};
     xml_document page;
     tarn_status status = parse(xml, &page, err);
 
     tarn__buf_clear(token);
     if (status == TARN_OK)
-        status = read_page(&reader, &page, token, err);
-    *has_entries |= reader.has_entries;
-    tarn__buf_free(&reader.key);
+        status = read_page(reader, &page, token, err);
+    tarn__buf_free(&reader->key);
     free_document(&page);
     return status;
+}
+
+tarn_status tarn__s3_read_listing(tarn_str xml, const char *prefix, tarn_list_fn visit, void *user,
+                                  tarn__buf *token, bool *has_entries, tarn_error *err)
+{
+    page_reader reader = {.prefix = prefix, .visit = visit, .user = user};
+    tarn_status status = parse_page(xml, &reader, token, err);
+
+    *has_entries |= reader.has_entries;
+    return status;
+}
+
+tarn_status tarn__s3_read_keys(tarn_str xml, const char *root, const key_listing *listing,
+                               tarn__buf *token, tarn_error *err)
+{
+    return parse_page(xml, &(page_reader){.prefix = root, .listing = listing}, token, err);
+}
+
+bool tarn__s3_all_are_removed(tarn_str xml)
+{
+    xml_document reply;
+    bool are_removed = parse(xml, &reply, NULL) == TARN_OK && reply.is_whole &&
+                       find_text(&reply, "DeleteResult") && !find_text(&reply, "Error");
+
+    free_document(&reply);
+    return are_removed;
 }
 
 static bool take_number(const char **text, char end, int64_t *out)

@@ -5,6 +5,7 @@
 #include <tarn/sys/io.h>
 
 #include "base/buf.h"
+#include "io/keys.h"
 
 static inline tarn_str xml_of(const tarn__buf *body)
 {
@@ -18,6 +19,14 @@ tarn_status tarn__xml_text(tarn_str xml, const char *name, tarn__buf *out, tarn_
  * empty after the last. `*has_entries` is set by any entry, even a directory's own marker. */
 tarn_status tarn__s3_read_listing(tarn_str xml, const char *prefix, tarn_list_fn visit, void *user,
                                   tarn__buf *token, bool *has_entries, tarn_error *err);
+
+/* The same for a page of a listing without a delimiter. `root` is its directory's key, with a '/'.
+ */
+tarn_status tarn__s3_read_keys(tarn_str xml, const char *root, const key_listing *listing,
+                               tarn__buf *token, tarn_error *err);
+
+/* Whether it is a whole reply to DeleteObjects that names no failure. */
+bool tarn__s3_all_are_removed(tarn_str xml);
 
 /* `bytes FIRST-LAST/TOTAL` */
 bool tarn__s3_read_range(const char *text, int64_t *first, int64_t *size, int64_t *total);

@@ -86,9 +86,13 @@ tarn_status tarn__live_files_open(tarn_io *io, const char *table_path, manifest_
         return tarn__out_of_memory(err);
     *files = (live_files){.manifests = manifests, .open_manifest = NONE_OPEN};
     status = tarn__manifest_reader_new(io, table_path, &files->reader, err);
+    if (status == TARN_OK)
+        status = tarn__manifest_reader_expect(files->reader, manifests, true, err);
     for (size_t i = 0; status == TARN_OK && i < manifests.count; i++)
         if (manifests.items[i].deleted > 0)
             status = read_deletes(files, i, err);
+    if (status == TARN_OK)
+        status = tarn__manifest_reader_expect(files->reader, manifests, false, err);
     if (status == TARN_OK)
         *out = files;
     else

@@ -60,20 +60,39 @@ static tarn_status add_meta(void *user, const void *record, tarn_error *err)
 typedef struct list_file {
     const char *name;
     int64_t size;
+    io_file file;
 } list_file;
 
-static tarn_status read_lists(tarn_io *io, const char *table_path, const list_file *files,
-                              size_t count, tarn__arena *arena, manifest_list *out, tarn_error *err)
+/* On a distant store, a snapshot's two lists are fetched side by side. */
+static tarn_status open_lists(tarn_io *io, const char *table_path, list_file *files, size_t count,
+                              io_prefetcher **prefetcher, tarn_error *err)
+{
+    tarn_status status = count > 1 && tarn__io_depth(io, table_path) > 1
+                             ? tarn__prefetcher_new(count, prefetcher, err)
+                             : TARN_OK;
+
+    for (size_t i = 0; status == TARN_OK && i < count; i++)
+        status = tarn__manifest_file_open(io, table_path, files[i].name, files[i].size, *prefetcher,
+                                          &files[i].file, err);
+    return status;
+}
+
+static tarn_status read_lists(tarn_io *io, const char *table_path, list_file *files, size_t count,
+                              tarn__arena *arena, manifest_list *out, tarn_error *err)
 {
     avro_reader reader = {.record = &tarn__meta_record};
     list_builder list = {.arena = arena};
     stored_meta record = {0};
-    tarn_status status = TARN_OK;
+    io_prefetcher *prefetcher = NULL;
+    tarn_status status = open_lists(io, table_path, files, count, &prefetcher, err);
 
     *out = (manifest_list){0};
     for (size_t i = 0; status == TARN_OK && i < count; i++)
-        status = tarn__manifest_file_read(io, table_path, files[i].name, files[i].size,
-                                          MANIFEST_VERSION, &reader, &record, add_meta, &list, err);
+        status = tarn__manifest_file_visit(&files[i].file, files[i].size, MANIFEST_VERSION, &reader,
+                                           &record, add_meta, &list, err);
+    for (size_t i = 0; i < count; i++)
+        tarn__io_close(&files[i].file);
+    tarn__prefetcher_free(prefetcher);
     if (status == TARN_OK && list.items.size) {
         out->items = tarn__arena_memdup(arena, list.items.data, list.items.size);
         if (out->items)
@@ -90,8 +109,8 @@ tarn_status tarn__snapshot_manifests(tarn_io *io, const char *table_path,
                                      const paimon_snapshot *snapshot, tarn__arena *arena,
                                      manifest_list *out, tarn_error *err)
 {
-    const list_file files[] = {{snapshot->base_list, snapshot->base_list_size},
-                               {snapshot->delta_list, snapshot->delta_list_size}};
+    list_file files[] = {{snapshot->base_list, snapshot->base_list_size},
+                         {snapshot->delta_list, snapshot->delta_list_size}};
 
     return read_lists(io, table_path, files, snapshot->id ? COUNT_OF(files) : 0, arena, out, err);
 }
@@ -105,10 +124,23 @@ tarn_status tarn__manifest_list_read(tarn_io *io, const char *table_path, const 
 
 /* ---- Entries ---- */
 
+/* Manifests that are being fetched before their turn. */
+typedef struct manifests_ahead {
+    manifest_list expected;
+    bool wants_only_deletes;
+    size_t next; /* in `expected` */
+    io_prefetcher *prefetcher;
+    size_t depth;
+    struct opened_manifest {
+        const manifest_meta *meta; /* NULL if the slot is free */
+        io_file file;
+    } slots[];
+} manifests_ahead;
+
 struct manifest_reader {
     tarn_io *io;
     const char *table_path;
-    tarn__buf path;
+    manifests_ahead *ahead; /* or NULL */
     io_file file;
     avro_reader avro;
     stored_entry record;
@@ -128,13 +160,81 @@ tarn_status tarn__manifest_reader_new(tarn_io *io, const char *table_path, manif
     return TARN_OK;
 }
 
+static void close_ahead(manifests_ahead *ahead)
+{
+    for (size_t i = 0; i < ahead->depth; i++) {
+        tarn__io_close(&ahead->slots[i].file);
+        ahead->slots[i].meta = NULL;
+    }
+}
+
+tarn_status tarn__manifest_reader_expect(manifest_reader *reader, manifest_list manifests,
+                                         bool wants_only_deletes, tarn_error *err)
+{
+    size_t depth = tarn__io_depth(reader->io, reader->table_path);
+
+    if (depth == 1)
+        return TARN_OK;
+    if (!reader->ahead) {
+        reader->ahead = calloc(1, sizeof *reader->ahead + depth * sizeof *reader->ahead->slots);
+        if (!reader->ahead)
+            return tarn__out_of_memory(err);
+        reader->ahead->depth = depth;
+    }
+    close_ahead(reader->ahead);
+    reader->ahead->expected = manifests;
+    reader->ahead->wants_only_deletes = wants_only_deletes;
+    reader->ahead->next = 0;
+    return reader->ahead->prefetcher ? TARN_OK
+                                     : tarn__prefetcher_new(depth, &reader->ahead->prefetcher, err);
+}
+
+/* A manifest that cannot be opened now is tried again in its turn, and the failure reported then.
+ */
+static void fill_slots(const manifest_reader *reader, manifests_ahead *ahead)
+{
+    for (size_t slot = 0; slot < ahead->depth; slot++) {
+        struct opened_manifest *opened = &ahead->slots[slot];
+
+        while (!opened->meta && ahead->next < ahead->expected.count) {
+            const manifest_meta *meta = &ahead->expected.items[ahead->next++];
+
+            if (meta->size > 0 && (meta->deleted > 0 || !ahead->wants_only_deletes) &&
+                tarn__manifest_file_open(reader->io, reader->table_path, meta->name, meta->size,
+                                         ahead->prefetcher, &opened->file, NULL) == TARN_OK)
+                opened->meta = meta;
+        }
+    }
+}
+
+static tarn_status open_file(manifest_reader *reader, const manifest_meta *meta, tarn_error *err)
+{
+    manifests_ahead *ahead = reader->ahead;
+
+    if (ahead)
+        fill_slots(reader, ahead);
+    for (size_t i = 0; ahead && i < ahead->depth; i++) {
+        if (ahead->slots[i].meta == meta) {
+            reader->file = ahead->slots[i].file;
+            ahead->slots[i] = (struct opened_manifest){0};
+            return TARN_OK;
+        }
+    }
+    return tarn__manifest_file_open(reader->io, reader->table_path, meta->name, meta->size, NULL,
+                                    &reader->file, err);
+}
+
 void tarn__manifest_reader_free(manifest_reader *reader)
 {
     if (!reader)
         return;
     tarn__io_close(&reader->file);
     tarn__avro_reader_free(&reader->avro);
-    tarn__buf_free(&reader->path);
+    if (reader->ahead) {
+        close_ahead(reader->ahead);
+        tarn__prefetcher_free(reader->ahead->prefetcher);
+        free(reader->ahead);
+    }
     free(reader);
 }
 
@@ -148,7 +248,6 @@ static tarn_status in_manifest(const manifest_reader *reader, tarn_status status
 
 tarn_status tarn__manifest_open(manifest_reader *reader, const manifest_meta *meta, tarn_error *err)
 {
-    const char *path;
     tarn_status status;
 
     tarn__io_close(&reader->file);
@@ -156,13 +255,7 @@ tarn_status tarn__manifest_open(manifest_reader *reader, const manifest_meta *me
     reader->meta = meta;
     reader->passed = 0;
     reader->seen[ENTRY_ADD] = reader->seen[ENTRY_DELETE] = 0;
-    tarn__buf_clear(&reader->path);
-    tarn__folder_append_path(reader->table_path, FOLDER_MANIFEST, str_of(meta->name),
-                             &reader->path);
-    path = tarn__buf_text(&reader->path);
-    if (!path)
-        return tarn__out_of_memory(err);
-    status = tarn__io_open(reader->io, path, meta->size > 0 ? meta->size : -1, &reader->file, err);
+    status = open_file(reader, meta, err);
     if (status != TARN_OK)
         return status;
     status = tarn__avro_reader_start(&reader->avro, &reader->file, err);

@@ -45,6 +45,13 @@ tarn_status tarn__manifest_reader_new(tarn_io *io, const char *table_path, manif
                                       tarn_error *err);
 void tarn__manifest_reader_free(manifest_reader *reader);
 
+/*
+ * Say that these manifests, or those of them that delete files, will be opened in this order, so
+ * that a distant store can be asked for several at once. The list must last until they are.
+ */
+tarn_status tarn__manifest_reader_expect(manifest_reader *reader, manifest_list manifests,
+                                         bool wants_only_deletes, tarn_error *err);
+
 /* Turn to the start of a manifest, leaving the last one wherever it was. `meta` is borrowed. */
 tarn_status tarn__manifest_open(manifest_reader *reader, const manifest_meta *meta,
                                 tarn_error *err);

@@ -92,35 +92,57 @@ tarn_status tarn__manifest_file_explain(const io_file *file, int64_t known, tarn
     return status;
 }
 
-tarn_status tarn__manifest_file_read(tarn_io *io, const char *table_path, const char *name,
-                                     int64_t size, int64_t version, avro_reader *reader,
-                                     void *record, record_fn visit, void *user, tarn_error *err)
+tarn_status tarn__manifest_file_open(tarn_io *io, const char *table_path, const char *name,
+                                     int64_t size, io_prefetcher *prefetcher, io_file *file,
+                                     tarn_error *err)
 {
     char *path = tarn__folder_name_path(table_path, FOLDER_MANIFEST, name, NULL);
-    io_file file = {0};
-    bool found = true;
     tarn_status status;
 
+    *file = (io_file){0};
     if (!path)
         return tarn__out_of_memory(err);
-    status = tarn__io_open(io, path, size > 0 ? size : -1, &file, err);
+    status = tarn__io_open(io, path, size > 0 ? size : -1, file, err);
+    if (status == TARN_OK)
+        status = tarn__prefetch_attach(prefetcher, file, err);
+    if (status == TARN_OK)
+        status = tarn__prefetch_end(file, file->size, err);
     if (status != TARN_OK)
-        goto done;
-    status = tarn__avro_reader_start(reader, &file, err);
+        tarn__io_close(file);
+    free(path);
+    return status;
+}
+
+tarn_status tarn__manifest_file_visit(const io_file *file, int64_t size, int64_t version,
+                                      avro_reader *reader, void *record, record_fn visit,
+                                      void *user, tarn_error *err)
+{
+    bool found = true;
+    tarn_status status = tarn__avro_reader_start(reader, file, err);
+
     while (status == TARN_OK && found) {
         status = tarn__avro_reader_next(reader, record, &found, err);
         if (status == TARN_OK && found)
             status = visit(user, record, err);
     }
     /* Avro has no end mark, so a file that was cut between blocks looks whole. */
-    if (status == TARN_OK && size > 0 && file.size != (uint64_t)size)
+    if (status == TARN_OK && size > 0 && file->size != (uint64_t)size)
         status = tarn__fail(err, TARN_ERR_CORRUPT, "it has %" PRIu64 " bytes, not %" PRId64,
-                            file.size, size);
-    status = tarn__manifest_file_explain(&file, version, status, err);
-    status = tarn__context(err, status, "%s", path);
-done:
+                            file->size, size);
+    status = tarn__manifest_file_explain(file, version, status, err);
+    return tarn__context(err, status, "%s", file->path);
+}
+
+tarn_status tarn__manifest_file_read(tarn_io *io, const char *table_path, const char *name,
+                                     int64_t size, int64_t version, avro_reader *reader,
+                                     void *record, record_fn visit, void *user, tarn_error *err)
+{
+    io_file file;
+    tarn_status status = tarn__manifest_file_open(io, table_path, name, size, NULL, &file, err);
+
+    if (status == TARN_OK)
+        status = tarn__manifest_file_visit(&file, size, version, reader, record, visit, user, err);
     tarn__io_close(&file);
-    free(path);
     return status;
 }
 

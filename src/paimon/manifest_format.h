@@ -3,6 +3,7 @@
 #define TARN_PAIMON_MANIFEST_FORMAT_H
 
 #include "avro/container.h"
+#include "io/prefetch.h"
 #include "paimon/manifest_records.h"
 
 #define MANIFEST_VERSION 2
@@ -31,6 +32,14 @@ typedef tarn_status (*record_fn)(void *user, const void *record, tarn_error *err
 tarn_status tarn__manifest_file_read(tarn_io *io, const char *table_path, const char *name,
                                      int64_t size, int64_t version, avro_reader *reader,
                                      void *record, record_fn visit, void *user, tarn_error *err);
+
+/* The same in two steps. With a `prefetcher`, opening starts to fetch the file. */
+tarn_status tarn__manifest_file_open(tarn_io *io, const char *table_path, const char *name,
+                                     int64_t size, io_prefetcher *prefetcher, io_file *file,
+                                     tarn_error *err);
+tarn_status tarn__manifest_file_visit(const io_file *file, int64_t size, int64_t version,
+                                      avro_reader *reader, void *record, record_fn visit,
+                                      void *user, tarn_error *err);
 
 /*
  * Records of another version may have other fields. This turns the TARN_ERR_CORRUPT of reading such

@@ -106,15 +106,21 @@ typedef struct id_listing {
     tarn__buf ids;
 } id_listing;
 
+static bool read_id(table_folder folder, const char *entry, tarn_file_kind kind, int64_t *id)
+{
+    const char *digits = name_in(folder, entry, kind);
+
+    /* `schema-01` and `schema-+1` are not the name that id 1 is read from. */
+    return digits && ascii_is_digit(digits[0]) && (digits[0] != '0' || digits[1] == '\0') &&
+           tarn__parse_int64(str_of(digits), id) && *id >= folders[folder].first_id;
+}
+
 static tarn_status add_id(void *user, const char *entry, tarn_file_kind kind, tarn_error *err)
 {
     id_listing *listing = user;
-    const char *digits = name_in(listing->folder, entry, kind);
     int64_t id;
 
-    /* `schema-01` and `schema-+1` are not the name that id 1 is read from. */
-    if (!digits || !ascii_is_digit(digits[0]) || (digits[0] == '0' && digits[1] != '\0') ||
-        !tarn__parse_int64(str_of(digits), &id) || id < folders[listing->folder].first_id)
+    if (!read_id(listing->folder, entry, kind, &id))
         return TARN_OK;
     return tarn__buf_append(&listing->ids, &id, sizeof id) ? TARN_OK : tarn__out_of_memory(err);
 }
@@ -168,5 +174,64 @@ tarn_status tarn__folder_list_names(tarn_io *io, const char *root, table_folder 
         if (name)
             (*names)[(*count)++] = name;
     }
+    return TARN_OK;
+}
+
+/* ---- Both newest ids from one listing ---- */
+
+/* What the names of the two folders start with. The schemas sort first. */
+#define COMMON_PREFIX "s"
+/* A longer page would cost a table with a long history more time than it saves the others. */
+#define MAX_NEWEST_KEYS 250
+
+typedef struct newest_search {
+    table_folder folder;
+    int64_t id;
+    bool has_keys;
+    bool is_passed; /* a key that sorts after the folder's has come */
+    bool is_out_of_order;
+} newest_search;
+
+static void note_key(newest_search *search, const char *key)
+{
+    const char *name = folders[search->folder].name;
+    size_t size = strlen(name);
+    int order = strncmp(key, name, size);
+    int64_t id;
+
+    if (order == 0)
+        order = (uint8_t)key[size] - '/';
+    search->is_out_of_order |= search->is_passed && order <= 0;
+    search->is_passed |= order > 0;
+    search->has_keys |= order == 0 && key[size + 1];
+    if (order == 0 && read_id(search->folder, key + size + 1, TARN_FILE_REGULAR, &id))
+        search->id = id > search->id ? id : search->id;
+}
+
+static tarn_status note_in_both(void *user, const char *key, uint64_t size, tarn_error *err)
+{
+    (void)size;
+    (void)err;
+    note_key((newest_search *)user, key);
+    note_key((newest_search *)user + 1, key);
+    return TARN_OK;
+}
+
+tarn_status tarn__folder_list_newest(tarn_io *io, const char *root, newest_ids *out,
+                                     tarn_error *err)
+{
+    newest_search found[] = {{FOLDER_SCHEMA, ID_NOT_LISTED}, {FOLDER_SNAPSHOT, ID_NOT_LISTED}};
+    key_listing listing = {root, COMMON_PREFIX, note_in_both, found, MAX_NEWEST_KEYS};
+    tarn_status status = tarn__io_list_keys(io, &listing, err);
+    bool is_sorted = !found[0].is_out_of_order && !found[1].is_out_of_order;
+
+    *out = (newest_ids){ID_NOT_LISTED, ID_NOT_LISTED};
+    if (status != TARN_OK)
+        return status;
+    if (!listing.is_truncated || (is_sorted && found[0].is_passed))
+        out->schema = found[0].id;
+    /* A hint without a snapshot may mean that one went and another came while the listing ran. */
+    if (!listing.is_truncated || (is_sorted && found[1].is_passed))
+        out->snapshot = found[1].has_keys ? found[1].id : 0;
     return TARN_OK;
 }

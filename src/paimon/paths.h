@@ -82,6 +82,17 @@ tarn_status tarn__branch_path(const char *table_path, const char *branch, tarn__
 tarn_status tarn__folder_list_ids(tarn_io *io, const char *root, table_folder folder, int64_t **ids,
                                   size_t *count, tarn_error *err);
 
+#define ID_NOT_LISTED (-1)
+
+typedef struct newest_ids {
+    int64_t schema;
+    int64_t snapshot; /* 0 if there is none */
+} newest_ids;
+
+/* With one request, where tarn__io_has_keys(). What that does not settle is ID_NOT_LISTED. */
+tarn_status tarn__folder_list_newest(tarn_io *io, const char *root, newest_ids *out,
+                                     tarn_error *err);
+
 /* The names in a folder, without its prefix and sorted by bytes, in `arena`. */
 tarn_status tarn__folder_list_names(tarn_io *io, const char *root, table_folder folder,
                                     tarn__arena *arena, const char ***names, size_t *count,

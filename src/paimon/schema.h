@@ -120,4 +120,13 @@ const tarn_type *tarn__schema_trimmed_key_type(const tarn_schema *schema, tarn__
  */
 tarn_status tarn__schema_properties(const tarn_schema *schema, tarn_options **out, tarn_error *err);
 
+/* Another hold on a schema, to give up with tarn_schema_free(). */
+static inline tarn_schema *tarn__schema_share(const tarn_schema *schema)
+{
+    tarn_schema *shared = (tarn_schema *)schema;
+
+    atomic_fetch_add(&shared->shared.other_holders, 1);
+    return shared;
+}
+
 #endif

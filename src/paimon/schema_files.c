@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "io/io.h"
 #include "io/path.h"
 #include "paimon/paths.h"
@@ -65,20 +66,51 @@ tarn_status tarn__schema_read(tarn_io *io, const char *branch_path, int64_t id, 
     return read_file(io, branch_path, id, NULL, out, err);
 }
 
+typedef struct latest_search {
+    tarn_io *io;
+    const char *branch_path;
+    json_cache *cache;
+    int64_t *ids;
+    size_t count;
+    tarn_schema *first; /* schema 0, if it has been read */
+} latest_search;
+
+/* Most tables have never been altered, so on S3 the first schema is read while they are listed. */
+static tarn_status list_or_read_first(void *user, size_t step, size_t worker, tarn_error *err)
+{
+    latest_search *search = user;
+
+    (void)worker;
+    if (step == 0)
+        return tarn__schema_list(search->io, search->branch_path, &search->ids, &search->count,
+                                 err);
+    (void)read_file(search->io, search->branch_path, 0, search->cache, &search->first, NULL);
+    return TARN_OK;
+}
+
 tarn_status tarn__schema_read_cached(tarn_io *io, const char *branch_path, json_cache *cache,
                                      tarn_schema **out, tarn_error *err)
 {
-    int64_t *ids = NULL;
-    size_t count = 0;
-    tarn_status status = tarn__schema_list(io, branch_path, &ids, &count, err);
+    latest_search search = {io, branch_path, cache};
+    tarn_status status = tarn__io_has_keys(io, branch_path)
+                             ? tarn__parallel_for(2, 2, list_or_read_first, &search, err)
+                             : list_or_read_first(&search, 0, 0, err);
 
     *out = NULL;
-    if (status == TARN_OK && count == 0)
+    if (status != TARN_OK)
+        goto done;
+    if (search.count == 0) {
         status =
             tarn__fail(err, TARN_ERR_NOT_FOUND, "there is no schema file under %s", branch_path);
-    if (status == TARN_OK)
-        status = read_file(io, branch_path, ids[count - 1], cache, out, err);
-    free(ids);
+    } else if (search.first && search.ids[search.count - 1] == 0) {
+        *out = search.first;
+        search.first = NULL;
+    } else {
+        status = read_file(io, branch_path, search.ids[search.count - 1], cache, out, err);
+    }
+done:
+    tarn_schema_free(search.first);
+    free(search.ids);
     return status;
 }
 

@@ -233,7 +233,8 @@ static tarn_status snapshot_exists(tarn_io *io, const char *branch_path, int64_t
                                    tarn_error *err)
 {
     char *path = snapshot_path(branch_path, id);
-    tarn_status status = path ? tarn__io_exists(io, path, exists, err) : tarn__out_of_memory(err);
+    tarn_status status =
+        path ? tarn__io_file_exists(io, path, exists, err) : tarn__out_of_memory(err);
 
     free(path);
     return status;
@@ -423,9 +424,9 @@ static tarn_status find_outcome(tarn_io *io, const char *branch_path, const char
     return status;
 }
 
-tarn_status tarn__snapshot_publish_json(tarn_io *io, const char *branch_path,
-                                        const paimon_snapshot *snapshot, tarn_str json,
-                                        tarn_error *err)
+static tarn_status publish_text(tarn_io *io, const char *branch_path,
+                                const paimon_snapshot *snapshot, tarn_str json, bool is_unseen,
+                                tarn_error *err)
 {
     char *directory = tarn__folder_path(branch_path, FOLDER_SNAPSHOT, NULL);
     char *path = snapshot_path(branch_path, snapshot->id);
@@ -435,7 +436,8 @@ tarn_status tarn__snapshot_publish_json(tarn_io *io, const char *branch_path,
         status = tarn__io_make_directories(io, branch_path, directory, err);
     if (status != TARN_OK)
         goto done;
-    status = tarn__io_put(io, path, json.data, json.size, TARN_PUT_CREATE, err);
+    status = is_unseen ? tarn__io_put_unseen(io, path, json.data, json.size, err)
+                       : tarn__io_put(io, path, json.data, json.size, TARN_PUT_CREATE, err);
     if (status == TARN_ERR_EXISTS || status == TARN_ERR_COMMIT_UNKNOWN)
         status = find_outcome(io, branch_path, directory, snapshot, err);
     if (status != TARN_OK)
@@ -449,15 +451,34 @@ done:
     return status;
 }
 
-tarn_status tarn__snapshot_publish(tarn_io *io, const char *branch_path,
-                                   const paimon_snapshot *snapshot, tarn_error *err)
+tarn_status tarn__snapshot_publish_json(tarn_io *io, const char *branch_path,
+                                        const paimon_snapshot *snapshot, tarn_str json,
+                                        tarn_error *err)
+{
+    return publish_text(io, branch_path, snapshot, json, false, err);
+}
+
+static tarn_status publish(tarn_io *io, const char *branch_path, const paimon_snapshot *snapshot,
+                           bool is_unseen, tarn_error *err)
 {
     tarn__buf text = {0};
     tarn_status status = write_json(snapshot, &text) ? TARN_OK : tarn__out_of_memory(err);
 
     if (status == TARN_OK)
-        status = tarn__snapshot_publish_json(io, branch_path, snapshot,
-                                             (tarn_str){(const char *)text.data, text.size}, err);
+        status = publish_text(io, branch_path, snapshot,
+                              (tarn_str){(const char *)text.data, text.size}, is_unseen, err);
     tarn__buf_free(&text);
     return status;
+}
+
+tarn_status tarn__snapshot_publish(tarn_io *io, const char *branch_path,
+                                   const paimon_snapshot *snapshot, tarn_error *err)
+{
+    return publish(io, branch_path, snapshot, false, err);
+}
+
+tarn_status tarn__snapshot_publish_unseen(tarn_io *io, const char *branch_path,
+                                          const paimon_snapshot *snapshot, tarn_error *err)
+{
+    return publish(io, branch_path, snapshot, true, err);
 }
