@@ -12,6 +12,8 @@ from devkit.paths import CACHE, SOURCE
 
 SOURCE_DIRECTORIES = (SOURCE / "tests/interop/java", SOURCE / "bench/java")
 
+POM = SOURCE / "tests/interop/java/pom.xml"
+
 NEWEST_PAIMON = "2.1.0"
 PAIMON_VERSIONS = (NEWEST_PAIMON, "2.0.0")
 
@@ -37,9 +39,8 @@ def build_once(target: Path, command: list[str]) -> None:
 
 
 @cache
-def libraries(paimon: str = NEWEST_PAIMON) -> str:
-    """The class path of the jars that pom.xml names, with that version of Paimon."""
-    pom = SOURCE / "tests/interop/java/pom.xml"
+def libraries(paimon: str = NEWEST_PAIMON, pom: Path = POM) -> str:
+    """The class path of the jars that `pom` names, with that version of Paimon."""
     target = CACHE / "java" / f"jars-{paimon}-{_digest([pom])}"
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
     settings = [f"-Dpaimon.version={paimon}", f"-DoutputDirectory={target}"]
@@ -61,11 +62,14 @@ def _sources(main: str) -> list[Path]:
 def _class_path(main: str, paimon: str) -> str:
     """Each program is compiled by itself, so one may use classes that an older Paimon lacks."""
     sources = _sources(main)
+    # A program in a folder with a pom.xml of its own gets those jars too.
+    poms = {POM} | {pom for source in sources if (pom := source.with_name("pom.xml")).exists()}
+    jars = os.pathsep.join(libraries(paimon, pom) for pom in sorted(poms))
     target = CACHE / "java" / f"classes-{main}-{paimon}-{_digest(sources)}"
     compiler = ["javac", *(f"-J{flag}" for flag in QUICK_START), "-encoding", "UTF-8", "-proc:none"]
-    compiler += ["-Xlint:all", "-Werror", "-cp", libraries(paimon), "-d", str(target)]
+    compiler += ["-Xlint:all", "-Werror", "-cp", jars, "-d", str(target)]
     build_once(target, compiler + [str(source) for source in sources])
-    return os.pathsep.join([str(target), libraries(paimon)])
+    return os.pathsep.join([str(target), jars])
 
 
 def java_argv(

@@ -12,6 +12,9 @@ static tarn_status open_table(const serve_request *request, tarn_table **out, ta
     const char *object = serve_param(request, "table");
     const char *mark = strstr(object, REST_BRANCH_MARK);
 
+    /* Spark looks for a table called `/data/x` before it reads the files there. */
+    if (strchr(object, '/'))
+        return serve_fail(err, TARN_ERR_NOT_FOUND, "no table or branch has a '/' in its name");
     if (!mark)
         return tarn_table_open(request->catalog, database, object, out, err);
     char *name = strndup(object, (size_t)(mark - object));

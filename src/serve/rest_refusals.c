@@ -1,6 +1,6 @@
 /*
  * The protocol has no code for why an alter was refused, so Paimon's suite for catalogs tells five
- * refusals by their words. Those words go before tarn's own message.
+ * refusals by their words. The answer has those words.
  */
 #include "serve/rest.h"
 
@@ -33,21 +33,11 @@ static tarn_str between(const char *message, const char *before, const char *aft
     return end ? (tarn_str){start, (size_t)(end - start)} : (tarn_str){0};
 }
 
-/* Each step of a column's path was sent to the library in backticks. */
-static tarn_str column_before(const char *message, const char *mark)
-{
-    tarn_str name = between(message, COLUMN_MARK, mark);
-
-    if (name.size >= 2 && name.data[0] == '`')
-        return (tarn_str){name.data + 1, name.size - 2};
-    return name;
-}
-
 tarn_status rest_refuse_alter(serve_request *request, const tarn_error *refusal)
 {
     const char *message = refusal->message;
     tarn_str column =
-        column_before(message, "' is part of the partition key, so it cannot be given");
+        between(message, COLUMN_MARK, "' is part of the partition key, so it cannot be given");
 
     for (size_t i = 0; i < REST_COUNT(PLAIN_REFUSALS); i++)
         if (strstr(message, PLAIN_REFUSALS[i].ours))
@@ -57,7 +47,7 @@ tarn_status rest_refuse_alter(serve_request *request, const tarn_error *refusal)
         return serve_reply_error(request, 400, NULL, NULL,
                                  "Cannot update partition column: [%.*s]: %s", (int)column.size,
                                  column.data, message);
-    column = column_before(message, TYPE_CHANGE_MARK);
+    column = between(message, COLUMN_MARK, TYPE_CHANGE_MARK);
     tarn_str from = between(message, TYPE_CHANGE_MARK, " to ");
 
     if (!column.data || !from.data || strstr(message, "disable-explicit-type-casting"))

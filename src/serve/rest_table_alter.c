@@ -1,6 +1,7 @@
 /* Altering a table: Paimon's schema changes, as a batch of tarn's. */
 #include "serve/rest.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +24,15 @@ typedef struct column_move {
 
 /* ---- Members ---- */
 
-/* Each step goes in backticks, so that a dot in a name is not a step. */
+/* An error names a column by its path, so a name that needs no backticks gets none. */
+static bool needs_backticks(const char *name)
+{
+    size_t size = strlen(name);
+
+    return size == 0 || strpbrk(name, ".`") || isspace((unsigned char)name[0]) ||
+           isspace((unsigned char)name[size - 1]);
+}
+
 static char *join_steps(rest_strings steps)
 {
     size_t capacity = 1, size = 0;
@@ -33,15 +42,19 @@ static char *join_steps(rest_strings steps)
     char *path = calloc(capacity, 1);
 
     for (size_t i = 0; path && i < steps.count; i++) {
+        bool is_quoted = needs_backticks(steps.items[i]);
+
         if (i > 0)
             path[size++] = '.';
-        path[size++] = '`';
+        if (is_quoted)
+            path[size++] = '`';
         for (const char *at = steps.items[i]; *at; at++) {
             if (*at == '`')
                 path[size++] = '`';
             path[size++] = *at;
         }
-        path[size++] = '`';
+        if (is_quoted)
+            path[size++] = '`';
     }
     return path;
 }
