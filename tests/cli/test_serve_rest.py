@@ -50,7 +50,9 @@ def missing(reply):
 
 
 def load(tarn, *ids, day="a"):
-    tarn("load", "shop.t", "-", stdin="".join(json.dumps({"id": i, "day": day}) + "\n" for i in ids))
+    tarn(
+        "load", "shop.t", "-", stdin="".join(json.dumps({"id": i, "day": day}) + "\n" for i in ids)
+    )
 
 
 def ids(tarn, *flags):
@@ -257,7 +259,9 @@ def test_schemas_are_listed_and_roll_back_only_while_nothing_needs_them(server, 
     alter(server, {"action": "addColumn", "fieldNames": ["x"], "dataType": "INT"})
     listed = pages(server, f"{T}/schemas", "schemas", maxResults=2)
     assert [[schema["id"] for schema in page] for page in listed] == [[2, 1], [0]]
-    assert server("GET", f"{T}/schemas/LATEST").json["schema"] == tarn.json("table", "show", "shop.t")
+    assert server("GET", f"{T}/schemas/LATEST").json["schema"] == tarn.json(
+        "table", "show", "shop.t"
+    )
     assert server("GET", f"{T}/schemas/EARLIEST").json["schema"] == listed[1][0]
     refused = server("POST", f"{T}/rollback-schema", {"schemaId": 0}, code=409)
     assert "schema 1 is still referenced" in refused.json["message"]
@@ -342,7 +346,11 @@ def test_a_branch_takes_commits_and_alters_of_its_own(server, tarn):
         assert commit(server, snapshot, branch, tableId=table_id) == {"success": True}
     alter(server, set_option("k", "v"), table=branch)
     got = server("GET", branch).json
-    assert (got["name"], got["id"], got["schema"]["options"]) == ("t$branch_b", table_id, {"k": "v"})
+    assert (got["name"], got["id"], got["schema"]["options"]) == (
+        "t$branch_b",
+        table_id,
+        {"k": "v"},
+    )
     assert server("GET", T).json["schemaId"] == 0
     assert (ids(tarn), ids(tarn, "--branch", "b")) == ([1], [1, 2])
 
