@@ -1,10 +1,13 @@
 /* Finding and listing tables. */
 #include "serve/rest.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include <tarn/remote.h>
+
+#include "serve/json_span.h"
 
 /* The last format of a schema file in which some options had other defaults than today's. */
 #define OLD_DEFAULTS_VERSION 2
@@ -30,10 +33,11 @@ static json_t *list_or_empty(const json_t *stored, const char *key)
     return json_is_array(list) ? json_incref(list) : json_array();
 }
 
-static tarn_status describe_schema(const tarn_schema *schema, json_t **out, tarn_error *err)
+static tarn_status describe_schema(const tarn_schema *schema, const char *text, json_t **out,
+                                   tarn_error *err)
 {
     json_t *stored = NULL;
-    tarn_status status = rest_parse_stored(tarn_schema_json(schema), &stored, err);
+    tarn_status status = rest_parse_stored(text, &stored, err);
 
     if (status != TARN_OK)
         return status;
@@ -51,9 +55,9 @@ static tarn_status describe_schema(const tarn_schema *schema, json_t **out, tarn
     return *out ? TARN_OK : serve_out_of_memory(err);
 }
 
-/* `name` is the table's, or that with its branch. */
-static tarn_status describe_table(const tarn_table *table, const char *name, json_t **out,
-                                  tarn_error *err)
+/* `name` is the table's, or that with its branch. `schema_text` stands for its schema file. */
+static tarn_status describe_table(const tarn_table *table, const char *name,
+                                  const char *schema_text, json_t **out, tarn_error *err)
 {
     const tarn_schema *schema = tarn_table_schema(table);
     tarn_table_origin origin = TARN_INIT(tarn_table_origin);
@@ -62,7 +66,7 @@ static tarn_status describe_table(const tarn_table *table, const char *name, jso
 
     if (status != TARN_OK)
         return rest_change_status(status);
-    status = describe_schema(schema, &definition, err);
+    status = describe_schema(schema, schema_text, &definition, err);
     if (status != TARN_OK)
         return status;
     *out = rest_add_audit(json_pack("{s:s, s:s, s:s, s:s, s:b, s:I, s:o}", "id", origin.id,
@@ -74,12 +78,37 @@ static tarn_status describe_table(const tarn_table *table, const char *name, jso
     return *out ? TARN_OK : serve_out_of_memory(err);
 }
 
+/* Put `fields` in the place of the empty list in the response. */
+static tarn_status restore_fields(serve_request *request, tarn_str fields, tarn_error *err)
+{
+    const char *reply = request->response.text;
+    tarn_str place = serve_json_find(serve_json_find(reply, "schema").data, "fields");
+    char *text = serve_json_replace(reply, place, fields);
+
+    return serve_reply_text(request, text, request->response.size - place.size + fields.size, err);
+}
+
+/* The columns go out as they are stored: to parse and print them would cost more than the rest. */
+static tarn_status reply_with_table(serve_request *request, const tarn_table *table,
+                                    const char *name, tarn_error *err)
+{
+    const char *stored = tarn_schema_json(tarn_table_schema(table));
+    tarn_str fields = serve_json_find(stored, "fields");
+    char *without = fields.data ? serve_json_replace(stored, fields, (tarn_str){"[]", 2}) : NULL;
+    json_t *json = NULL;
+    tarn_status status = describe_table(table, name, without ? without : stored, &json, err);
+
+    if (status == TARN_OK)
+        status = serve_reply(request, json, err);
+    if (status == TARN_OK && without)
+        status = restore_fields(request, fields, err);
+    free(without);
+    return status;
+}
+
 static tarn_status get_table(serve_request *request, const tarn_table *table, tarn_error *err)
 {
-    json_t *json = NULL;
-    tarn_status status = describe_table(table, serve_param(request, "table"), &json, err);
-
-    return status == TARN_OK ? serve_reply(request, json, err) : status;
+    return reply_with_table(request, table, serve_param(request, "table"), err);
 }
 
 /* ---- Listings ---- */
@@ -128,7 +157,8 @@ static tarn_status describe_details(const serve_request *request, rest_identifie
     tarn_status status = open_if_wanted(request, object, &table, err);
 
     if (table)
-        status = describe_table(table, object.name, item, err);
+        status = describe_table(table, object.name, tarn_schema_json(tarn_table_schema(table)),
+                                item, err);
     tarn_table_free(table);
     return status;
 }
@@ -211,7 +241,6 @@ static tarn_status get_table_by_id(serve_request *request, tarn_error *err)
 {
     tarn_names *databases = NULL;
     tarn_table *table = NULL;
-    json_t *json = NULL;
     tarn_status status = rest_list_databases(request, NULL, 0, &databases, err);
 
     for (size_t i = 0; status == TARN_OK && i < tarn_names_count(databases); i++)
@@ -223,9 +252,7 @@ static tarn_status get_table_by_id(serve_request *request, tarn_error *err)
                                    "no table has that id");
         goto done;
     }
-    status = describe_table(table, tarn_table_name(table), &json, err);
-    if (status == TARN_OK)
-        status = serve_reply(request, json, err);
+    status = reply_with_table(request, table, tarn_table_name(table), err);
 done:
     tarn_table_free(table);
     tarn_names_free(databases);

@@ -30,27 +30,33 @@ static int match(const char *pattern, const serve_request *request)
     return *pattern ? -1 : rank;
 }
 
-void serve_route_find(serve_request *request, const char *method)
+/* The route that fits best, of those with that method or, for NULL, with any. */
+static const serve_route *best_route(const serve_request *request, const char *method)
 {
-    bool is_path_known = false;
-    int best = -1;
+    const serve_route *best = NULL;
+    int best_rank = -1;
 
-    if (strcmp(method, "HEAD") == 0)
-        method = "GET";
     for (size_t i = 0; i < sizeof LISTS / sizeof *LISTS; i++)
         for (const serve_route *route = LISTS[i]; route->pattern; route++) {
+            if (method && strcmp(route->method, method) != 0)
+                continue;
             int rank = match(route->pattern, request);
 
-            is_path_known |= rank >= 0;
-            if (rank > best && strcmp(route->method, method) == 0) {
-                best = rank;
-                request->route = route;
+            if (rank > best_rank) {
+                best_rank = rank;
+                best = route;
             }
         }
+    return best;
+}
+
+void serve_route_find(serve_request *request, const char *method)
+{
+    request->route = best_route(request, strcmp(method, "HEAD") == 0 ? "GET" : method);
     if (request->route)
         return;
     /* Paimon's clients would take 404 to mean that a table or a database does not exist. */
-    if (is_path_known)
+    if (best_route(request, NULL))
         serve_reply_error(request, 405, NULL, NULL, "this path does not take that method");
     else if (strcmp(request->segments[0], "v1") == 0)
         serve_reply_error(request, 501, NULL, NULL, "tarn does not have this operation");

@@ -193,6 +193,21 @@ def test_malformed_requests_get_the_protocols_error(java_lake):
         assert (error["resourceType"], error["resourceName"]) == ("TABLE", "nö")
 
 
+def test_a_tables_columns_are_sent_as_they_are_stored(tarn):
+    awkward = '\\"fields": [}] é \\'
+    columns = f"fields ROW<fields INT COMMENT '{awkward}'>, `]` INT"
+    tarn("db", "create", "schema")
+    tarn("table", "create", "schema.fields", "--columns", columns, "--comment", awkward)
+    file = tarn.warehouse / "schema.db/fields/schema/schema-0"
+    stored = json.loads(file.read_text())
+    reordered = json.dumps({"later": {"fields": [1]}, "also": "fields"} | stored)
+    with serving(tarn) as server:
+        for text in (file.read_text(), reordered, reordered.replace("fields", "\\u0066ields")):
+            file.write_text(text)
+            schema = server("GET", "/v1/tarn/databases/schema/tables/fields").json["schema"]
+            assert (schema["fields"], schema["comment"]) == (stored["fields"], awkward)
+
+
 def test_bodies_and_headers_have_limits(java_lake):
     limit = 16 << 20
     with serving(java_lake) as server:
@@ -261,6 +276,27 @@ def test_sigterm_finishes_a_request_and_takes_no_new_connection(java_lake):
         assert b"Connection: close" in head and json.loads(answer)["filesTotal"] == 6
         assert read_to_end(idle) == b""
         server.process.wait(60)
+
+
+def test_a_second_sigterm_ends_a_wait_for_a_lock(new_database, tmp_path):
+    database = new_database("postgresql")
+    tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse")
+    tarn("db", "create", "shop")
+    tarn("table", "create", "shop.events", "--columns", "id INT")
+    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'paimon_tables'::regclass"
+    with (
+        serving(tarn) as server,
+        closing(database.connect()) as holder,
+        ThreadPoolExecutor() as pool,
+    ):
+        holder.cursor().execute("BEGIN; LOCK TABLE paimon_tables")
+        drop = pool.submit(server, "DELETE", "/v1/tarn/databases/shop/tables/events", code=503)
+        wait_until(lambda: database.query(waiting))
+        server.process.terminate()
+        wait_until(lambda: "stopping" in server.log)
+        server.stop()
+        drop.result()
+    assert tarn.json("table", "list", "shop") == ["events"]
 
 
 # ---- A database that is down ----
