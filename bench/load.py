@@ -1,4 +1,4 @@
-"""JSON to shredded Parquet: `tarn load` beside DuckDB, and on two threads."""
+"""JSON to shredded Parquet: `tarn load` beside DuckDB, and on two threads. Also its memory."""
 
 import json
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from bench import load_memory
 from bench.documents import SHAPES, write_documents
 from bench.harness import Context, Row, Series, check_agreement, program, run_process, time_calls
 
@@ -90,3 +91,4 @@ def run(context: Context) -> Iterable[Row]:
         loaded = duckdb.execute(f"SELECT count(*) FROM '{lake}/**/*.parquet'").fetchall()
         check_agreement("the rows loaded on two threads", loaded, [(lines,)])
         yield Row(f"{work}: two threads", THREADS_METHOD, two, one, times_better=1.7)
+    yield from load_memory.run(context)

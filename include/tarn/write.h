@@ -134,7 +134,7 @@ TARN_API tarn_status tarn_writer_append_stream(tarn_writer *writer, struct Arrow
 /* ---- Finding input ---- */
 
 /**
- * The data files that `path` stands for, to be given to tarn_writer_load_file() or
+ * The data files that `path` stands for, to be given to tarn_writer_load_files() or
  * tarn_writer_add_file(). It is a file, a folder, or else a glob with `*`, `?`, `[a-z]` or `**`. A
  * folder gives the files at any depth, in order of name. Hidden files, markers such as `_SUCCESS`,
  * and the files that an earlier call gave for this writer are left out.
@@ -235,6 +235,13 @@ TARN_API tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tar
  */
 TARN_API tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
                                            const tarn_load_options *options, tarn_error *err);
+
+/**
+ * As tarn_writer_load_file() for each of the `files` that tarn_writer_find_files() gave. On an
+ * object store it fetches several at once. Since: 0.2
+ */
+TARN_API tarn_status tarn_writer_load_files(tarn_writer *writer, const tarn_names *files,
+                                            const tarn_load_options *options, tarn_error *err);
 
 /** As tarn_writer_load(), from memory. */
 TARN_API tarn_status tarn_writer_load_text(tarn_writer *writer, const char *json, size_t size,

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from ctypes import POINTER, byref, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int64, c_void_p
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -20,6 +20,7 @@ from tarn._native import (
     export_type,
     get,
     get_text,
+    items,
     make_options,
     parse_filter,
     text_only,
@@ -73,13 +74,8 @@ class IndexReport:
     files_forgotten: int
 
 
-def _find_files(writer: Handle, paths: Iterable[Path]) -> list[str]:
-    files = []
-    for path in paths:
-        found = Handle("writer_find_files", "names_free", writer, os.fspath(path))
-        count = get(c_size_t, "names_count", found)
-        files += [get_text("names_get", found, c_size_t(i)) or "" for i in range(count)]
-    return files
+def _find_files(writer: Handle, paths: Iterable[Path]) -> list[Handle]:
+    return [Handle("writer_find_files", "names_free", writer, os.fspath(path)) for path in paths]
 
 
 class Table(Rewrites, Versions):
@@ -274,8 +270,8 @@ class Table(Rewrites, Versions):
             how = _structs.LoadOptions(
                 into=encode(into), columns=expressions.pointer, partition=constants.pointer
             )
-            for file in _find_files(writer, paths):
-                call("writer_load_file", writer, file, how)
+            for files in _find_files(writer, paths):
+                call("writer_load_files", writer, files, how)
 
         settings = _structs.WriteOptions(
             rows_per_file=rows_per_file,
@@ -293,8 +289,9 @@ class Table(Rewrites, Versions):
 
         def feed(writer: Handle) -> None:
             how = _structs.AddOptions(in_place=in_place, partition=constants.pointer)
-            for file in _find_files(writer, paths):
-                call("writer_add_file", writer, file, how)
+            for files in _find_files(writer, paths):
+                for file in items(c_char_p, "names_count", "names_get", files):
+                    call("writer_add_file", writer, file, how)
 
         return self._write(feed, _structs.WriteOptions(), None, None)
 

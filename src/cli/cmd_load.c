@@ -268,33 +268,24 @@ static tarn_status read_pipe(void *user, void *buffer, size_t capacity, size_t *
     return cli_fail(err, TARN_ERR_CANCELLED, "interrupted");
 }
 
-static tarn_status load_one(tarn_writer *writer, const char *path, const tarn_load_options *options,
-                            tarn_error *err)
+static tarn_status load_list(tarn_writer *writer, const tarn_names *files,
+                             const tarn_load_options *options, tarn_error *err)
 {
-    pipe_input input;
+    const char *path = tarn_names_get(files, 0);
+    pipe_input input = {"<stdin>", STDIN_FILENO};
     struct stat info;
     tarn_status status;
 
-    if (stat(path, &info) != 0 || S_ISREG(info.st_mode))
-        return tarn_writer_load_file(writer, path, options, err);
+    if (!files)
+        return tarn_writer_load(writer, input.name, read_pipe, &input, options, err);
+    /* A pipe is only ever named by itself. */
+    if (!path || stat(path, &info) != 0 || S_ISREG(info.st_mode))
+        return tarn_writer_load_files(writer, files, options, err);
     input = (pipe_input){path, open(path, O_RDONLY | O_CLOEXEC)};
     if (input.descriptor < 0)
         return fail_file("open", path, err);
     status = tarn_writer_load(writer, path, read_pipe, &input, options, err);
     (void)close(input.descriptor);
-    return status;
-}
-
-static tarn_status load_list(tarn_writer *writer, const tarn_names *files,
-                             const tarn_load_options *options, tarn_error *err)
-{
-    pipe_input input = {"<stdin>", STDIN_FILENO};
-    tarn_status status = TARN_OK;
-
-    if (!files)
-        return tarn_writer_load(writer, input.name, read_pipe, &input, options, err);
-    for (size_t i = 0; status == TARN_OK && i < tarn_names_count(files); i++)
-        status = load_one(writer, tarn_names_get(files, i), options, err);
     return status;
 }
 

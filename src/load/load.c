@@ -1,4 +1,6 @@
 /* Cuts an input into pieces, has the pool parse several at once, and takes their rows in order. */
+#include "load/load.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,25 +8,15 @@
 #include "base/sized.h"
 #include "load/csv.h"
 #include "load/json_piece.h"
-#include "load/parquet_input.h"
 #include "load/text_source.h"
 #include "write/writer.h"
 
 #define PIECE_SIZE ((size_t)512 << 10)
-#define HEAD_SIZE ((size_t)128 << 10)
 #define PIECES_PER_THREAD 3
 #define MAX_PIECES 24
 
 /* A piece that has grown past this, for a large record, is parsed alone and then let go. */
 #define LARGE_PIECE_SIZE (8 * PIECE_SIZE)
-
-typedef struct json_input {
-    const char *name;
-    tarn_read_fn read;
-    void *user;
-    uint64_t size; /* 0 if unknown */
-    bool is_file;  /* so that `name` is a path */
-} json_input;
 
 typedef struct loader {
     tarn_writer *writer;
@@ -207,8 +199,8 @@ static tarn_status give_piece(loader *load, tarn_error *err)
 
 /* ---- A load ---- */
 
-static tarn_status read_options(const tarn_load_options *given, tarn_load_options *out,
-                                tarn_error *err)
+tarn_status tarn__load_read_options(const tarn_load_options *given, tarn_load_options *out,
+                                    tarn_error *err)
 {
     tarn_status status = tarn__copy_sized(out, sizeof *out, given, err);
 
@@ -221,7 +213,7 @@ static tarn_status read_options(const tarn_load_options *given, tarn_load_option
 static tarn_status start_load(loader *load, const tarn_load_options *options, tarn_error *err)
 {
     size_t threads = load->writer->threads;
-    tarn_status status = read_options(options, &load->options, err);
+    tarn_status status = tarn__load_read_options(options, &load->options, err);
 
     if (status != TARN_OK)
         return status;
@@ -244,8 +236,8 @@ static tarn_status start_load(loader *load, const tarn_load_options *options, ta
     return load->pieces ? TARN_OK : tarn__out_of_memory(err);
 }
 
-static tarn_status load_input(tarn_writer *writer, json_input input,
-                              const tarn_load_options *options, tarn_error *err)
+tarn_status tarn__load_json(tarn_writer *writer, json_input input, const tarn_load_options *options,
+                            tarn_error *err)
 {
     loader load = {.writer = writer, .input = input};
     tarn_status status = start_load(&load, options, err);
@@ -270,63 +262,7 @@ tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tarn_read_fn
 
     if (status != TARN_OK)
         return status;
-    status = load_input(writer, (json_input){name, read, read_user}, options, err);
-    return tarn__writer_leave(writer, status, err);
-}
-
-/* A file's first block tells its format, and is kept so that it is fetched only once. */
-typedef struct file_input {
-    io_file file;
-    tarn__buf head;
-    uint64_t offset;
-} file_input;
-
-static tarn_status read_file(void *user, void *buffer, size_t capacity, size_t *size,
-                             tarn_error *err)
-{
-    file_input *input = user;
-    uint64_t start = input->offset;
-    bool is_in_head = start < input->head.size;
-
-    *size = MIN_OF(capacity, (is_in_head ? input->head.size : input->file.size) - start);
-    input->offset += *size;
-    if (is_in_head)
-        memcpy(buffer, input->head.data + start, *size);
-    return *size && !is_in_head ? tarn__io_read(&input->file, start, buffer, *size, err) : TARN_OK;
-}
-
-static tarn_status load_open_file(tarn_writer *writer, const char *path, file_input *input,
-                                  const tarn_load_options *given, tarn_error *err)
-{
-    size_t size = MIN_OF(input->file.size, HEAD_SIZE);
-    void *head = tarn__buf_extend(&input->head, size);
-    tarn_load_options options;
-    tarn_status status = head ? read_options(given, &options, err) : tarn__out_of_memory(err);
-
-    if (status == TARN_OK && size > 0)
-        status = tarn__io_read(&input->file, 0, head, size, err);
-    if (status != TARN_OK)
-        return status;
-    /* The second is an encrypted file's, which the footer's reader explains. */
-    if (size >= 4 && (memcmp(head, "PAR1", 4) == 0 || memcmp(head, "PARE", 4) == 0))
-        return tarn__parquet_input_load(writer, &input->file, &options, err);
-    return load_input(writer, (json_input){path, read_file, input, input->file.size, true}, given,
-                      err);
-}
-
-tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
-                                  const tarn_load_options *options, tarn_error *err)
-{
-    file_input input = {0};
-    tarn_status status = tarn__writer_enter(writer, path != NULL, err);
-
-    if (status != TARN_OK)
-        return status;
-    status = tarn__io_open(writer->io, path, -1, &input.file, err);
-    if (status == TARN_OK)
-        status = load_open_file(writer, path, &input, options, err);
-    tarn__buf_free(&input.head);
-    tarn__io_close(&input.file);
+    status = tarn__load_json(writer, (json_input){name, read, read_user}, options, err);
     return tarn__writer_leave(writer, status, err);
 }
 
@@ -352,6 +288,6 @@ tarn_status tarn_writer_load_text(tarn_writer *writer, const char *json, size_t 
 
     if (status != TARN_OK)
         return status;
-    status = load_input(writer, (json_input){"<text>", read_text, &rest, size}, options, err);
+    status = tarn__load_json(writer, (json_input){"<text>", read_text, &rest, size}, options, err);
     return tarn__writer_leave(writer, status, err);
 }

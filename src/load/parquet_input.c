@@ -4,6 +4,7 @@
 
 #include "base/remedy.h"
 #include "load/row_mapper.h"
+#include "parquet/prefetch.h"
 #include "parquet/reader.h"
 #include "write/file_fit.h"
 #include "write/notices.h"
@@ -100,6 +101,10 @@ static tarn_status open_reader(parquet_input *input, const io_file *file, tarn_e
         return tarn__out_of_memory(err);
     for (size_t i = 0; i < count; i++)
         targets[i].node = &root->children[i];
+    status =
+        tarn__parquet_prefetch_chunks(file, input->footer, targets, count, NULL, PREFETCH_NOW, err);
+    if (status != TARN_OK)
+        return status;
     return tarn__parquet_reader_open(file, input->footer, targets, count, &input->reader, err);
 }
 

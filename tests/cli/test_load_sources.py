@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from devkit.paths import DATA
+from devkit.slow_store import SlowStore
 
 EVENTS = [{"at": "2025-01-31T23:59:00Z", "id": 1}, {"at": "2025-02-01T00:00:00Z", "id": "2"}]
 
@@ -191,7 +192,9 @@ def test_hive_folders_give_their_values(tarn, command, writer):
     if writer == "pyarrow":
         pq.write_to_dataset(source, tarn.cwd / "in", partition_cols=["site", "day"])
     else:
-        duckdb.sql(f"COPY source TO '{tarn.cwd}/in' (FORMAT parquet, PARTITION_BY (site, day))")
+        duckdb.connect().sql(
+            f"COPY source TO '{tarn.cwd}/in' (FORMAT parquet, PARTITION_BY (site, day))"
+        )
     create(tarn, "id BIGINT, Site STRING, day DATE", "--partition-by", "Site,day")
     assert tarn.json(*command, "db.t", "in")["files"] == 5
     assert [(row.get("Site"), row.get("day")) for row in rows_by_id(tarn)] == [
@@ -239,6 +242,25 @@ def test_folders_and_globs_on_s3(tarn, s3_options, s3_directory):
     assert "no file matches" in refusal(tarn, f"{s3_directory}/*.json", code=3)
 
 
+def test_the_files_of_an_s3_folder_are_fetched_together(tarn, s3_options, s3_directory):
+    tarn.options = s3_options
+    create(tarn, "id BIGINT, noise STRING")
+    large = {"id": range(30_000), "noise": [os.urandom(100).hex() for _ in range(30_000)]}
+    put(tarn, "large.parquet", large)
+    for name in ["a/large.parquet", "a/large.jsonl"]:
+        tarn("scan", "large.parquet", "--output", f"{s3_directory}/{name}")
+    for number in range(16):
+        tarn("scan", "large.parquet", "--limit", 2, "--output", f"{s3_directory}/a/{number}.jsonl")
+
+    with SlowStore(s3_options["s3.endpoint"], delay=0.1) as store, store.recording() as traffic:
+        tarn.options = s3_options | {"s3.endpoint": store.endpoint}
+        tarn("load", "db.t", f"{s3_directory}/a")
+    assert traffic.most_at_once >= 8, traffic
+    assert len(traffic.requests) <= 36, traffic
+    noise = [row["noise"] for row in tarn.rows("db.t")]
+    assert noise == large["noise"][:2] * 16 + large["noise"] * 2
+
+
 # ---- Formats ----
 
 
@@ -265,7 +287,7 @@ def test_csv_is_refused_with_a_way_through_that_works(tarn, monkeypatch):
     advice = refusal(tarn, "in.csv").split("In DuckDB: ")[1]
     statement, call = advice.split(". With pyarrow: ")
     monkeypatch.chdir(tarn.cwd)
-    duckdb.sql(statement)
+    duckdb.connect().sql(statement)
     tarn("load", "db.t", "out.parquet")
     os.remove("out.parquet")
     eval(call, {"pyarrow": pyarrow})

@@ -69,7 +69,8 @@ def test_variants_keep_their_types_for_tarn_and_duckdb(tarn):
     assert tarn.rows("out.parquet", *EXACT) == tarn.rows(source, *EXACT)
     query = "SELECT typeof(payload), payload FROM read_parquet(?)"
     ours, theirs = (
-        duckdb.execute(query, [str(path)]).fetchall() for path in (tarn.cwd / "out.parquet", source)
+        duckdb.connect().execute(query, [str(path)]).fetchall()
+        for path in (tarn.cwd / "out.parquet", source)
     )
     assert ours == theirs
 
@@ -103,7 +104,7 @@ def test_a_file_is_replaced_only_by_a_whole_one(table, name):
     table("scan", "db.t", "--output", name)
     assert (table.cwd / name).is_symlink()
     assert stat.S_IMODE((folder / name).stat().st_mode) == 0o600
-    assert duckdb.sql(f"SELECT count(id) FROM '{folder / name}'").fetchall() == [(20001,)]
+    assert duckdb.connect().sql(f"SELECT count(id) FROM '{folder / name}'").fetchall() == [(20001,)]
 
 
 def test_an_object_is_replaced_only_by_a_whole_one(table, s3_options, s3_directory):

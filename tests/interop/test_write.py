@@ -102,6 +102,39 @@ def test_java_reads_every_layout(lake):
     assert read_with_java(paimon_options(lake), *tables) == [ROWS] * len(tables)
 
 
+def test_java_reads_raw_events_and_parquet_loaded_from_folders(tarn):
+    tarn("db", "create", "db")
+    columns = f"{COLUMNS}, part INT NOT NULL, site STRING"
+    tarn(
+        "table",
+        "create",
+        "db.t",
+        "--columns",
+        columns,
+        "--partition-by",
+        "part,site",
+        *LAYOUTS["inferred"],
+    )
+    payloads = [row["payload"] for row in ROWS[:20]]
+    (tarn.cwd / "site=a%2Fb").mkdir()
+    (tarn.cwd / "site=a%2Fb/raw.jsonl").write_text(lines(payloads))
+    raw = ["--into", "payload", "--column", "id=payload.user.id", "--partition", "part=7"]
+    tarn("load", "db.t", "site=*", *raw)
+    duckdb.connect().execute(
+        "COPY (SELECT -n AS id, n % 2 AS part, json_object('n', n) AS payload, "
+        "nullif(n % 3, 0)::VARCHAR AS site FROM range(12, 0, -1) t(n)) "
+        f"TO '{tarn.cwd}/export' (FORMAT parquet, PARTITION_BY site)"
+    )
+    assert tarn.json("load", "db.t", "export")["files"] == 6
+
+    expected = [
+        {"id": -n, "payload": {"n": n}, "part": n % 2} | ({"site": str(n % 3)} if n % 3 else {})
+        for n in range(12, 0, -1)
+    ]
+    expected += [{"id": p["user"]["id"], "payload": p, "part": 7, "site": "a/b"} for p in payloads]
+    assert read_with_java(paimon_options(tarn), "db.t") == [expected]
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pypaimon_reads(tarn, layout):
     """It asks for a pyarrow before 20, and only 22 and later take the VARIANT annotation."""

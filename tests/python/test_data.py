@@ -83,7 +83,7 @@ def test_progress_can_cancel(events, tmp_path):
     assert events.plan().snapshot == 1
 
 
-@pytest.mark.parametrize("function", ["scan_write_text", "writer_load_file"])
+@pytest.mark.parametrize("function", ["scan_write_text", "writer_load_files"])
 def test_ctrl_c_during_a_call_is_not_lost(events, tmp_path, monkeypatch, function):
     """Both calls are made from C, so the next Python code to run is the callback."""
     library = _native._library
