@@ -109,8 +109,8 @@ static bool folder_decides(tarn_writer *writer, const parquet_footer *footer,
     bool is_a_value;
     bool is_allowed;
 
-    if (!leaf || leaf->type == &tarn__parquet_null_type)
-        return !leaf;
+    if (!leaf)
+        return true;
     tarn__parquet_file_stats(footer, leaf, &stats);
     is_a_value = tarn__partition_text_parse(writer->table->schema, field->type, text, &arena,
                                             &value, NULL) == TARN_OK;
