@@ -1,7 +1,6 @@
 /* POST /tarn/v1/plan: the files of one exact snapshot that a filter needs. */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +8,7 @@
 #include <tarn/versions.h>
 
 #include "serve/filter_tree.h"
+#include "serve/json_text.h"
 #include "serve/routes.h"
 #include "serve/service.h"
 
@@ -252,103 +252,83 @@ static tarn_status make_plan(serve_service *service, const tarn_table *table,
     return has_wanted_schema(wanted, *plan) ? TARN_OK : other_schema(wanted, err);
 }
 
-/* ---- The answer. It is written a file at a time, as a tree of them would be far larger. ---- */
+/* ---- The answer ---- */
 
-static json_t *text_or_null(const char *text)
+/* A message may have been cut inside a character, so it is mended. A file's name never is. */
+static void add_message(serve_text *text, const char *key, const char *message)
 {
-    return text ? serve_json_text(text, strlen(text)) : json_null();
+    json_t *mended = message ? serve_json_text(message, strlen(message)) : NULL;
+
+    serve_text_add(text, ",%s:%s", key, json_string_value(mended));
+    json_decref(mended);
 }
 
-static json_t *summary_to_json(const tarn_table *table, const tarn_plan *plan)
+static void add_summary(serve_text *text, const tarn_table *table, const tarn_plan *plan)
 {
     snapshot_identity planned = snapshot_of(plan);
-    json_t *snapshot =
-        planned.id ? json_pack("{s:I, s:s, s:s}", "id", (json_int_t)planned.id, "baseManifestList",
-                               planned.base_list, "deltaManifestList", planned.delta_list)
-                   : json_null();
 
-    return json_pack(
-        "{s:o, s:o, s:I, s:I, s:I, s:o, s:o}", "location", text_or_null(tarn_table_path(table)),
-        "snapshot", snapshot, "schemaId", (json_int_t)tarn_schema_id(tarn_plan_schema(plan)),
-        "filesTotal", (json_int_t)tarn_plan_files_total(plan), "filesKept",
-        (json_int_t)tarn_plan_file_count(plan), "warning", text_or_null(tarn_plan_warning(plan)),
-        "hint", text_or_null(tarn_plan_hint(plan)));
+    serve_text_add(text, "{'location':%s,'snapshot':", tarn_table_path(table));
+    if (planned.id)
+        serve_text_add(text, "{'id':%d,'baseManifestList':%s,'deltaManifestList':%s}", planned.id,
+                       planned.base_list, planned.delta_list);
+    else
+        serve_text_add(text, "null");
+    serve_text_add(text, ",'schemaId':%d,'filesTotal':%d,'filesKept':%d",
+                   tarn_schema_id(tarn_plan_schema(plan)), tarn_plan_files_total(plan),
+                   (int64_t)tarn_plan_file_count(plan));
+    add_message(text, "warning", tarn_plan_warning(plan));
+    add_message(text, "hint", tarn_plan_hint(plan));
 }
 
-/* Consumes `json`. JSON_EMBED leaves out the braces. */
-static bool put_json(FILE *out, json_t *json)
-{
-    bool is_written = json_dumpf(json, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_EMBED) == 0;
-
-    json_decref(json);
-    return is_written;
-}
-
-/* It fails for text that is not UTF-8, since a client would skip a file whose name was mended. */
-static bool put_exact(FILE *out, const char *text)
-{
-    const char *at = text;
-
-    while (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
-        at++;
-    return *at ? put_json(out, json_string(text)) : fprintf(out, "\"%s\"", text) >= 0;
-}
-
-static bool put_names(FILE *out, const tarn_plan *plan)
+static void add_names(serve_text *text, const tarn_plan *plan)
 {
     size_t count = tarn_plan_file_count(plan);
 
-    if ((int64_t)count == tarn_plan_files_total(plan))
-        return fputs(",\"fileNames\":null", out) >= 0;
-    if (fputs(",\"fileNames\":[", out) < 0)
-        return false;
+    if ((int64_t)count == tarn_plan_files_total(plan)) {
+        serve_text_add(text, ",'fileNames':null");
+        return;
+    }
+    serve_text_add(text, ",'fileNames':[");
     for (size_t i = 0; i < count; i++)
-        if ((i && fputc(',', out) < 0) || !put_exact(out, tarn_plan_file_name(plan, i)))
-            return false;
-    return fputc(']', out) >= 0;
+        serve_text_add(text, i ? ",%s" : "%s", tarn_plan_file_name(plan, i));
+    serve_text_add(text, "]");
 }
 
-static bool put_files(FILE *out, const tarn_plan *plan)
+static void add_files(serve_text *text, const tarn_plan *plan)
 {
     size_t position = 0;
 
-    if (fputs(",\"files\":[", out) < 0)
-        return false;
+    serve_text_add(text, ",'files':[");
     for (size_t number = 0; number < tarn_plan_split_count(plan); number++) {
         const tarn_split *split = tarn_plan_split(plan, number);
 
         for (size_t i = 0; i < split->file_count; i++, position++) {
             const tarn_file *file = split->files[i];
 
-            if (fputs(position ? ",{\"name\":" : "{\"name\":", out) < 0 ||
-                !put_exact(out, tarn_plan_file_name(plan, position)) ||
-                fputs(",\"path\":", out) < 0 || !put_exact(out, file->path) ||
-                fprintf(
-                    out,
-                    ",\"rows\":%" PRId64 ",\"bytes\":%" PRId64 ",\"split\":%zu,\"rawReadable\":%s}",
-                    file->rows, file->bytes, number, split->raw_readable ? "true" : "false") < 0)
-                return false;
+            serve_text_add(text, position ? ",{" : "{");
+            serve_text_add(text,
+                           "'name':%s,'path':%s,'rows':%d,'bytes':%d,'split':%d,'rawReadable':%b}",
+                           tarn_plan_file_name(plan, position), file->path, file->rows, file->bytes,
+                           (int64_t)number, split->raw_readable);
         }
     }
-    return fputc(']', out) >= 0;
+    serve_text_add(text, "]");
 }
 
 static tarn_status reply_with_plan(serve_request *request, const tarn_table *table,
                                    const tarn_plan *plan, bool wants_only_names, tarn_error *err)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    serve_text text = {0};
 
-    if (!out)
-        return serve_out_of_memory(err);
-    bool is_written = fputc('{', out) >= 0 && put_json(out, summary_to_json(table, plan)) &&
-                      (wants_only_names ? put_names(out, plan) : put_files(out, plan)) &&
-                      fputc('}', out) >= 0;
-
-    if (fclose(out) == 0 && is_written)
-        return serve_reply_text(request, text, size, err);
-    free(text);
+    add_summary(&text, table, plan);
+    if (wants_only_names)
+        add_names(&text, plan);
+    else
+        add_files(&text, plan);
+    serve_text_add(&text, "}");
+    if (!text.has_failed)
+        return serve_reply_text(request, text.data, text.size, err);
+    free(text.data);
     return serve_fail(err, TARN_ERR_IO,
                       "cannot write the plan: a file's path is not UTF-8, or memory ran out");
 }

@@ -7,102 +7,25 @@
 
 #include <tarn/remote.h>
 
-#include "serve/json_span.h"
+#include "serve/rest_table_text.h"
 
-/* The last format of a schema file in which some options had other defaults than today's. */
-#define OLD_DEFAULTS_VERSION 2
-
-/* The protocol's schema has no version, so a client would apply today's defaults to an old one. */
-static bool add_old_defaults(json_t *options, const json_t *stored, const tarn_schema *schema)
-{
-    static const char *const keys[] = {"bucket", "file.format"};
-
-    if (json_integer_value(json_object_get(stored, "version")) > OLD_DEFAULTS_VERSION)
-        return true;
-    for (size_t i = 0; i < REST_COUNT(keys); i++)
-        if (json_object_set_new(options, keys[i],
-                                json_string(tarn_schema_option(schema, keys[i]))) != 0)
-            return false;
-    return true;
-}
-
-static json_t *list_or_empty(const json_t *stored, const char *key)
-{
-    json_t *list = json_object_get(stored, key);
-
-    return json_is_array(list) ? json_incref(list) : json_array();
-}
-
-static tarn_status describe_schema(const tarn_schema *schema, const char *text, json_t **out,
-                                   tarn_error *err)
-{
-    json_t *stored = NULL;
-    tarn_status status = rest_parse_stored(text, &stored, err);
-
-    if (status != TARN_OK)
-        return status;
-    json_t *options = rest_options_json(tarn_schema_options(schema));
-
-    /* Java sometimes stores the directory here, where a rename leaves it wrong. */
-    json_object_del(options, "path");
-    if (options && add_old_defaults(options, stored, schema))
-        *out = json_pack("{s:o, s:o, s:o, s:O, s:s?}", "fields", list_or_empty(stored, "fields"),
-                         "partitionKeys", list_or_empty(stored, "partitionKeys"), "primaryKeys",
-                         list_or_empty(stored, "primaryKeys"), "options", options, "comment",
-                         tarn_schema_comment(schema));
-    json_decref(options);
-    json_decref(stored);
-    return *out ? TARN_OK : serve_out_of_memory(err);
-}
-
-/* `name` is the table's, or that with its branch. `schema_text` stands for its schema file. */
-static tarn_status describe_table(const tarn_table *table, const char *name,
-                                  const char *schema_text, json_t **out, tarn_error *err)
-{
-    const tarn_schema *schema = tarn_table_schema(table);
-    tarn_table_origin origin = TARN_INIT(tarn_table_origin);
-    json_t *definition = NULL;
-    tarn_status status = tarn_table_get_origin(table, &origin, err);
-
-    if (status != TARN_OK)
-        return rest_change_status(status);
-    status = describe_schema(schema, schema_text, &definition, err);
-    if (status != TARN_OK)
-        return status;
-    *out = rest_add_audit(json_pack("{s:s, s:s, s:s, s:s, s:b, s:I, s:o}", "id", origin.id,
-                                    "database", tarn_table_database(table), "name", name, "path",
-                                    tarn_table_path(table), "isExternal", false, "schemaId",
-                                    (json_int_t)tarn_schema_id(schema), "schema", definition),
-                          tarn_schema_options(schema), origin.created_millis,
-                          tarn_schema_time_millis(schema));
-    return *out ? TARN_OK : serve_out_of_memory(err);
-}
-
-/* Put `fields` in the place of the empty list in the response. */
-static tarn_status restore_fields(serve_request *request, tarn_str fields, tarn_error *err)
-{
-    const char *reply = request->response.text;
-    tarn_str place = serve_json_find(serve_json_find(reply, "schema").data, "fields");
-    char *text = serve_json_replace(reply, place, fields);
-
-    return serve_reply_text(request, text, request->response.size - place.size + fields.size, err);
-}
-
-/* The columns go out as they are stored: to parse and print them would cost more than the rest. */
 static tarn_status reply_with_table(serve_request *request, const tarn_table *table,
                                     const char *name, tarn_error *err)
 {
-    const char *stored = tarn_schema_json(tarn_table_schema(table));
-    tarn_str fields = serve_json_find(stored, "fields");
-    char *without = fields.data ? serve_json_replace(stored, fields, (tarn_str){"[]", 2}) : NULL;
-    json_t *json = NULL;
-    tarn_status status = describe_table(table, name, without ? without : stored, &json, err);
+    char *text;
+    tarn_status status = rest_table_text(table, name, &text, err);
+
+    return status == TARN_OK ? serve_reply_text(request, text, strlen(text), err) : status;
+}
+
+static tarn_status describe_table(const tarn_table *table, json_t **out, tarn_error *err)
+{
+    char *text;
+    tarn_status status = rest_table_text(table, tarn_table_name(table), &text, err);
 
     if (status == TARN_OK)
-        status = serve_reply(request, json, err);
-    if (status == TARN_OK && without)
-        status = restore_fields(request, fields, err);
-    free(without);
+        status = rest_parse_stored(text, out, err);
+    free(text);
     return status;
 }
 
@@ -157,8 +80,7 @@ static tarn_status describe_details(const serve_request *request, rest_identifie
     tarn_status status = open_if_wanted(request, object, &table, err);
 
     if (table)
-        status = describe_table(table, object.name, tarn_schema_json(tarn_table_schema(table)),
-                                item, err);
+        status = describe_table(table, item, err);
     tarn_table_free(table);
     return status;
 }

@@ -19,13 +19,14 @@ static int match(const char *pattern, const serve_request *request)
 
         if (*pattern++ != '/')
             return -1;
-        size_t size = strcspn(pattern, "/");
         bool is_fixed = *pattern != '{';
 
-        if (is_fixed ? strncmp(segment, pattern, size) != 0 || segment[size] : !*segment)
+        for (; *pattern && *pattern != '/'; pattern++)
+            if (is_fixed && *segment++ != *pattern)
+                return -1;
+        if (is_fixed ? *segment : !*segment)
             return -1;
         rank = 2 * rank + is_fixed;
-        pattern += size;
     }
     return *pattern ? -1 : rank;
 }
