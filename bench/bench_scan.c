@@ -40,6 +40,7 @@ static tarn_status add_up(tarn_scan *scan, totals *out, tarn_error *err)
         int64_t sum = 0;
 
         /* tarn leaves zero in the slot of a null. */
+#pragma GCC unroll 8
         for (int64_t row = 0; row < batch.length; row++)
             sum += values[row];
         out->sum += sum;

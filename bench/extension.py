@@ -5,7 +5,7 @@ from typing import Any
 
 import tarn.duckdb
 from bench.harness import Context, Row, Series, check_agreement, time_calls
-from bench.scan import THREADS, load
+from bench.scan import THREADS, load_many
 from devkit.command import Tarn
 
 
@@ -35,8 +35,7 @@ def compare(
 
 def selective_query(context: Context, command: Tarn) -> Row:
     count, rows = context.size((1000, 500), (10, 50))
-    files = load(command, "many", "nested", count * rows, 1, "--rows-per-file", rows)
-    check_agreement("the number of files", len(files), count)
+    files = load_many(command, count, rows)
     query = (
         "SELECT count(*), sum(payload.user.id::BIGINT) FROM {} "
         f"WHERE payload.id::BIGINT = {count * rows * 2 // 3}"

@@ -2,16 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow.compute
-from pypaimon_rust.datafusion import PaimonCatalog, SQLContext
+from pypaimon_rust.datafusion import SQLContext
 
 from bench.harness import Context, Row, Series, check_agreement, program, run_process, time_calls
-from bench.scan import THREADS, Answer
+from bench.scan import THREADS, Answer, add_up, time_rust
 from devkit.databases import Database
 from devkit.java import build_once, java_argv
 from devkit.paths import CACHE, SOURCE
@@ -75,34 +73,14 @@ def time_java(
     return time_process("Java Paimon", java_argv("MergeBench", *arguments, quick=context.tiny))
 
 
-def add_up(batches: Any) -> Answer:
-    rows = total = 0
-    for batch in batches:
-        rows += batch.num_rows
-        total += pyarrow.compute.sum(batch["id"]).as_py() or 0
-    return rows, total
-
-
-def time_rust_scan(lake: Lake, columns: list[str], repeats: int) -> Timing:
-    table = PaimonCatalog({"warehouse": lake.warehouse}).get_table("bench.t")
-    answers = []
-
-    def call() -> None:
-        read = table.new_read_builder().with_projection(columns)
-        with ThreadPoolExecutor(THREADS) as threads:
-            splits = read.new_scan().plan().splits()
-            parts = list(threads.map(lambda one: add_up(read.new_read().read_arrow([one])), splits))
-        answers.append((sum(rows for rows, _ in parts), sum(total for _, total in parts)))
-
-    return time_calls("paimon-rust", call, repeats), answers[0]
-
-
 def time_rust_filter(lake: Lake, repeats: int) -> Timing:
     engine = SQLContext()
     engine.register_catalog("paimon", {"warehouse": lake.warehouse}, "bench")
     sql = f"SELECT * FROM t WHERE variant_get(payload, '$.user', 'bigint') = {USER}"
     answers = []
-    series = time_calls("paimon-rust", lambda: answers.append(add_up(engine.sql(sql))), repeats)
+    series = time_calls(
+        "paimon-rust", lambda: answers.append(add_up(engine.sql(sql), "id")), repeats
+    )
     return series, answers[0]
 
 
@@ -129,7 +107,7 @@ def merges(context: Context, rows: int) -> Iterator[Row]:
         return [
             time_tarn(lake, columns, "", repeats),
             time_java(context, lake, columns, "", peer_repeats),
-            time_rust_scan(lake, columns, peer_repeats),
+            time_rust(lake.warehouse, "bench.t", columns, peer_repeats),
         ]
 
     whole, *peers = scans(EVERY)

@@ -1,13 +1,17 @@
-"""Scans: a shredded path against a native column, and a selective query over many files."""
+"""Scans: a whole Variant, a shredded path against a native column, and a selective query."""
 
 import json
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow.compute
+from pypaimon_rust.datafusion import PaimonCatalog
 
 from bench.documents import SHAPES
 from bench.harness import Context, Row, Series, check_agreement, program, run_process, time_calls
@@ -15,28 +19,33 @@ from devkit.command import Tarn
 
 # For each shape: an integer path, and a bound that about a tenth of its values are below.
 PATHS = {"flat": ("user", 100_000), "nested": ("user.id", 100_000), "sparse": ("attr_000", 1_000)}
+DOCUMENTS, TINY_DOCUMENTS = 100_000, 500
 COLUMNS = "native BIGINT, payload VARIANT"
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+# Paimon's strategy leaves some arrays untyped, and DuckDB then reads six times slower.
+SHREDDING = ("variant.inferShreddingSchema=true", "variant.shredding.strategy=frequency")
 
 Answer = tuple[int, int]
 
 
-def load(tarn: Tarn, table: str, shape: str, rows: int, copies: int, *flags: object) -> list[str]:
-    """Load documents beside a copy of their path in an ordinary column, and list the files."""
+def write_rows(tarn: Tarn, shape: str, rows: int) -> Path:
+    """Write documents, each beside a copy of its path in an ordinary column."""
     rng = random.Random(1)
     keys = PATHS[shape][0].split(".")
-    source = tarn.cwd / f"{table}.jsonl"
+    source = tarn.cwd / f"{shape}.jsonl"
     with source.open("w") as out:
         for number in range(rows):
             document = SHAPES[shape](rng, number)
             native: Any = reduce(dict.get, keys, document)  # type: ignore[arg-type]
             out.write(json.dumps({"native": native, "payload": document}) + "\n")
+    return source
+
+
+def load(tarn: Tarn, table: str, options: Sequence[str], *arguments: object) -> list[str]:
+    """Create a table, load it, and list its files."""
     name = f"bench.{table}"
-    # Paimon's strategy leaves some arrays untyped, and DuckDB then reads six times slower.
-    options = ["variant.inferShreddingSchema=true", "variant.shredding.strategy=frequency"]
     tarn("table", "create", name, "--columns", COLUMNS, *(f"--option={o}" for o in options))
-    tarn("load", name, *[source] * copies, *flags)
-    source.unlink()
+    tarn("load", name, *arguments)
     return [file["path"] for file in tarn.json("files", "list", name)]
 
 
@@ -63,9 +72,62 @@ def time_duckdb(
         return time_calls(name, call, repeats), call()
 
 
-def path_against_column(context: Context, tarn: Tarn, shape: str) -> Iterator[Row]:
-    rows, copies = context.size((100_000, 20), (500, 2))
-    files = load(tarn, shape, shape, rows, copies)
+def add_up(batches: Any, column: str) -> Answer:
+    rows = total = 0
+    for batch in batches:
+        rows += batch.num_rows
+        total += pyarrow.compute.sum(batch[column]).as_py() or 0
+    return rows, total
+
+
+def time_rust(warehouse: str, name: str, columns: list[str], repeats: int) -> tuple[Series, Answer]:
+    """Read a table with paimon-rust, a split to a thread, and sum the first of the columns."""
+    table = PaimonCatalog({"warehouse": warehouse}).get_table(name)
+    answers = []
+
+    def call() -> None:
+        read = table.new_read_builder().with_projection(columns)
+
+        def read_split(split: Any) -> Answer:
+            return add_up(read.new_read().read_arrow([split]), columns[0])
+
+        with ThreadPoolExecutor(THREADS) as threads:
+            parts = list(threads.map(read_split, read.new_scan().plan().splits()))
+        answers.append((sum(rows for rows, _ in parts), sum(total for _, total in parts)))
+
+    return time_calls("paimon-rust", call, repeats), answers[0]
+
+
+def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iterator[Row]:
+    # paimon-rust shares its work out by split, so each copy is a file, and each file a split.
+    rows, copies = context.size((DOCUMENTS, 8), (TINY_DOCUMENTS, 2))
+    arguments = (*[source] * copies, "--rows-per-file", rows)
+    load(tarn, f"{shape}_plain", ["source.split.target-size=1b"], *arguments)
+    load(tarn, f"{shape}_shredded", SHREDDING, *arguments)
+    query = ("native, payload", "")
+    plain, answer = time_tarn(tarn, "tarn, unshredded", f"{shape}_plain", query, context.repeats)
+    peer, peer_answer = time_rust(
+        str(tarn.warehouse), f"bench.{shape}_plain", ["native", "payload"], context.repeats
+    )
+    shredded, shredded_answer = time_tarn(
+        tarn, "tarn, shredded", f"{shape}_shredded", query, context.repeats
+    )
+    check_agreement(f"all of {shape}", (answer, answer), (peer_answer, shredded_answer))
+    method = (
+        f"Read a Variant column and a BIGINT into Arrow batches, from {copies} files of {rows:,} "
+        f"documents that tarn wrote with zstd, on {THREADS} threads. Each file is a split. Both "
+        "plan each time, in a warmed process. tarn validates every Variant that it returns."
+    )
+    work = f"A whole unshredded Variant column to Arrow, {shape} documents"
+    yield Row(work, method, plain, peer, times_better=1.3)
+    method = "The same documents in shredded files, from which tarn puts each Variant together."
+    work = f"A whole shredded Variant column to Arrow, {shape} documents"
+    yield Row(work, method, shredded, plain, times_at_most=1.5)
+
+
+def path_against_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iterator[Row]:
+    rows, copies = context.size((DOCUMENTS, 20), (TINY_DOCUMENTS, 2))
+    files = load(tarn, shape, SHREDDING, *[source] * copies)
     path, bound = PATHS[shape]
     repeats = 3 * context.repeats
     for verb, test in (("Sum", ""), ("Filter", f"{{}} < {bound}")):
@@ -83,13 +145,20 @@ def path_against_column(context: Context, tarn: Tarn, shape: str) -> Iterator[Ro
             "time includes opening the catalog and planning; DuckDB is given tarn's files."
         )
         yield Row(work, method, ours, column, times_at_most=1.2)
-        yield Row(work, method, ours, peer, times_at_most=1.0)
+        yield Row(work, method, ours, peer, times_at_most=0.9)
+
+
+def load_many(tarn: Tarn, count: int, rows: int) -> list[str]:
+    """Load `bench.many` with `count` files of nested documents, and list them."""
+    source = write_rows(tarn, "nested", count * rows)
+    files = load(tarn, "many", SHREDDING, source, "--rows-per-file", rows)
+    check_agreement("the number of files", len(files), count)
+    return files
 
 
 def selective_query(context: Context, tarn: Tarn) -> Row:
     count, rows = context.size((1000, 500), (10, 50))
-    files = load(tarn, "many", "nested", count * rows, 1, "--rows-per-file", rows)
-    check_agreement("the number of files", len(files), count)
+    files = load_many(tarn, count, rows)
     wanted = count * rows * 2 // 3
     query = ("payload.user.id::bigint", f"payload.id::bigint = {wanted}")
     ours, answer = time_tarn(tarn, "tarn", "many", query, 3 * context.repeats)
@@ -109,5 +178,7 @@ def run(context: Context) -> Iterator[Row]:
     tarn = Tarn(folder, str(folder / "catalog.db"), folder / "warehouse")
     tarn("db", "create", "bench")
     for shape in SHAPES:
-        yield from path_against_column(context, tarn, shape)
+        source = write_rows(tarn, shape, context.size(DOCUMENTS, TINY_DOCUMENTS))
+        yield from whole_column(context, tarn, shape, source)
+        yield from path_against_column(context, tarn, shape, source)
     yield selective_query(context, tarn)

@@ -4,7 +4,6 @@
  */
 #include "reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -35,9 +34,9 @@ typedef struct split_reader {
     int64_t run_id;
     size_t split;
     int heartbeats_due;
-    tarn_scan *scan; /* owned by the stream; NULL between splits */
-    struct ArrowArrayStream stream;
+    tarn_scan *scan; /* NULL between splits */
     duckdb_v2_arrow_importer_handle importer;
+    struct ArrowSchema schema; /* the importer's */
 } split_reader;
 
 /* ---- Starting a run ---- */
@@ -186,8 +185,15 @@ static void close_split(split_reader *reader)
     if (!reader->scan)
         return;
     scan_log_add(&reader->state->scans, reader->run_id, tarn_scan_get_stats(reader->scan));
-    reader->stream.release(&reader->stream);
+    tarn_scan_free(reader->scan);
     reader->scan = NULL;
+}
+
+static void close_importer(split_reader *reader)
+{
+    duckdb_v2_arrow_importer_destroy(&reader->importer);
+    if (reader->schema.release)
+        reader->schema.release(&reader->schema);
 }
 
 static void free_reader(void *data)
@@ -195,7 +201,7 @@ static void free_reader(void *data)
     split_reader *reader = data;
 
     close_split(reader);
-    duckdb_v2_arrow_importer_destroy(&reader->importer);
+    close_importer(reader);
     state_release(reader->state);
     free(reader);
 }
@@ -227,53 +233,59 @@ static bool open_split(split_reader *reader, const scan_run *run, tarn_error *er
         tarn_scan_free(scan);
         return table_has_changed(call, err);
     }
-    if (tarn_scan_to_arrow(scan, &reader->stream, err) != TARN_OK)
-        return false;
     reader->scan = scan;
     return true;
 }
 
-static bool stream_failed(struct ArrowArrayStream *stream, int code, tarn_error *err)
+static bool have_same_encodings(const struct ArrowSchema *a, const struct ArrowSchema *b)
 {
-    const char *message = stream->get_last_error(stream);
-    tarn_status status = code == ENOMEM   ? TARN_ERR_NOMEM
-                         : code == EINVAL ? TARN_ERR_INVALID
-                                          : TARN_ERR_IO;
-
-    return fail(err, status, "%s", message ? message : "the scan failed");
+    for (int64_t i = 0; i < a->n_children; i++) {
+        if (!a->children[i]->dictionary != !b->children[i]->dictionary)
+            return false;
+    }
+    return true;
 }
 
-static bool open_importer(split_reader *reader, duck_context context,
-                          duckdb_v2_data_chunk_handle output, tarn_error *err)
+/* An importer has one schema, and strings come with a dictionary in only some batches. */
+static bool fit_importer(split_reader *reader, struct ArrowSchema *schema, duck_context context,
+                         duckdb_v2_data_chunk_handle output, tarn_error *err)
 {
-    struct ArrowSchema schema;
     idx_t capacity;
-    int code = reader->stream.get_schema(&reader->stream, &schema);
 
-    if (code != 0)
-        return stream_failed(&reader->stream, code, err);
+    if (reader->importer && have_same_encodings(&reader->schema, schema)) {
+        schema->release(schema);
+        return true;
+    }
+    close_importer(reader);
+    reader->schema = *schema;
+    return DUCK(err, data_chunk_get_capacity, output, &capacity) &&
+           DUCK(err, arrow_importer_create, context, &reader->schema, capacity, &reader->importer);
+}
 
-    bool ok = DUCK(err, data_chunk_get_capacity, output, &capacity) &&
-              DUCK(err, arrow_importer_create, context, &schema, capacity, &reader->importer);
-
-    schema.release(&schema);
-    return ok;
+/* DuckDB would take a file that is not found for an error of its catalog. */
+static bool scan_failed(tarn_error *err)
+{
+    if (err->status == TARN_ERR_NOT_FOUND)
+        err->status = TARN_ERR_IO;
+    return false;
 }
 
 /* Hand the split's next batch to the importer, or close the split at its end. */
-static bool import_batch(split_reader *reader, tarn_error *err)
+static bool import_batch(split_reader *reader, duck_context context,
+                         duckdb_v2_data_chunk_handle output, tarn_error *err)
 {
+    struct ArrowSchema schema;
     struct ArrowArray batch;
-    int code = reader->stream.get_next(&reader->stream, &batch);
 
-    if (code != 0)
-        return stream_failed(&reader->stream, code, err);
+    if (tarn_scan_next_arrow(reader->scan, &schema, &batch, err) != TARN_OK)
+        return scan_failed(err);
     if (!batch.release) {
         close_split(reader);
         return true;
     }
 
-    bool ok = DUCK(err, arrow_importer_append, reader->importer, &batch, true, true);
+    bool ok = fit_importer(reader, &schema, context, output, err) &&
+              DUCK(err, arrow_importer_append, reader->importer, &batch, true, true);
 
     if (batch.release)
         batch.release(&batch);
@@ -347,11 +359,10 @@ static bool read_rows(split_reader *reader, scan_run *run, duck_context context,
             if (split >= tarn_plan_split_count(run->plan))
                 return true;
             reader->split = split;
-            if (!open_split(reader, run, err) ||
-                (!reader->importer && !open_importer(reader, context, output, err)))
+            if (!open_split(reader, run, err))
                 return false;
         }
-        if (!import_batch(reader, err))
+        if (!import_batch(reader, context, output, err))
             return false;
         /* Only at the end of a split: a chunk must bear the number of one that this thread took. */
         if (!reader->scan && run->call->pushed.rejects_nulls && seconds_now() > deadline)

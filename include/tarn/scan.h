@@ -198,7 +198,8 @@ TARN_API tarn_status tarn_scan_save_parquet(tarn_scan *scan, tarn_io *io, const 
  * a timestamp of nanoseconds outside the years 1677 to 2262, which Arrow cannot hold.
  *
  * Ownership: this takes the scan, even if it fails. The stream frees it when it is released; until
- *   then tarn_scan_get_stats() may still be called.
+ *   then tarn_scan_get_stats() may still be called. Its arrays may outlive it, and be released on
+ *   any thread.
  */
 TARN_API tarn_status tarn_scan_to_arrow(tarn_scan *scan, struct ArrowArrayStream *out,
                                         tarn_error *err);
@@ -209,6 +210,23 @@ TARN_API tarn_status tarn_scan_to_arrow(tarn_scan *scan, struct ArrowArrayStream
  */
 TARN_API tarn_status tarn_scan_to_arrow_json(tarn_scan *scan, struct ArrowArrayStream *out,
                                              tarn_error *err);
+
+/**
+ * The next rows as an Arrow record batch with a schema of its own. At the end, and after a failure,
+ * the `release` of both is NULL.
+ *
+ * The schema is that of tarn_scan_type(), except that a STRING column may be dictionary-encoded,
+ * with int32 indices, in a batch whose file stores it with a small dictionary. That can change from
+ * one batch to the next. A dictionary may hold strings that no row of the batch has, and hold one
+ * twice. An engine groups and compares such a column much faster.
+ *
+ * Ownership: release both, on any thread. They may outlive the scan.
+ * Errors: those of tarn_scan_next() and tarn_scan_to_arrow(). A scan whose first rows were read in
+ *   this way gives TARN_ERR_INVALID if it is read in another.
+ * Since: 0.2
+ */
+TARN_API tarn_status tarn_scan_next_arrow(tarn_scan *scan, struct ArrowSchema *schema,
+                                          struct ArrowArray *array, tarn_error *err);
 
 /**
  * The expression of the column that a select list calls `name`, as text for a filter. A NULL

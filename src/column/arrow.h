@@ -4,7 +4,7 @@
 
 #include <tarn/arrow.h>
 
-#include "column/column.h"
+#include "column/dictionary_column.h"
 #include "types/type.h"
 
 #define ARROW_EXTENSION_KEY "ARROW:extension:name"
@@ -16,6 +16,26 @@
  * column is freed and left zeroed, whether this fails or not.
  */
 tarn_status tarn__arrow_export(tarn_column *column, struct ArrowArray *out, tarn_error *err);
+
+/* A ROW column that Arrow arrays may point into, until they give it back. */
+typedef struct arrow_loan {
+    tarn_column *rows;
+    /* NULL, or one for each field. One that has rows stands for that field's column. */
+    dictionary_column *encoded;
+    void (*give_back)(void *user);
+    void *user;
+} arrow_loan;
+
+/*
+ * Export a record batch that borrows its buffers. `give_back` is called once: on the thread that
+ * releases the last of the arrays, or at once after a failure. The columns may then only be cleared
+ * or freed. `schema` may be NULL; after a failure it is left released, as `out` is.
+ */
+tarn_status tarn__arrow_lend(const arrow_loan *loan, struct ArrowSchema *schema,
+                             struct ArrowArray *out, tarn_error *err);
+
+/* Make an exported field of strings into one of int32 indices and a dictionary. */
+bool tarn__arrow_schema_add_dictionary(struct ArrowSchema *field);
 
 /* The type of an Arrow field, in `arena`; a record batch's schema gives a ROW. Field ids are 0. */
 tarn_status tarn__arrow_import_type(tarn__arena *arena, const struct ArrowSchema *schema,

@@ -1,5 +1,9 @@
-/* Columns as Arrow arrays, and streams of them. Every array owns its buffers and its children. */
+/*
+ * Columns as Arrow arrays, and streams of them. Every array owns its children, and either its
+ * buffers or a share in the loan of them.
+ */
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/calendar.h"
@@ -7,12 +11,27 @@
 
 #define MAX_BUFFERS 3
 
+typedef struct shared_loan {
+    _Atomic size_t holders;
+    arrow_loan loan;
+} shared_loan;
+
 typedef struct array_memory {
+    shared_loan *shared; /* or NULL */
     void *owned[MAX_BUFFERS];
     const void *buffers[MAX_BUFFERS];
+    struct ArrowArray dictionary;
     struct ArrowArray **pointers;
     struct ArrowArray children[];
 } array_memory;
+
+static void release_loan(shared_loan *shared)
+{
+    if (!shared || --shared->holders)
+        return;
+    shared->loan.give_back(shared->loan.user);
+    free(shared);
+}
 
 static void release_array(struct ArrowArray *array)
 {
@@ -22,6 +41,9 @@ static void release_array(struct ArrowArray *array)
         if (memory->children[i].release)
             memory->children[i].release(&memory->children[i]);
     }
+    if (memory->dictionary.release)
+        memory->dictionary.release(&memory->dictionary);
+    release_loan(memory->shared);
     for (size_t i = 0; i < MAX_BUFFERS; i++)
         free(memory->owned[i]);
     free((void *)memory->pointers);
@@ -30,13 +52,17 @@ static void release_array(struct ArrowArray *array)
 }
 
 /* An array with no nulls, whose one buffer so far is the absent validity. */
-static bool new_array(size_t length, size_t child_count, struct ArrowArray *out)
+static bool new_array(shared_loan *shared, size_t length, size_t child_count,
+                      struct ArrowArray *out)
 {
     array_memory *memory = calloc(1, sizeof *memory + child_count * sizeof *out);
 
     *out = (struct ArrowArray){0};
     if (!memory)
         return false;
+    memory->shared = shared;
+    if (shared)
+        shared->holders++;
     memory->pointers = (struct ArrowArray **)calloc(child_count + 1, sizeof(struct ArrowArray *));
     *out = (struct ArrowArray){.length = (int64_t)length,
                                .n_buffers = 1,
@@ -57,20 +83,24 @@ static bool move_buffer(tarn__buf *from, struct ArrowArray *array, int64_t index
 
     if (!tarn__buf_reserve(from, 0))
         return false;
-    memory->buffers[index] = memory->owned[index] = from->data;
-    *from = (tarn__buf){0};
+    memory->buffers[index] = from->data;
+    if (!memory->shared) {
+        memory->owned[index] = from->data;
+        *from = (tarn__buf){0};
+    }
     return true;
 }
 
 /* Arrow has no nulls in a NOT NULL field, not even those that only echo its parent's. */
-static bool export_column(tarn_column *column, size_t echoed_nulls, struct ArrowArray *out)
+static bool export_column(shared_loan *shared, tarn_column *column, size_t echoed_nulls,
+                          struct ArrowArray *out)
 {
     bool is_map = tarn__column_is_map(column->type);
     bool has_offsets = tarn__column_has_offsets(column->type);
     bool is_variant = column->type->kind == TARN_TYPE_VARIANT;
     struct ArrowArray *parent = out;
 
-    if (!new_array(column->length, is_map ? 1 : column->child_count, out))
+    if (!new_array(shared, column->length, is_map ? 1 : column->child_count, out))
         return false;
     out->null_count = column->null_count == echoed_nulls ? 0 : (int64_t)column->null_count;
     if ((out->null_count && !move_buffer(&column->validity, out, 0)) ||
@@ -80,14 +110,14 @@ static bool export_column(tarn_column *column, size_t echoed_nulls, struct Arrow
         return move_buffer(&column->values, out, out->n_buffers++);
     if (is_map) {
         parent = out->children[0];
-        if (!new_array(column->children[MAP_KEY_CHILD].length, 2, parent))
+        if (!new_array(shared, column->children[MAP_KEY_CHILD].length, 2, parent))
             return false;
     }
     for (size_t i = 0; i < column->child_count; i++) {
         tarn_column *child = &column->children[i];
         bool echoes = is_variant || (!has_offsets && !child->type->nullable);
 
-        if (!export_column(child, echoes ? column->null_count : 0, parent->children[i]))
+        if (!export_column(shared, child, echoes ? column->null_count : 0, parent->children[i]))
             return false;
     }
     return true;
@@ -133,11 +163,62 @@ tarn_status tarn__arrow_export(tarn_column *column, struct ArrowArray *out, tarn
     tarn_status status = narrow_ticks(column, err);
 
     *out = (struct ArrowArray){0};
-    if (status == TARN_OK && !export_column(column, 0, out))
+    if (status == TARN_OK && !export_column(NULL, column, 0, out))
         status = tarn__out_of_memory(err);
     if (status != TARN_OK && out->release)
         out->release(out);
     tarn__column_free(column);
+    return status;
+}
+
+static bool export_encoded(shared_loan *shared, dictionary_column *column, struct ArrowArray *out)
+{
+    if (!export_column(shared, &column->indices, 0, out))
+        return false;
+    out->dictionary = &((array_memory *)out->private_data)->dictionary;
+    return export_column(shared, &column->values, 0, out->dictionary);
+}
+
+static bool export_loan(shared_loan *shared, struct ArrowSchema *schema, struct ArrowArray *out)
+{
+    tarn_column *rows = shared->loan.rows;
+    dictionary_column *encoded = shared->loan.encoded;
+    bool ok = new_array(shared, rows->length, rows->child_count, out);
+
+    for (size_t i = 0; ok && i < rows->child_count; i++) {
+        if (encoded && encoded[i].indices.length)
+            ok = export_encoded(shared, &encoded[i], out->children[i]) &&
+                 (!schema || tarn__arrow_schema_add_dictionary(schema->children[i]));
+        else
+            ok = export_column(shared, &rows->children[i], 0, out->children[i]);
+    }
+    return ok;
+}
+
+tarn_status tarn__arrow_lend(const arrow_loan *loan, struct ArrowSchema *schema,
+                             struct ArrowArray *out, tarn_error *err)
+{
+    shared_loan *shared = malloc(sizeof *shared);
+
+    *out = (struct ArrowArray){0};
+    if (schema)
+        *schema = (struct ArrowSchema){0};
+    if (!shared) {
+        loan->give_back(loan->user);
+        return tarn__out_of_memory(err);
+    }
+    *shared = (shared_loan){1, *loan};
+    tarn_status status = narrow_ticks(loan->rows, err);
+
+    if (status == TARN_OK && schema)
+        status = tarn_type_to_arrow(loan->rows->type, schema, err);
+    if (status == TARN_OK && !export_loan(shared, schema, out))
+        status = tarn__out_of_memory(err);
+    if (status != TARN_OK && out->release)
+        out->release(out);
+    if (status != TARN_OK && schema && schema->release)
+        schema->release(schema);
+    release_loan(shared);
     return status;
 }
 

@@ -10,6 +10,7 @@ typedef struct schema_memory {
     char format[24];
     tarn__buf name;
     tarn__buf metadata;
+    struct ArrowSchema dictionary;
     struct ArrowSchema **pointers;
     struct ArrowSchema children[];
 } schema_memory;
@@ -25,6 +26,8 @@ static void release_schema(struct ArrowSchema *schema)
         if (memory->children[i].release)
             memory->children[i].release(&memory->children[i]);
     }
+    if (memory->dictionary.release)
+        memory->dictionary.release(&memory->dictionary);
     tarn__buf_free(&memory->name);
     tarn__buf_free(&memory->metadata);
     free((void *)memory->pointers);
@@ -161,6 +164,16 @@ static bool export_field(const char *name, int32_t id, const tarn_type *type, bo
     set_format(out, type);
     (void)snprintf(id_text, sizeof id_text, "%d", id);
     return (id < 0 || add_metadata(out, "PARQUET:field_id", id_text)) && export_children(type, out);
+}
+
+bool tarn__arrow_schema_add_dictionary(struct ArrowSchema *field)
+{
+    schema_memory *memory = field->private_data;
+
+    field->dictionary = &memory->dictionary;
+    set_format(field, tarn__type_of(TARN_TYPE_INT, true));
+    return export_field("", NO_FIELD_ID, tarn__type_of(TARN_TYPE_VARCHAR, true), true,
+                        field->dictionary);
 }
 
 tarn_status tarn_type_to_arrow(const tarn_type *type, struct ArrowSchema *out, tarn_error *err)

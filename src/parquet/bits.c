@@ -192,10 +192,35 @@ static inline size_t sum_bytes(uint64_t flags)
     return (size_t)(flags * LOW_BITS >> 56);
 }
 
+/* Do as many whole sixteens of levels as it returns, counting in `*found`. `bitmap` may be NULL. */
+static inline size_t test_sixteens(const uint8_t *levels, size_t count, uint8_t floor,
+                                   uint8_t *bitmap, size_t *found)
+{
+    size_t done = 0;
+
+#ifdef __x86_64__
+    __m128i sums = _mm_setzero_si128();
+
+    for (; done + 16 <= count; done += 16) {
+        __m128i some = _mm_loadu_si128((const void *)(levels + done));
+        __m128i passes = _mm_cmpeq_epi8(_mm_max_epu8(some, _mm_set1_epi8((char)floor)), some);
+
+        sums += _mm_sad_epu8(passes & _mm_set1_epi8(1), _mm_setzero_si128());
+        if (bitmap)
+            store_u16(bitmap + done / 8, (uint16_t)_mm_movemask_epi8(passes));
+    }
+    *found = (size_t)(sums[0] + sums[1]);
+#else
+    (void)levels, (void)count, (void)floor, (void)bitmap;
+    *found = 0;
+#endif
+    return done;
+}
+
 size_t tarn__levels_count(const uint8_t *levels, size_t count, uint8_t floor)
 {
-    size_t found = 0;
-    size_t i = 0;
+    size_t found;
+    size_t i = test_sixteens(levels, count, floor, NULL, &found);
 
     for (; i + 8 <= count; i += 8)
         found += sum_bytes(bytes_at_least(load_u64(levels + i), floor));
@@ -206,9 +231,9 @@ size_t tarn__levels_count(const uint8_t *levels, size_t count, uint8_t floor)
 
 size_t tarn__levels_to_bitmap(const uint8_t *levels, size_t count, uint8_t floor, uint8_t *bitmap)
 {
-    size_t found = 0;
+    size_t found;
 
-    for (size_t i = 0; i < count; i += 8) {
+    for (size_t i = test_sixteens(levels, count, floor, bitmap, &found); i < count; i += 8) {
         uint64_t flags = bytes_at_least(load_word_within(levels, count, i), floor);
 
         if (count - i < 8)

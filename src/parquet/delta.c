@@ -73,6 +73,7 @@ static bool decode_group(delta_decoder *delta, uint64_t *out, size_t count)
         uint32_t excess[DELTA_GROUP];
 
         tarn__unpack32(delta->at, available, delta->width, excess, count);
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
             out[i] = last += least + excess[i];
     } else {

@@ -82,8 +82,9 @@ typedef struct parquet_chunk {
     parquet_extent pages;
     parquet_extent offset_index;
     parquet_extent column_index;
-    int64_t value_count;  /* nulls included */
-    int64_t decoded_size; /* an estimate, at least 0 */
+    int64_t value_count;     /* nulls included */
+    int64_t decoded_size;    /* an estimate, at least 0 */
+    int64_t dictionary_size; /* as stored; 0 if there is none, or the footer does not say */
     int32_t codec;
     bool splits_bytes; /* some page is in BYTE_STREAM_SPLIT */
     parquet_raw_stats stats;

@@ -119,6 +119,8 @@ static int32_t read_chunk_metadata(thrift_reader *in, unsigned type, parquet_chu
     }
     chunk->decoded_size = MAX_OF(MAX_OF(page_bytes, string_bytes), 0);
     /* Some writers store 0 for an offset that they do not have. */
+    if (dictionary > 0 && dictionary < chunk->pages.offset)
+        chunk->dictionary_size = chunk->pages.offset - dictionary;
     if (dictionary > 0 && (dictionary < chunk->pages.offset || chunk->pages.offset == 0))
         chunk->pages.offset = dictionary;
     return physical;

@@ -319,6 +319,22 @@ tarn_status tarn__parquet_reader_read(parquet_reader *reader, size_t target, con
     return tarn__tree_read(chosen->tree, &request, &chosen->column, err);
 }
 
+tarn_status tarn__parquet_reader_read_encoded(parquet_reader *reader, size_t target,
+                                              const uint32_t *rows, size_t row_count,
+                                              dictionary_column *encoded, parquet_values *out,
+                                              tarn_error *err)
+{
+    read_tree *tree = reader->targets[target].tree;
+
+    tarn__tree_encode_into(tree, encoded);
+    tarn_status status = tarn__parquet_reader_read(reader, target, rows, row_count, out, err);
+
+    tarn__tree_encode_into(tree, NULL);
+    if (encoded->indices.length)
+        *out = (parquet_values){0};
+    return status;
+}
+
 size_t tarn__parquet_reader_batch_size(const parquet_reader *reader)
 {
     return room_of_batch(reader) - reader->source.room.bytes;

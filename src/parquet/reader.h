@@ -16,6 +16,7 @@
 #ifndef TARN_PARQUET_READER_H
 #define TARN_PARQUET_READER_H
 
+#include "column/dictionary_column.h"
 #include "parquet/target.h"
 
 typedef struct parquet_reader parquet_reader;
@@ -60,6 +61,15 @@ void tarn__parquet_reader_shorten(parquet_reader *reader, size_t rows);
  */
 tarn_status tarn__parquet_reader_read(parquet_reader *reader, size_t target, const uint32_t *rows,
                                       size_t row_count, parquet_values *out, tarn_error *err);
+
+/*
+ * The same, unless the target is a column of text whose rows here all come from a small dictionary.
+ * Then they are put in `encoded`, which is empty, and `out` is zeroed.
+ */
+tarn_status tarn__parquet_reader_read_encoded(parquet_reader *reader, size_t target,
+                                              const uint32_t *rows, size_t row_count,
+                                              dictionary_column *encoded, parquet_values *out,
+                                              tarn_error *err);
 
 /*
  * After a failed read. If the batch was only too large, go back to its start and return TARN_OK:

@@ -18,7 +18,8 @@ typedef struct parquet_target {
 } parquet_target;
 
 /*
- * One target's rows. The columns are the reader's, and last until the next batch.
+ * One target's rows. The columns are the reader's, and last until the next batch. Unless
+ * `steps_left` is set, a caller that has no more use for them may tarn__column_swap() them.
  *
  * For a column, `column` has the node's type, and its Variants are whole again.
  *

@@ -33,6 +33,7 @@ struct read_tree {
     tarn__buf row_levels;
     variant_assembler *assembler;
     tarn_column physical;
+    dictionary_column *encoded; /* or NULL */
 };
 
 /* ---- Building ---- */
@@ -346,7 +347,8 @@ static void keep_strings(tarn_column *column, const row_request *request)
 }
 
 /* Of the rows from the first requested to the last, keep those requested. */
-static void keep_requested(leaf_reader *leaf, const row_request *request, tarn_column *out)
+static void keep_requested(leaf_reader *leaf, const row_request *request, size_t slot_size,
+                           tarn_column *out)
 {
     if (leaf->value_count == leaf->def.size) {
         leaf->value_count = leaf->def.size = request->count;
@@ -355,10 +357,52 @@ static void keep_requested(leaf_reader *leaf, const row_request *request, tarn_c
         leaf->value_count =
             tarn__levels_count(leaf->def.data, leaf->def.size, leaf->node->def_level);
     }
-    if (leaf->values.slot_size)
-        keep_any_slots(&out->values, leaf->values.slot_size, request);
+    if (slot_size)
+        keep_any_slots(&out->values, slot_size, request);
     else
         keep_strings(out, request);
+}
+
+void tarn__tree_encode_into(read_tree *tree, dictionary_column *encoded)
+{
+    if (tree && tree->kind == TREE_LEAF && tarn__type_is_text(tree->node->type))
+        tree->encoded = encoded;
+}
+
+static tarn_status copy_dictionary(const read_tree *tree, tarn_error *err)
+{
+    const value_decoder *decoder = &tree->leaf->values;
+    tarn_column dictionary = decoder->dictionary;
+    tarn_column *values = &tree->encoded->values;
+
+    dictionary.length = decoder->dictionary_count;
+    return tarn__column_append_range(values, &dictionary, 0, dictionary.length, err);
+}
+
+/* Read the entries. If they stay indices, `*out` becomes the column of those. */
+static tarn_status read_entries(read_tree *tree, const row_request *request, tarn_column **out,
+                                tarn_error *err)
+{
+    dictionary_column *encoded = tree->encoded;
+    leaf_reader *leaf = tree->leaf;
+
+    if (!encoded)
+        return tarn__leaf_read(leaf, request, *out, err);
+    if (!encoded->values.type &&
+        (tarn__column_init(&encoded->indices, tarn__type_of(TARN_TYPE_INT, true), err) != TARN_OK ||
+         tarn__column_init(&encoded->values, tarn__type_of(TARN_TYPE_VARCHAR, true), err) !=
+             TARN_OK)) {
+        dictionary_column_free(encoded);
+        return TARN_ERR_NOMEM;
+    }
+    leaf->values.indices = &encoded->indices.values;
+    tarn_status status = tarn__leaf_read(leaf, request, *out, err);
+
+    leaf->values.indices = NULL;
+    if (status != TARN_OK || encoded->indices.values.size == 0)
+        return status;
+    *out = &encoded->indices;
+    return copy_dictionary(tree, err);
 }
 
 static tarn_status read_leaf(read_tree *tree, const row_request *request, tarn_column *out,
@@ -375,16 +419,18 @@ static tarn_status read_leaf(read_tree *tree, const row_request *request, tarn_c
         if (span <= request->count * (size ? DENSE_SLOTS : DENSE_STRINGS))
             wider = (row_request){request->first + request->rows[0], NULL, span};
     }
-    tarn_status status = tarn__leaf_read(leaf, &wider, out, err);
+    tarn_status status = read_entries(tree, &wider, &out, err);
 
     if (status != TARN_OK)
         return status;
+    if (tree->encoded && out == &tree->encoded->indices)
+        size = sizeof(int32_t);
     if (!row_levels(tree, &levels) ||
         !tarn__spread_values(out, size, leaf->value_count, levels.data, levels.size,
                              tree->valid_def))
         return tarn__out_of_memory(err);
     if (request->rows && wider.count > request->count) {
-        keep_requested(leaf, request, out);
+        keep_requested(leaf, request, size, out);
         levels.size = request->count;
     }
     if (tree->node->type->kind == TARN_TYPE_BOOLEAN) {
@@ -424,11 +470,14 @@ static int32_t fill_offsets(const read_tree *tree, int32_t *restrict offsets)
 /* Whether a child has a value in a row that is null. */
 static bool outlives(const tarn_column *child, const tarn_column *parent)
 {
-    unsigned extra = 0;
+    uint64_t extra = 0;
+    size_t i = 0;
 
     if (child->null_count < parent->null_count)
         return true;
-    for (size_t i = 0; i < parent->validity.size; i++) {
+    for (; i + 8 < parent->validity.size; i += 8)
+        extra |= load_u64(child->validity.data + i) & ~load_u64(parent->validity.data + i);
+    for (; i < parent->validity.size; i++) {
         unsigned rows = (1U << MIN_OF(parent->length - 8 * i, 8)) - 1;
 
         extra |= child->validity.data[i] & ~(unsigned)parent->validity.data[i] & rows;

@@ -7,6 +7,7 @@
 #ifndef TARN_PARQUET_TREE_H
 #define TARN_PARQUET_TREE_H
 
+#include "column/dictionary_column.h"
 #include "parquet/leaf.h"
 
 typedef struct read_tree read_tree;
@@ -22,6 +23,13 @@ void tarn__tree_start(read_tree *tree, bool may_be_read);
 /* Replace `out`, a column of the node's type. Errors name the file and the column. */
 tarn_status tarn__tree_read(read_tree *tree, const row_request *request, tarn_column *out,
                             tarn_error *err);
+
+/*
+ * Let reads fill `encoded`, an empty one, in place of their `out`; or no longer, if it is NULL.
+ * They do if the tree is a leaf of text and the rows all come from a small dictionary. `tree` may
+ * be NULL.
+ */
+void tarn__tree_encode_into(read_tree *tree, dictionary_column *encoded);
 
 /*
  * After a read, set `picks[i]`, for each row requested, to the row of the column that is the

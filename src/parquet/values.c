@@ -9,6 +9,9 @@
 #define BLOCK 512
 /* Short strings are copied with one move of this size, so buffers have this much to spare. */
 #define COPY_SLACK 16
+/* A larger dictionary costs more to pass on with each batch than its indices save. */
+#define MAX_KEPT_DICTIONARY_COUNT 1000
+#define MAX_KEPT_DICTIONARY_SIZE (64 << 10)
 
 typedef struct delta_state {
     delta_decoder numbers; /* the integers, or the lengths of strings or of their suffixes */
@@ -371,6 +374,10 @@ static tarn_status read_indices(value_decoder *decoder, size_t count, tarn_colum
         return damaged(err);
     if (!are_below(indices, count, (uint32_t)decoder->dictionary_count))
         return tarn__fail(err, TARN_ERR_CORRUPT, "a page has an index beyond its dictionary");
+    if (decoder->indices)
+        return tarn__buf_append(decoder->indices, indices, count * sizeof *indices)
+                   ? TARN_OK
+                   : tarn__out_of_memory(err);
     return decoder->slot_size > 0 ? gather_slots(decoder, indices, count, out, err)
                                   : gather_strings(decoder, indices, count, out, err);
 }
@@ -517,11 +524,31 @@ static tarn_status read_block(value_decoder *decoder, size_t count, tarn_column 
     }
 }
 
+static bool has_small_dictionary(const value_decoder *decoder)
+{
+    return decoder->encoding == PARQUET_RLE_DICTIONARY &&
+           decoder->dictionary_count <= MAX_KEPT_DICTIONARY_COUNT &&
+           decoder->dictionary.values.size <= MAX_KEPT_DICTIONARY_SIZE;
+}
+
+static tarn_status give_up_indices(value_decoder *decoder, tarn_column *out, tarn_error *err)
+{
+    tarn__buf *indices = decoder->indices;
+    size_t count = BUF_COUNT(indices, uint32_t);
+
+    decoder->indices = NULL;
+    indices->size = 0;
+    return count ? gather_strings(decoder, BUF_ITEMS(indices, uint32_t), count, out, err) : TARN_OK;
+}
+
 tarn_status tarn__values_read(value_decoder *decoder, size_t count, tarn_column *out,
                               tarn_error *err)
 {
     tarn_status status = TARN_OK;
 
+    if (decoder->indices && count && out && out != &decoder->dictionary &&
+        !has_small_dictionary(decoder))
+        status = give_up_indices(decoder, out, err);
     for (size_t done = 0; done < count && status == TARN_OK; done += BLOCK)
         status = read_block(decoder, MIN_OF(count - done, BLOCK), out, err);
     return status;

@@ -39,6 +39,11 @@ typedef struct value_decoder {
     bool has_dictionary;
     size_t dictionary_count;
     tarn_column dictionary;
+    /*
+     * NULL, or where to append the uint32 indices of strings in place of the strings. At a page
+     * that does not use a small dictionary, those so far become strings after all, and this NULL.
+     */
+    tarn__buf *indices;
 } value_decoder;
 
 void tarn__values_init(value_decoder *decoder, const parquet_node *leaf, batch_room *room);

@@ -6,13 +6,16 @@
 #include "types/value.h"
 #include "variant/shredding.h"
 
+#define MAX_SPARE_BYTES ((size_t)64 << 20)
+
 batch_type *tarn__batch_type_new(const tarn_type *row)
 {
-    batch_type *type = calloc(1, sizeof *type);
+    batch_type *type = malloc(sizeof *type);
 
     if (!type)
         return NULL;
-    type->holders = 1;
+    *type = (batch_type){
+        .holders = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .spare_room = MAX_SPARE_BYTES};
     type->row = tarn__type_copy(&type->arena, row);
     if (type->row)
         return type;
@@ -20,29 +23,89 @@ batch_type *tarn__batch_type_new(const tarn_type *row)
     return NULL;
 }
 
+static size_t encoded_count(const tarn_batch *batch)
+{
+    return batch->encoded ? batch->type->row->field_count : 0;
+}
+
+static void destroy(tarn_batch *batch)
+{
+    for (size_t i = 0; i < encoded_count(batch); i++)
+        dictionary_column_free(&batch->encoded[i]);
+    free(batch->encoded);
+    tarn__column_free(&batch->rows);
+    tarn__buf_free(&batch->text);
+    free(batch);
+}
+
+void tarn__batch_type_retire(batch_type *type)
+{
+    if (!type)
+        return;
+    pthread_mutex_lock(&type->lock);
+    tarn_batch *spares = type->spares;
+
+    type->spares = NULL;
+    type->spare_room = 0;
+    pthread_mutex_unlock(&type->lock);
+    while (spares) {
+        tarn_batch *batch = spares;
+
+        spares = batch->next;
+        destroy(batch);
+    }
+}
+
 void tarn__batch_type_release(batch_type *type)
 {
     if (!type || --type->holders)
         return;
+    tarn__batch_type_retire(type);
+    pthread_mutex_destroy(&type->lock);
     tarn__arena_free(&type->arena);
     free(type);
 }
 
-tarn_status tarn__batch_new(batch_type *type, tarn_batch **out, tarn_error *err)
+static tarn_batch *take_spare(batch_type *type)
+{
+    pthread_mutex_lock(&type->lock);
+    tarn_batch *batch = type->spares;
+
+    if (batch) {
+        type->spares = batch->next;
+        type->spare_room += tarn__batch_size(batch);
+        batch->next = NULL;
+    }
+    pthread_mutex_unlock(&type->lock);
+    return batch;
+}
+
+static tarn_status make_batch(batch_type *type, tarn_batch **out, tarn_error *err)
 {
     tarn_batch *batch = calloc(1, sizeof *batch);
-    tarn_status status;
 
-    *out = NULL;
     if (!batch)
         return tarn__out_of_memory(err);
-    type->holders++;
     batch->type = type;
-    status = tarn__column_init(&batch->rows, type->row, err);
+    tarn_status status = tarn__column_init(&batch->rows, type->row, err);
+
+    if (status == TARN_OK && type->keeps_dictionaries &&
+        !(batch->encoded = calloc(type->row->field_count + 1, sizeof *batch->encoded)))
+        status = tarn__out_of_memory(err);
     if (status == TARN_OK)
         *out = batch;
     else
-        tarn_batch_free(batch);
+        destroy(batch);
+    return status;
+}
+
+tarn_status tarn__batch_new(batch_type *type, tarn_batch **out, tarn_error *err)
+{
+    *out = take_spare(type);
+    tarn_status status = *out ? TARN_OK : make_batch(type, out, err);
+
+    if (status == TARN_OK)
+        type->holders++;
     return status;
 }
 
@@ -58,17 +121,60 @@ static size_t memory_of(const tarn_column *column)
 
 size_t tarn__batch_size(const tarn_batch *batch)
 {
-    return memory_of(&batch->rows) + batch->text.capacity;
+    size_t size = memory_of(&batch->rows) + batch->text.capacity;
+
+    for (size_t i = 0; i < encoded_count(batch); i++)
+        size += memory_of(&batch->encoded[i].indices) + memory_of(&batch->encoded[i].values);
+    return size;
+}
+
+/* A consumer may have freed a column or replaced it, or failed half way through making it anew. */
+static bool is_intact(const tarn_column *column, const tarn_type *type)
+{
+    if (column->type != type || column->child_count != tarn__column_child_count(type) ||
+        (tarn__column_has_offsets(type) && !column->offsets.size) ||
+        (!column->child_count && !column->values.data))
+        return false;
+    for (size_t i = 0; i < column->child_count; i++) {
+        if (!is_intact(&column->children[i], tarn__column_child_type(type, i)))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_spare(tarn_batch *batch)
+{
+    batch_type *type = batch->type;
+    size_t size = tarn__batch_size(batch);
+
+    if (!is_intact(&batch->rows, type->row))
+        return false;
+    batch->row_count = 0;
+    tarn__column_clear(&batch->rows);
+    tarn__buf_clear(&batch->text);
+    for (size_t i = 0; i < encoded_count(batch); i++)
+        dictionary_column_clear(&batch->encoded[i]);
+    pthread_mutex_lock(&type->lock);
+    bool has_room = size <= type->spare_room;
+
+    if (has_room) {
+        type->spare_room -= size;
+        batch->next = type->spares;
+        type->spares = batch;
+    }
+    pthread_mutex_unlock(&type->lock);
+    return has_room;
 }
 
 void tarn_batch_free(tarn_batch *batch)
 {
     if (!batch)
         return;
-    tarn__column_free(&batch->rows);
-    tarn__buf_free(&batch->text);
-    tarn__batch_type_release(batch->type);
-    free(batch);
+    batch_type *type = batch->type;
+
+    if (!keep_spare(batch))
+        destroy(batch);
+    tarn__batch_type_release(type);
 }
 
 size_t tarn_batch_rows(const tarn_batch *batch)

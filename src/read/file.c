@@ -348,6 +348,7 @@ decoded_size tarn__file_decoded_size(const file_binding *binding, size_t row_gro
             if (tarn__parquet_all_null(footer, row_group, footer->leaves[leaf]))
                 continue;
             size.has_page_index &= chunks[leaf].offset_index.size != 0;
+            size.dictionary_bytes += (double)chunks[leaf].dictionary_size;
             size.bytes +=
                 2 * (double)chunks[leaf].pages.size + 4 * (double)chunks[leaf].value_count;
         }

@@ -73,7 +73,8 @@ tarn_status tarn__file_prefetch_all(const scan_query *query, const file_binding 
 
 typedef struct decoded_size {
     double bytes;
-    bool has_page_index; /* for every leaf, so that a slice of the rows can find its pages */
+    double dictionary_bytes; /* as stored; each slice of the rows reads them all */
+    bool has_page_index;     /* for every leaf, so that a slice of the rows can find its pages */
 } decoded_size;
 
 /* A guess at the memory that the refs' values take, over one row group. */

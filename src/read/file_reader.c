@@ -17,6 +17,8 @@ typedef struct input_state {
     parquet_values current;
     tarn_column kept_column;
     tarn_column kept_typed;
+
+    size_t select_refs; /* how many refs of the select list read it */
 } input_state;
 
 struct file_reader {
@@ -131,15 +133,20 @@ static tarn_status convert_input(const file_input *input, input_state *state, ta
                              : status;
 }
 
-static tarn_status decode_input(file_reader *reader, size_t number, tarn_error *err)
+static tarn_status decode_input(file_reader *reader, size_t number, dictionary_column *encoded,
+                                tarn_error *err)
 {
     const file_binding *binding = reader->binding;
     const parquet_node *node = BUF_ITEMS(&binding->targets, parquet_target)[number].node;
     lazy_rows *rows = &reader->batch.rows;
     input_state *state = &reader->inputs[number];
     parquet_values *values = &state->decoded;
-    tarn_status status = tarn__parquet_reader_read(reader->parquet, number, reader->batch.kept,
-                                                   rows->count, values, err);
+    const uint32_t *kept = reader->batch.kept;
+    tarn_status status =
+        encoded
+            ? tarn__parquet_reader_read_encoded(reader->parquet, number, kept, rows->count, encoded,
+                                                values, err)
+            : tarn__parquet_reader_read(reader->parquet, number, kept, rows->count, values, err);
 
     if (status != TARN_OK)
         return status;
@@ -174,7 +181,7 @@ static tarn_status load_input(file_reader *reader, size_t number, tarn_error *er
     tarn_status status;
 
     if (state->decoded_count == 0)
-        return decode_input(reader, number, err);
+        return decode_input(reader, number, NULL, err);
     if (state->current_count == count)
         return TARN_OK;
     /* An earlier stage has decoded it, and rows have been dropped since. */
@@ -211,6 +218,40 @@ static tarn_status load_ref(lazy_rows *rows, size_t number, operand *out, tarn_e
         out->typed = values->column;
     }
     return TARN_OK;
+}
+
+/* The column that holds all of an operand's values just as `type` would, or NULL. */
+static const tarn_column *whole_column(const operand *values, const tarn_type *type)
+{
+    if (type->kind == TARN_TYPE_VARIANT)
+        return !values->typed && values->step_count == 0 ? values->variants : NULL;
+    return tarn__operand_has_type(values, type) ? values->typed : NULL;
+}
+
+static tarn_status move_ref(lazy_rows *rows, size_t number, tarn_column *out,
+                            dictionary_column *encoded, tarn_error *err)
+{
+    file_reader *reader = (file_reader *)rows;
+    const file_ref *place = &reader->binding->refs[number];
+    input_state *state = &reader->inputs[place->input];
+    tarn_status status = TARN_OK;
+    operand values;
+
+    if (place->constant || state->select_refs != 1)
+        return TARN_OK;
+    if (encoded && state->decoded_count == 0 && tarn__type_is_text(out->type) &&
+        !BUF_ITEMS(&reader->binding->inputs, file_input)[place->input].conversion)
+        status = decode_input(reader, place->input, encoded, err);
+    if (status != TARN_OK || (encoded && encoded->indices.length))
+        return status;
+    status = load_ref(rows, number, &values, err);
+    const tarn_column *column = status == TARN_OK ? whole_column(&values, out->type) : NULL;
+
+    /* Buffers that were made for many more rows would waste memory in a batch. */
+    if (column && (column == state->current.column || column == state->current.typed) &&
+        2 * rows->count > (size_t)reader->batch.span.count)
+        tarn__column_swap(out, (tarn_column *)(uintptr_t)column);
+    return status;
 }
 
 /* ---- Moving ---- */
@@ -259,7 +300,8 @@ static tarn_status start_row_group(file_reader *reader, tarn_error *err)
 static void begin_batch(file_reader *reader, parquet_range span)
 {
     span.first += reader->binding->file->footer->row_groups[reader->row_group].first_row;
-    reader->batch = (file_batch){{(size_t)span.count, 0, load_ref, keep_rows}, span, NULL};
+    reader->batch =
+        (file_batch){{(size_t)span.count, 0, load_ref, keep_rows, move_ref}, span, NULL};
     reader->next_row = span.first + span.count;
     tarn__buf_clear(&reader->selections);
     reader->selection_at = 0;
@@ -390,6 +432,8 @@ static tarn_status start(file_reader *reader, const parquet_range *ranges, size_
     if (!reader->inputs || !reader->followed || !reader->ranges)
         return tarn__out_of_memory(err);
     reader->input_count = input_count;
+    for (size_t i = query_filter_refs(reader->query); i < binding->wanted.count; i++)
+        reader->inputs[binding->refs[i].input].select_refs += !binding->refs[i].constant;
     for (size_t i = 0; i < range_count; i++) {
         if (ranges[i].first < 0 || ranges[i].count > file->footer->row_count - ranges[i].first)
             return tarn__fail(err, TARN_ERR_INVALID, "%s: it has no such rows", file->io.path);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "read/canonical.h"
+#include "read/rows.h"
 
 /* Wide rows come in smaller batches, of about this size. A first short read finds how wide. */
 #define BATCH_BYTES ((size_t)8 << 20)
@@ -23,12 +24,15 @@ static bool wants_more(const part_cursor *c)
     return !c->is_at_end && c->rows_wanted && !c->query->is_stopping;
 }
 
-static tarn_status take_step(part_cursor *c, tarn_column *out, tarn_error *err)
+static tarn_status take_step(part_cursor *c, tarn_batch *batch, tarn_error *err)
 {
     scan_query *query = c->query;
+    tarn_column *out = &batch->rows;
     size_t before = out->length;
     size_t rows = MIN_OF(c->read_rows, query->batch_rows - before);
-    read_step step = {.max_rows = rows, .max_matches = (size_t)MIN_OF(rows, c->rows_wanted)};
+    read_step step = {.max_rows = rows,
+                      .max_matches = (size_t)MIN_OF(rows, c->rows_wanted),
+                      .encoded = batch->encoded};
     tarn_status status = c->reader->read(c->reader, &step, out, err);
 
     c->is_at_end = step.is_at_end;
@@ -39,6 +43,14 @@ static tarn_status take_step(part_cursor *c, tarn_column *out, tarn_error *err)
         c->read_rows = MIN_OF(MIN_OF(c->read_rows * READ_GROWTH, query->batch_rows),
                               BATCH_BYTES / (step.decoded_bytes / step.rows + 1) + 1);
     return tarn__progress_add(&query->progress, 0, err);
+}
+
+static bool has_room(const part_cursor *c, const tarn_batch *batch)
+{
+    size_t rows = batch->rows.length;
+
+    return rows <= c->query->batch_rows / 2 && !(batch->encoded && rows >= MIN_MOVED_ROWS) &&
+           tarn__column_size(&batch->rows) < BATCH_BYTES;
 }
 
 static tarn_status finish_batch(part_cursor *c, tarn_batch *batch, tarn_error *err)
@@ -65,10 +77,8 @@ tarn_status tarn__part_next(part_cursor *cursor, tarn_batch **out, tarn_error *e
     if (!wants_more(cursor))
         return TARN_OK;
     status = tarn__batch_new(cursor->query->type, &batch, err);
-    while (status == TARN_OK && wants_more(cursor) &&
-           batch->rows.length <= cursor->query->batch_rows / 2 &&
-           tarn__column_size(&batch->rows) < BATCH_BYTES)
-        status = take_step(cursor, &batch->rows, err);
+    while (status == TARN_OK && wants_more(cursor) && has_room(cursor, batch))
+        status = take_step(cursor, batch, err);
     if (status == TARN_OK && batch->rows.length)
         status = finish_batch(cursor, batch, err);
     if (status == TARN_OK && batch->row_count)

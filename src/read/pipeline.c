@@ -5,6 +5,10 @@
  *
  * A worker waits while the queues hold too many bytes, unless its part is the one that the caller
  * waits for. That part always has a worker, since parts are taken earliest first.
+ *
+ * On local files the caller is one of the threads: while nothing is due, it reads a part of its
+ * own, a batch at a time. So no more threads run than were asked for, and few batches change
+ * threads.
  */
 #include "read/pipeline.h"
 
@@ -49,7 +53,9 @@ struct scan_pipeline {
     split_opener *opener;
     open_split *first_split; /* until a job takes it */
     bool is_alone;           /* the caller's thread does all the work */
-    part_cursor *cursor;     /* which reads with this */
+    bool caller_helps;       /* or some of it */
+    part_cursor *cursor;     /* the caller's */
+    position cursor_at;      /* if it helps */
 
     pthread_mutex_t lock; /* guards all that follows */
     pthread_cond_t has_work;
@@ -193,8 +199,10 @@ static void call_for_help(scan_pipeline *p)
         return;
     if (p->idle_count)
         pthread_cond_signal(&p->has_work);
-    else if (p->worker_count < p->query->threads && !p->query->is_stopping)
+    else if (p->worker_count + p->caller_helps < p->query->threads && !p->query->is_stopping)
         start_worker(p);
+    else if (p->caller_helps)
+        pthread_cond_signal(&p->has_output);
 }
 
 static void open_next_split(scan_pipeline *p)
@@ -225,9 +233,21 @@ static void enqueue(scan_pipeline *p, position at, tarn_batch *batch)
     p->queued_bytes += tarn__batch_size(batch);
     if (!is_before(p->due, at))
         pthread_cond_signal(&p->has_output);
-    while (!p->query->is_stopping && p->queued_bytes > p->queued_limit &&
-           (is_before(p->due, at) || queue->count >= DUE_BATCHES))
-        pthread_cond_wait(&p->has_room, &p->lock);
+}
+
+static bool has_room(const scan_pipeline *p, position at)
+{
+    return p->queued_bytes <= p->queued_limit ||
+           (!is_before(p->due, at) && job_of(p, at.split)->queues[at.part].count < DUE_BATCHES);
+}
+
+static void end_part(scan_pipeline *p, position at, tarn_status status, const tarn_error *error)
+{
+    if (status != TARN_OK)
+        record_failure(p, at, error);
+    job_of(p, at.split)->queues[at.part].is_done = true;
+    if (!is_before(p->due, at))
+        pthread_cond_signal(&p->has_output);
 }
 
 static void read_part(scan_pipeline *p, size_t split)
@@ -247,15 +267,13 @@ static void read_part(scan_pipeline *p, size_t split)
            batch) {
         pthread_mutex_lock(&p->lock);
         enqueue(p, at, batch);
+        while (!p->query->is_stopping && !has_room(p, at))
+            pthread_cond_wait(&p->has_room, &p->lock);
         pthread_mutex_unlock(&p->lock);
     }
     tarn__part_close(cursor);
     pthread_mutex_lock(&p->lock);
-    if (status != TARN_OK)
-        record_failure(p, at, &error);
-    job->queues[at.part].is_done = true;
-    if (!is_before(p->due, at))
-        pthread_cond_signal(&p->has_output);
+    end_part(p, at, status, &error);
 }
 
 static tarn_status run_worker(pool_task *task, tarn_error *err)
@@ -310,6 +328,54 @@ static tarn_status pass_split(scan_pipeline *p, tarn_error *err)
     return status;
 }
 
+/* Make one batch of the caller's part, which is opened first if it is new. */
+static void read_own_batch(scan_pipeline *p)
+{
+    open_split *split = job_of(p, p->cursor_at.split)->split;
+    tarn_status status = TARN_OK;
+    tarn_batch *batch = NULL;
+    tarn_error error;
+
+    pthread_mutex_unlock(&p->lock);
+    if (!p->cursor)
+        status = tarn__part_open(p->query, split, p->cursor_at.part, &p->cursor, &error);
+    if (status == TARN_OK)
+        status = tarn__part_next(p->cursor, &batch, &error);
+    if (!batch) {
+        tarn__part_close(p->cursor);
+        p->cursor = NULL;
+    }
+    pthread_mutex_lock(&p->lock);
+    if (batch)
+        enqueue(p, p->cursor_at, batch);
+    else
+        end_part(p, p->cursor_at, status, &error);
+}
+
+/* Do a little of the work. False if there is none for the caller now. */
+static bool help(scan_pipeline *p)
+{
+    size_t split;
+
+    if (p->cursor) {
+        if (!has_room(p, p->cursor_at))
+            return false;
+    } else if (find_part(p, &split)) {
+        p->cursor_at = (position){split, job_of(p, split)->parts_taken};
+        if (!has_room(p, p->cursor_at))
+            return false;
+        job_of(p, split)->parts_taken++;
+        call_for_help(p);
+    } else if (can_open(p)) {
+        open_next_split(p);
+        return true;
+    } else {
+        return false;
+    }
+    read_own_batch(p);
+    return true;
+}
+
 static tarn_status next_from_workers(scan_pipeline *p, tarn_batch **out, tarn_error *err)
 {
     tarn_status status = TARN_OK;
@@ -324,7 +390,8 @@ static tarn_status next_from_workers(scan_pipeline *p, tarn_batch **out, tarn_er
             status = p->error.status;
             *err = p->error;
         } else if (!job->is_open || (queue && !queue->is_done)) {
-            pthread_cond_wait(&p->has_output, &p->lock);
+            if (!p->caller_helps || !help(p))
+                pthread_cond_wait(&p->has_output, &p->lock);
         } else if (queue) {
             p->due.part++;
             pthread_cond_broadcast(&p->has_room);
@@ -343,7 +410,7 @@ tarn_status tarn__pipeline_next(scan_pipeline *pipeline, tarn_batch **out, tarn_
     if (pipeline->is_alone)
         return next_alone(pipeline, out, err);
     pthread_mutex_lock(&pipeline->lock);
-    if (pipeline->worker_count == 0 && !start_worker(pipeline)) {
+    if (!pipeline->caller_helps && pipeline->worker_count == 0 && !start_worker(pipeline)) {
         pthread_mutex_unlock(&pipeline->lock);
         pipeline->is_alone = true;
         return next_alone(pipeline, out, err);
@@ -364,18 +431,20 @@ tarn_status tarn__pipeline_new(scan_query *query, open_split *first, scan_pipeli
         tarn__split_close(first);
         return tarn__out_of_memory(err);
     }
-    *p = (scan_pipeline){.query = query,
-                         .first_split = first,
-                         .is_alone = query->threads == 1,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .has_work = PTHREAD_COND_INITIALIZER,
-                         .has_room = PTHREAD_COND_INITIALIZER,
-                         .has_output = PTHREAD_COND_INITIALIZER,
-                         .jobs = calloc(window, sizeof *p->jobs),
-                         .window = window,
-                         .queued_limit =
-                             MIN_OF(query->threads * QUEUED_BYTES_PER_THREAD, MAX_QUEUED_BYTES),
-                         .workers = calloc(query->threads, sizeof *p->workers)};
+    *p = (scan_pipeline){
+        .query = query,
+        .first_split = first,
+        .is_alone = query->threads == 1,
+        /* Waiting on a store, or on a later part, would hold up rows that are due. */
+        .caller_helps = !query->prefetcher && query->limit == UINT64_MAX,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_work = PTHREAD_COND_INITIALIZER,
+        .has_room = PTHREAD_COND_INITIALIZER,
+        .has_output = PTHREAD_COND_INITIALIZER,
+        .jobs = calloc(window, sizeof *p->jobs),
+        .window = window,
+        .queued_limit = MIN_OF(query->threads * QUEUED_BYTES_PER_THREAD, MAX_QUEUED_BYTES),
+        .workers = calloc(query->threads, sizeof *p->workers)};
     if (!p->jobs || !p->workers || tarn__pool_new(query->threads, &p->pool, err) != TARN_OK ||
         tarn__opener_new(query, &p->opener, err) != TARN_OK) {
         tarn__pipeline_free(p);

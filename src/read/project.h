@@ -11,11 +11,14 @@ typedef struct projector {
     const scan_query *query;
     /* NULL, or for each term of the filter what is known of all the rows to come. */
     const stats_verdict *verdicts;
+    /* NULL, or for each item a place that may take its values in place of an empty `out`. */
+    dictionary_column *encoded;
 
     evaluator eval;
     lazy_rows *rows;
     size_t first_ref; /* of the list being evaluated: the filter's, or the select list's */
     tarn__buf passed;
+    tarn__buf ref_uses; /* uint32_t: how many items read each ref of the select list */
 } projector;
 
 /* Whether the filter may drop a row. */

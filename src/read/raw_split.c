@@ -10,10 +10,13 @@
 /*
  * Threads hand their rows over in order, and may hold only so many that are not yet due. A row
  * group whose rows would pass this is sliced, or all threads but one would wait. Where there are
- * fewer row groups than threads, smaller slices keep them all busy.
+ * fewer row groups than threads, smaller slices keep them all busy. On local files each thread gets
+ * several, if they cost little to open: the rows that wait then reuse a little memory many times.
  */
 #define SLICE_BYTES ((int64_t)24 << 20)
 #define MIN_SLICE_BYTES ((int64_t)2 << 20)
+#define LOCAL_SLICES_PER_THREAD 4
+#define MIN_SLICE_TO_DICTIONARY 64
 #define MIN_SLICE_ROWS 8192
 #define MAX_SLICES 256 /* for a file, shared among its row groups */
 #define MAX_OWN_SLICES 16
@@ -53,6 +56,7 @@ static tarn_status read_rows(part_reader *base, read_step *step, tarn_column *ou
     step->is_at_end = !batch;
     if (!batch)
         return status;
+    reader->projector.encoded = step->encoded;
     status = tarn__project(&reader->projector, &batch->rows, step->max_matches, out, err);
     step->rows = (size_t)batch->span.count;
     step->decoded_bytes = batch->rows.decoded_bytes;
@@ -112,7 +116,12 @@ int64_t tarn__slice_rows(const scan_query *query, const file_binding *binding, s
     decoded_size guess = tarn__file_decoded_size(binding, row_group);
     double size = query->threads > 1 && guess.has_page_index ? guess.bytes : 0;
     double groups = (double)query->source.file_count * (double)footer->row_group_count;
-    double for_threads = MIN_OF(ceil((double)query->threads / groups), size / MIN_SLICE_BYTES);
+    double per_group = (double)query->threads / groups;
+    double for_memory = query->prefetcher
+                            ? 0
+                            : MIN_OF(floor(LOCAL_SLICES_PER_THREAD * per_group),
+                                     size / (MIN_SLICE_TO_DICTIONARY * guess.dictionary_bytes + 1));
+    double for_threads = MIN_OF(MAX_OF(ceil(per_group), for_memory), size / MIN_SLICE_BYTES);
     size_t most = MAX_OF(MAX_SLICES / footer->row_group_count, MAX_OWN_SLICES);
     int64_t slices = (int64_t)MIN_OF(MAX_OF(ceil(size / SLICE_BYTES), for_threads), (double)most);
 

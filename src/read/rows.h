@@ -5,7 +5,11 @@
 #ifndef TARN_READ_ROWS_H
 #define TARN_READ_ROWS_H
 
+#include "column/dictionary_column.h"
 #include "filter/operand.h"
+
+/* Fewer rows are not worth a dictionary, or a buffer that was made for a whole batch. */
+#define MIN_MOVED_ROWS 1024
 
 /* The first member of whatever yields the rows. */
 typedef struct lazy_rows lazy_rows;
@@ -16,6 +20,13 @@ struct lazy_rows {
     tarn_status (*load)(lazy_rows *rows, size_t ref, operand *out, tarn_error *err);
     /* Drop all rows but these, which are ascending positions below `count`. */
     tarn_status (*keep)(lazy_rows *rows, const uint32_t *kept, size_t count, tarn_error *err);
+    /*
+     * NULL, or a way to have a ref of the select list with no copy, if nothing will load it again.
+     * It fills `out`, an empty column, or else `encoded` if that is not NULL. It fills neither
+     * unless the values are of the type of `out`.
+     */
+    tarn_status (*move)(lazy_rows *rows, size_t ref, tarn_column *out, dictionary_column *encoded,
+                        tarn_error *err);
 };
 
 #endif

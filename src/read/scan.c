@@ -11,6 +11,7 @@ static void stop(tarn_scan *scan)
 {
     tarn__pipeline_free(scan->pipeline);
     scan->pipeline = NULL;
+    tarn__batch_type_retire(scan->query.type);
     tarn__prefetcher_free(scan->query.prefetcher);
     scan->query.prefetcher = NULL;
 }
@@ -75,16 +76,13 @@ static tarn_status cut_batch(const scan_query *query, tarn_batch *batch, size_t 
     return consumer->consume ? consumer->consume(consumer->user, batch, err) : TARN_OK;
 }
 
-tarn_status tarn_scan_next(tarn_scan *scan, tarn_batch **out, tarn_error *err)
+static tarn_status next_batch(tarn_scan *scan, tarn_batch **out, tarn_error *err)
 {
     tarn_batch *batch = NULL;
     tarn_status status;
     uint64_t wanted;
 
-    if (out)
-        *out = NULL;
-    if (!scan || !out)
-        return tarn__fail(err, TARN_ERR_INVALID, "next batch: scan or out is NULL");
+    *out = NULL;
     scan->has_begun = true;
     wanted = scan->query.limit - (uint64_t)scan->stats.rows_returned;
     status = scan->pipeline ? tarn__progress_check(&scan->query.progress, &scan->error)
@@ -105,6 +103,18 @@ tarn_status tarn_scan_next(tarn_scan *scan, tarn_batch **out, tarn_error *err)
     scan->stats.rows_returned += (int64_t)tarn_batch_rows(batch);
     *out = batch;
     return TARN_OK;
+}
+
+tarn_status tarn_scan_next(tarn_scan *scan, tarn_batch **out, tarn_error *err)
+{
+    if (out)
+        *out = NULL;
+    if (!scan || !out)
+        return tarn__fail(err, TARN_ERR_INVALID, "next batch: scan or out is NULL");
+    if (scan->gives_own_schemas)
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "next batch: the scan is being read with tarn_scan_next_arrow()");
+    return next_batch(scan, out, err);
 }
 
 /* ---- Text ---- */
@@ -182,21 +192,53 @@ tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_options *optio
 
 /* ---- Arrow ---- */
 
+static void give_back(void *batch)
+{
+    tarn_batch_free(batch);
+}
+
+/* This takes the batch. `schema` may be NULL. */
+static tarn_status lend_batch(tarn_scan *scan, tarn_batch *batch, struct ArrowSchema *schema,
+                              struct ArrowArray *out, tarn_error *err)
+{
+    arrow_loan loan = {&batch->rows, batch->encoded, give_back, batch};
+
+    if (tarn__arrow_lend(&loan, schema, out, &scan->error) == TARN_OK)
+        return TARN_OK;
+    /* These rows are lost, so the scan must not go on as if they were not. */
+    stop(scan);
+    if (err)
+        *err = scan->error;
+    return scan->error.status;
+}
+
+tarn_status tarn_scan_next_arrow(tarn_scan *scan, struct ArrowSchema *schema,
+                                 struct ArrowArray *array, tarn_error *err)
+{
+    tarn_batch *batch;
+
+    if (schema)
+        *schema = (struct ArrowSchema){0};
+    if (array)
+        *array = (struct ArrowArray){0};
+    if (!scan || !schema || !array)
+        return tarn__fail(err, TARN_ERR_INVALID, "next Arrow batch: scan, schema or array is NULL");
+    if (!scan->has_begun) {
+        scan->gives_own_schemas = true;
+        /* A limit cuts the last batch short, which only plain columns allow. */
+        scan->query.type->keeps_dictionaries = scan->query.limit == UINT64_MAX;
+    }
+    tarn_status status = next_batch(scan, &batch, err);
+
+    return batch ? lend_batch(scan, batch, schema, array, err) : status;
+}
+
 static tarn_status next_array(void *context, struct ArrowArray *out, tarn_error *err)
 {
-    tarn_scan *scan = context;
     tarn_batch *batch;
-    tarn_status status = tarn_scan_next(scan, &batch, err);
+    tarn_status status = tarn_scan_next(context, &batch, err);
 
-    if (batch)
-        status = tarn__arrow_export(&batch->rows, out, err);
-    if (batch && status != TARN_OK) {
-        /* These rows are lost, so the stream must not go on as if they were not. */
-        scan->error = *err;
-        stop(scan);
-    }
-    tarn_batch_free(batch);
-    return status;
+    return batch ? lend_batch(context, batch, NULL, out, err) : status;
 }
 
 static void release_scan(void *context)

@@ -8,7 +8,8 @@ struct tarn_scan {
     scan_query query;
     scan_pipeline *pipeline; /* NULL once it has ended */
     bool has_begun;
-    tarn_error error; /* what ended it, if that has a status */
+    bool gives_own_schemas; /* it began with tarn_scan_next_arrow() */
+    tarn_error error;       /* what ended it, if that has a status */
     tarn_scan_stats stats;
     tarn_text_options text;
     const char *warning;

@@ -11,6 +11,8 @@
 typedef struct read_step {
     size_t max_rows;    /* to put through the filter; at least 1 */
     size_t max_matches; /* to append; at least 1 */
+    /* NULL, or the batch's. A step that fills one must be the only one to add rows. */
+    dictionary_column *encoded;
 
     /* Results, which start as zero. A step may read nothing and yet not be the last. */
     size_t rows;

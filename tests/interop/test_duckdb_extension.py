@@ -15,6 +15,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow
+import pyarrow.parquet
 import pytest
 
 import tarn
@@ -219,6 +220,42 @@ def test_rows_keep_their_order_on_several_threads(sql, catalog, rows_per_file):
     sql("SET threads = 4")
     assert sql("SELECT n FROM lake.shop.n") == [(n,) for n in range(300_000)]
     assert sql("SELECT n FROM lake.shop.n LIMIT 2 OFFSET 250000") == [(250_000,), (250_001,)]
+
+
+# Few cities and NULLs, then only NULLs, then too many for a small dictionary.
+CITIES = """
+    SELECT i AS id, CASE WHEN i % 11 = 0 OR i BETWEEN 20000 AND 39999 THEN NULL
+        WHEN i % 13 = 0 THEN '' WHEN i < 60000 THEN 'São Paulo, district ' || i % 50
+        ELSE md5(i::STRING) END AS city, 'kind ' || i % 3 AS kind
+    FROM range(90000) t(i)"""
+
+
+@pytest.mark.parametrize(("kind", "threads"), [("added", 1), ("vectors", 4)])
+def test_strings_are_the_same_with_a_dictionary_and_without(
+    connection, sql, catalog, tmp_path, kind, threads
+):
+    options = {"deletion-vectors.enabled": "true"} if kind == "vectors" else {}
+    table = catalog.create_table("shop.t", "id BIGINT, city STRING, kind STRING", options=options)
+    sql(f"CREATE TABLE copy AS {CITIES}")
+    rows = connection.sql("FROM copy").to_arrow_table()
+    if kind == "added":
+        # This writer goes over to plain pages in mid-chunk, as soon as its dictionary is full.
+        path = tmp_path / "cities.parquet"
+        pyarrow.parquet.write_table(rows, path, dictionary_pagesize_limit=4096, write_batch_size=99)
+        table.add_files(path)
+    else:
+        table.append(rows, rows_per_file=30000)
+        table.delete("kind = 'kind 1' AND id > 9000")
+        sql("DELETE FROM copy WHERE kind = 'kind 1' AND id > 9000")
+    sql(f"SET threads = {threads}")
+    for query in (
+        "FROM {} ORDER BY id",
+        "SELECT city, count(*), sum(id) FROM {} GROUP BY 1 ORDER BY 1",
+        "SELECT kind, count(city), max(city) FROM {} WHERE id > 5000 GROUP BY 1 ORDER BY 1",
+        "SELECT id, city FROM {} WHERE kind = 'kind 2' ORDER BY id",
+        "SELECT id, city, kind FROM {} WHERE city > 'S' OR city IS NULL ORDER BY id",
+    ):
+        assert sql(query.format("lake.shop.t")) == sql(query.format("copy")), query
 
 
 def test_the_optimizer_is_given_a_row_estimate(sql):

@@ -124,7 +124,7 @@ TEST(a_slow_reader_holds_the_threads_back)
     }
     assert_int_equal(next, ROWS);
     assert_int_equal(tarn_scan_get_stats(scan)->row_groups_read, 1);
-    assert_int_equal(count_parts(&scan->query), 2);
+    assert_int_equal(count_parts(&scan->query), 4);
     tarn_scan_free(scan);
     tarn__buf_free(&select);
 }
