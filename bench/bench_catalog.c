@@ -3,14 +3,18 @@
  *
  * Each line of input, `WORK NAME COUNT`, runs that work COUNT times and is answered with the
  * seconds it took and its last result. The "bare" works send one prepared statement straight
- * through SQLite or libpq. CatalogBench.java speaks the same lines.
+ * through SQLite or libpq, and make their own system calls. CatalogBench.java speaks the same
+ * lines.
  */
+#include <fcntl.h>
 #include <libpq-fe.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include <tarn/view.h>
 
@@ -20,6 +24,7 @@
 enum {
     BARE_SELECT,
     BARE_INSERT,
+    BARE_INSERT_TABLE,
     BARE_COUNT
 };
 
@@ -28,7 +33,9 @@ static const char *const bare_sql[BARE_COUNT] = {
     "WHERE catalog_key = $1 AND database_name = $2 AND view_name = $3",
     "INSERT INTO paimon_views (catalog_key, database_name, view_name, view_schema) "
     "VALUES ($1, $2, $3, $4)",
+    "INSERT INTO paimon_tables (catalog_key, database_name, table_name) VALUES ($1, $2, $3)",
 };
+static const char *const bare_names[BARE_COUNT] = {"select", "insert", "insert_table"};
 
 typedef struct bench {
     const char *uri;
@@ -37,6 +44,7 @@ typedef struct bench {
     sqlite3_stmt *statements[BARE_COUNT];
     PGconn *postgresql;
     char stored_view[4096]; /* what the last bare SELECT read, for bare INSERTs to write */
+    char schema[4096];      /* of the table that bare creates copy */
     char answer[256];
     tarn_error err;
 } bench;
@@ -114,8 +122,7 @@ static void connect_bare(bench *self)
     if (strncmp(self->uri, "postgresql:", strlen("postgresql:")) == 0) {
         self->postgresql = PQconnectdb(self->uri);
         for (int i = 0; i < BARE_COUNT; i++) {
-            PGresult *result =
-                PQprepare(self->postgresql, i ? "insert" : "select", bare_sql[i], 0, NULL);
+            PGresult *result = PQprepare(self->postgresql, bare_names[i], bare_sql[i], 0, NULL);
 
             require(PQresultStatus(result) == PGRES_COMMAND_OK, PQerrorMessage(self->postgresql));
             PQclear(result);
@@ -142,13 +149,13 @@ static void run_bare(bench *self, int which, const char *name)
 {
     const char *values[] = {"jdbc", DATABASE, name, self->stored_view};
     bool is_select = which == BARE_SELECT;
-    int count = is_select ? 3 : 4;
+    int count = which == BARE_INSERT ? 4 : 3;
 
     if (!self->sqlite && !self->postgresql)
         connect_bare(self);
     if (self->postgresql) {
-        PGresult *result = PQexecPrepared(self->postgresql, is_select ? "select" : "insert", count,
-                                          values, NULL, NULL, 0);
+        PGresult *result =
+            PQexecPrepared(self->postgresql, bare_names[which], count, values, NULL, NULL, 0);
 
         require(PQresultStatus(result) == (is_select ? PGRES_TUPLES_OK : PGRES_COMMAND_OK),
                 PQerrorMessage(self->postgresql));
@@ -185,6 +192,70 @@ static void bare_insert(bench *self, const char *prefix, long number)
     run_bare(self, BARE_INSERT, name);
 }
 
+static void sync_directory(int parent, const char *path)
+{
+    int directory = openat(parent, path, O_RDONLY | O_DIRECTORY);
+
+    require(directory >= 0 && fsync(directory) == 0 && close(directory) == 0, "cannot sync");
+}
+
+static void write_synced(int parent, const char *path, const char *text)
+{
+    int file = openat(parent, path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+
+    require(file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text) &&
+                fdatasync(file) == 0 && close(file) == 0,
+            "cannot write a file");
+}
+
+static void read_schema(bench *self, const char *name, long number)
+{
+    tarn_table *table = NULL;
+
+    (void)number;
+    check(self, tarn_table_open(self->catalog, DATABASE, name, &table, &self->err));
+    (void)snprintf(self->schema, sizeof self->schema, "%s",
+                   tarn_schema_json(tarn_table_schema(table)));
+    tarn_table_free(table);
+}
+
+/* The five syncs without which a power cut could lose a new table: its schema file, the three
+ * directories that gain an entry, and the row. There is no marker, lock or check. */
+static void bare_create(bench *self, const char *prefix, long number)
+{
+    char path[4096];
+    char name[128];
+
+    (void)snprintf(name, sizeof name, "%s_%ld", prefix, number);
+    (void)snprintf(path, sizeof path, "%s/" DATABASE ".db/%s",
+                   tarn_catalog_warehouse(self->catalog), name);
+    require(mkdir(path, 0777) == 0, "cannot make a table's directory");
+    int table = open(path, O_RDONLY | O_DIRECTORY);
+
+    require(table >= 0 && mkdirat(table, "schema", 0777) == 0, "cannot make a schema's directory");
+    write_synced(table, "schema/.draft", self->schema);
+    require(renameat(table, "schema/.draft", table, "schema/schema-0") == 0, "cannot rename");
+    sync_directory(table, "schema");
+    sync_directory(table, ".");
+    sync_directory(table, "..");
+    close(table);
+    run_bare(self, BARE_INSERT_TABLE, name);
+}
+
+/* The same between the two syncs and the removal of a crash marker, one after another. */
+static void bare_marked_create(bench *self, const char *prefix, long number)
+{
+    char folder[4096];
+    char path[4096 + 16];
+
+    (void)snprintf(folder, sizeof folder, "%s/.tarn", tarn_catalog_warehouse(self->catalog));
+    (void)snprintf(path, sizeof path, "%s/bare", folder);
+    write_synced(AT_FDCWD, path, prefix);
+    sync_directory(AT_FDCWD, folder);
+    bare_create(self, prefix, number);
+    require(unlink(path) == 0, "cannot remove a marker");
+}
+
 /* ---- Requests ---- */
 
 static double now(void)
@@ -201,9 +272,11 @@ static void serve(bench *self, const char *work, const char *name, long count)
         const char *name;
         void (*run)(bench *self, const char *name, long number);
     } works[] = {
-        {"get_table", get_table},     {"get_view", get_view},         {"create_view", create_view},
-        {"alter_view", alter_view},   {"create_table", create_table}, {"bare_select", bare_select},
-        {"bare_insert", bare_insert},
+        {"get_table", get_table},       {"get_view", get_view},
+        {"create_view", create_view},   {"alter_view", alter_view},
+        {"create_table", create_table}, {"bare_select", bare_select},
+        {"bare_insert", bare_insert},   {"read_schema", read_schema},
+        {"bare_create", bare_create},   {"bare_marked_create", bare_marked_create},
     };
     size_t which = 0;
 

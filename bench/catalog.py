@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import os
 import re
+import shutil
+import statistics
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
@@ -35,6 +38,15 @@ WRITES = (
 START = (
     "A new process opens the SQLite catalog and reads one table: `tarn table show --json`, and a "
     "JVM with flags for a quick start, but no class-data archive of its own."
+)
+START_BARE = (
+    "`tarn table show --json` beside the `sqlite3` command with one SELECT on the same file. Each "
+    "is a new process, and they take turns."
+)
+CREATE_BARE = (
+    "The bare syncs are the five without which a power cut could lose a new table: its schema "
+    "file, three directories and the row. tarn also takes locks, checks the name, and syncs a "
+    "marker that lets it clean up after a crash, which is two syncs more."
 )
 CONCURRENT = (
     f"{PROCESSES} warmed processes each alter a view of their own, with locking on. The figure is "
@@ -165,8 +177,18 @@ def writes(context: Context, lake: Lake, tarn: Peer, java: Peer) -> Iterator[Row
     lake.check_altered("java_view", count)
 
     turns = [("tarn", tarn, "create_table", "tarn_t{}"), (JAVA, java, "create_table", "java_t{}")]
-    ours, theirs = take_turns(context, context.size(100, 3), turns)
-    yield Row(f"Create a table, {server}", WRITES, ours, theirs, times_better=1.5)
+    tarn.ask("create_table", "model")
+    tarn.ask("read_schema", "model_0")
+    turns.append(("the fewest syncs, bare", tarn, "bare_create", "bare_t{}"))
+    turns.append(("those and a marker's, bare", tarn, "bare_marked_create", "marked_t{}"))
+    ours, theirs, bare, marked = take_turns(context, context.size(50, 3), turns)
+    yield Row(f"Create a table, {server}", CREATE_BARE, ours, bare, times_at_most=1.3)
+    yield Row(f"Create a table, {server}", CREATE_BARE, ours, marked)
+    yield Row(f"Create a table, {server}", WRITES, ours, theirs)
+    made_bare, model = (
+        lake.tarn.json("table", "show", f"bench.{n}_0") for n in ("bare_t0", "model")
+    )
+    check_agreement("a table created bare", made_bare, model)
 
     for kind, name in [("view", "view0_0"), ("table", "t0_0")]:
         made = [
@@ -177,6 +199,32 @@ def writes(context: Context, lake: Lake, tarn: Peer, java: Peer) -> Iterator[Row
             for who in ("tarn", "java")
         ]
         check_agreement(f"the {kind}s created", *made)
+
+
+def start_up_beside_sqlite(context: Context, lake: Lake) -> Row:
+    query = "SELECT table_name FROM paimon_tables WHERE catalog_key = 'jdbc' AND "
+    query += "database_name = 'bench' AND table_name = 'orders'"
+    commands = {
+        "tarn": lake.tarn.argv("table", "show", "bench.orders", "--json"),
+        "sqlite3": [shutil.which("sqlite3") or "sqlite3", lake.database.uri, query],
+    }
+    environment = clean_environment()
+    outputs = [subprocess.check_output(argv, env=environment) for argv in commands.values()]
+    check_agreement("columns", len(json.loads(outputs[0])["fields"]), COLUMNS + 1)
+    check_agreement("the table", b"orders\n", outputs[1])
+    # Spawned directly: subprocess and GNU time would add a millisecond to both.
+    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    ours, theirs = (Series(name, []) for name in commands)
+    for _ in range(context.size(ROUNDS, 1)):
+        for series in (ours, theirs):
+            argv, seconds = commands[series.name], []
+            for _ in range(context.size(20, 1)):
+                start = time.perf_counter()
+                process = os.posix_spawn(argv[0], argv, environment, file_actions=silence)
+                check_agreement("the exit status", os.waitpid(process, 0)[1], 0)
+                seconds.append(time.perf_counter() - start)
+            series.values.append(statistics.median(seconds))
+    return Row("Start and get an answer", START_BARE, ours, theirs, times_at_most=1.5)
 
 
 def start_up(context: Context, lake: Lake) -> Iterator[Row]:
@@ -192,7 +240,7 @@ def start_up(context: Context, lake: Lake) -> Iterator[Row]:
         Series(name, [run.seconds for run in runs], peak_bytes=max(run.peak_bytes for run in runs))
         for name, runs in [("tarn", ours), (JAVA, theirs)]
     )
-    yield Row("Start and get an answer", START, tarn, java, times_better=50)
+    yield Row("Start and get an answer", START, tarn, java)
     memory = Series("tarn", [run.peak_bytes for run in ours], "bytes")
     limit = Series("the limit", [15 * 2**20], "bytes")
     yield Row("Memory to start and get an answer", START, memory, limit, times_at_most=1)
@@ -225,6 +273,7 @@ def run(context: Context) -> Iterable[Row]:
                 yield from reads(context, lake, tarn, java)
                 yield from writes(context, lake, tarn, java)
             if backend == "sqlite":
+                yield start_up_beside_sqlite(context, lake)
                 yield from start_up(context, lake)
             else:
                 ours, theirs = (concurrent_alters(context, lake, who) for who in ("tarn", JAVA))

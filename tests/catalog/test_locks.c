@@ -4,6 +4,7 @@
 #include "catalog/lock_row.h"
 #include "catalog/table.h"
 #include "support/catalogs.h"
+#include "support/warehouse.h"
 
 #define E (&test_error)
 #define HOUR 3600
@@ -94,7 +95,7 @@ TEST(a_wait_for_a_row_can_be_cancelled)
     assert_fails(tarn__table_locked(writers, never_called, NULL, E), TARN_ERR_CANCELLED, "lock");
     assert_fails(tarn__table_open_for_write(table, progress, &writers, E), TARN_ERR_CANCELLED,
                  "lock");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "u", 0, &progress, E),
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "u", RENAME_FLAGS, &progress, E),
                  TARN_ERR_CANCELLED, "lock");
 }
 
@@ -121,7 +122,7 @@ TEST_BACKENDS(a_dead_lock_does_not_block_for_good)
     hold_lock(db, "jdbc.d.a", 17 * HOUR + 600, 480);
     hold_lock(db, "jdbc.d.b", 27 * HOUR, 480);
     assert_ok(make_table(site->catalog, "d", "a"));
-    assert_ok(tarn_table_rename(site->catalog, "d", "a", "d", "b", 0, NULL, E));
+    assert_ok(tarn_table_rename(site->catalog, "d", "a", "d", "b", RENAME_FLAGS, NULL, E));
     assert_int_equal(lock_count(db), 0);
 
     /* This one could be new, in some time zone, until it has been watched for its whole lease. */

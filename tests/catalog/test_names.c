@@ -1,4 +1,5 @@
 #include "support/catalogs.h"
+#include "support/warehouse.h"
 
 #define E (&test_error)
 
@@ -50,7 +51,7 @@ TEST_BACKENDS(awkward_names_stay_as_they_are)
         assert_ok(make_table(catalog, name, name));
         assert_string_equal(tables_of(catalog, name), name);
         assert_true(test_file_exists(site_path(site, test_format("%s.db/%s/schema", name, name))));
-        assert_ok(tarn_table_rename(catalog, name, name, "d", name, 0, NULL, E));
+        assert_ok(tarn_table_rename(catalog, name, name, "d", name, RENAME_FLAGS, NULL, E));
         assert_ok(make_view(catalog, name, name));
         assert_string_equal(views_of(catalog, name), name);
         assert_ok(tarn_table_drop(catalog, "d", name, 0, E));
@@ -72,7 +73,7 @@ TEST_DIALECTS(unsafe_names_are_refused)
         assert_fails(tarn_database_create(catalog, never[i], NULL, 0, E), TARN_ERR_INVALID, "name");
         assert_fails(make_table(catalog, "d", never[i]), TARN_ERR_INVALID, "name");
         assert_fails(make_view(catalog, "d", never[i]), TARN_ERR_INVALID, "name");
-        assert_fails(tarn_table_rename(catalog, "d", "t", "d", never[i], 0, NULL, E),
+        assert_fails(tarn_table_rename(catalog, "d", "t", "d", never[i], RENAME_FLAGS, NULL, E),
                      TARN_ERR_INVALID, "name");
     }
     assert_fails(make_table(catalog, "d", "t$snapshots"), TARN_ERR_INVALID, "system table");
@@ -162,7 +163,7 @@ TEST(in_paimons_mysql_tables_a_lookalike_is_refused_and_never_touched)
                  TARN_ERR_EXISTS, "collation");
     assert_fails(tarn_view_create(catalog, "d", "large", &def, 0, E), TARN_ERR_LIMIT, "LONGTEXT");
 
-    assert_ok(tarn_table_rename(catalog, "d", "Sales", "d", "SALES", 0, NULL, E));
+    assert_ok(tarn_table_rename(catalog, "d", "Sales", "d", "SALES", RENAME_FLAGS, NULL, E));
     assert_string_equal(tables_of(catalog, "d"), "SALES");
     assert_string_equal(views_of(catalog, "d"), "Report");
 }

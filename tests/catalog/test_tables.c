@@ -4,6 +4,7 @@
 #include "catalog/table.h"
 #include "support/catalogs.h"
 #include "support/faults.h"
+#include "support/warehouse.h"
 
 #define E (&test_error)
 #define COPY_IN_SQL                                                                                \
@@ -61,12 +62,13 @@ TEST_BACKENDS(a_table_and_its_properties_go_through_life_together)
     assert_string_equal(test_db_text(db, COPY_IN_SQL), "d|t|a|set\nd|t|b|given\n");
 
     site_write(site, "d.db/t/bucket-0/data", "rows");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "X", "u", 0, NULL, E), TARN_ERR_NOT_FOUND,
-                 "Database X does not exist.");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "t", 0, NULL, E), TARN_ERR_EXISTS,
-                 "d.t");
-    assert_ok(tarn_table_rename(catalog, "d", "t", "e", "Mixed", 0, NULL, E));
-    assert_ok(tarn_table_rename(catalog, "d", "t", "e", "u", TARN_IF_EXISTS, NULL, E));
+    assert_fails(tarn_table_rename(catalog, "d", "t", "X", "u", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_NOT_FOUND, "Database X does not exist.");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "t", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_EXISTS, "d.t");
+    assert_ok(tarn_table_rename(catalog, "d", "t", "e", "Mixed", RENAME_FLAGS, NULL, E));
+    assert_ok(
+        tarn_table_rename(catalog, "d", "t", "e", "u", RENAME_FLAGS | TARN_IF_EXISTS, NULL, E));
     assert_string_equal(test_db_text(db, COPY_IN_SQL), "e|Mixed|a|set\ne|Mixed|b|given\n");
     assert_fails(tarn_table_open(catalog, "d", "t", &none, E), TARN_ERR_NOT_FOUND,
                  "Table d.t does not exist.");
@@ -105,8 +107,8 @@ TEST_BACKENDS(tables_and_views_share_one_namespace)
     assert_fails(make_table(catalog, "d", "v"), TARN_ERR_EXISTS, "a view already exists");
     assert_fails(make_view(catalog, "d", "t"), TARN_ERR_EXISTS, "a table already exists");
     assert_ok(make_table_with(catalog, "v", NULL, TARN_IF_NOT_EXISTS));
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "v", 0, NULL, E), TARN_ERR_EXISTS,
-                 "view");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "v", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_EXISTS, "view");
     assert_fails(tarn_view_rename(catalog, "d", "v", "d", "t", 0, E), TARN_ERR_EXISTS, "table");
     for (uint32_t flags = 0; flags <= TARN_IF_EXISTS; flags += TARN_IF_EXISTS) {
         assert_fails(tarn_table_drop(catalog, "d", "v", flags, E), TARN_ERR_NOT_FOUND, "is a view");
@@ -131,17 +133,17 @@ TEST_DIALECTS(a_damaged_table_is_listed_explained_and_dropped)
         assert_ok(make_table(catalog, "d", names[i]));
     site_write(site, "d.db/cut/schema/schema-1", "{\"version\" : 3, \"id\"");
     site_write(site, "d.db/empty/schema/schema-0", "");
-    assert_int_equal(rename(site_path(site, "d.db/gone"), test_format("%s/x", test_directory())),
-                     0);
+    test_remove(site_path(site, "d.db/gone"));
 
     assert_string_equal(tables_of(catalog, "d"), "cut,empty,gone");
     assert_fails(tarn_table_open(catalog, "d", "cut", &table, E), TARN_ERR_CORRUPT,
                  "cut/schema/schema-1");
     assert_fails(tarn_table_open(catalog, "d", "empty", &table, E), TARN_ERR_CORRUPT,
                  "empty/schema/schema-0");
-    assert_fails(tarn_table_open(catalog, "d", "gone", &table, E), TARN_ERR_CORRUPT, "gone/schema");
-    assert_fails(tarn_table_rename(catalog, "d", "gone", "d", "x", 0, NULL, E), TARN_ERR_CORRUPT,
-                 "gone/schema");
+    assert_fails(tarn_table_open(catalog, "d", "gone", &table, E), TARN_ERR_CORRUPT,
+                 "no schema file");
+    assert_fails(tarn_table_rename(catalog, "d", "gone", "d", "x", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_CORRUPT, "no schema file");
     for (size_t i = 0; i < 3; i++) {
         assert_fails(add_column(catalog, "d", names[i], "x INT"), TARN_ERR_CORRUPT, names[i]);
         assert_ok(tarn_table_drop(catalog, "d", names[i], 0, E));
@@ -177,19 +179,20 @@ TEST_DIALECTS(a_long_option_is_kept_whole_and_left_out_of_sql)
 TEST_DIALECTS(a_wrong_warehouse_is_refused_unless_forced)
 {
     test_site *site = site_new(db, NULL);
-    test_site *wrong = site_of((test_site){.uri = db->uri, .warehouse = test_directory()});
+    test_site *wrong = site_of((test_site){.uri = db->uri, .warehouse = test_warehouse()});
     tarn_catalog *catalog = wrong->catalog;
 
     assert_ok(make_table(site->catalog, "d", "t"));
     assert_ok(make_table(site->catalog, "e", "t"));
     assert_fails(make_table(catalog, "d", "u"), TARN_ERR_INVALID, "wrong warehouse");
     assert_remedy(tarn_table_drop(catalog, "d", "t", 0, E), TARN_ERR_INVALID, TARN_REMEDY_FORCE);
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "u", 0, NULL, E), TARN_ERR_INVALID,
-                 "wrong warehouse");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "u", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_INVALID, "wrong warehouse");
     assert_fails(add_column(catalog, "d", "t", "x INT"), TARN_ERR_INVALID, "wrong warehouse");
     assert_fails(tarn_database_drop(catalog, "d", TARN_CASCADE | TARN_PURGE, E), TARN_ERR_INVALID,
                  "wrong warehouse");
-    assert_int_equal(rmdir(wrong->warehouse), 0); /* it is still empty */
+    assert_true(test_is_on_s3() ? !test_file_exists(wrong->warehouse)
+                                : rmdir(wrong->warehouse) == 0); /* it is still empty */
     assert_ok(make_view(catalog, "d", "v"));
 
     assert_ok(tarn_table_drop(catalog, "d", "t", TARN_FORCE, E));
@@ -234,13 +237,15 @@ TEST(files_under_a_free_name_are_never_taken_over)
 
     assert_fails(make_table(catalog, "d", "kept"), TARN_ERR_EXISTS, "d.db/kept");
     assert_fails(make_table(catalog, "d", "history"), TARN_ERR_EXISTS, "d.db/history");
-    assert_int_not_equal(make_table(catalog, "d", "file"), TARN_OK);
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "kept", 0, NULL, E), TARN_ERR_EXISTS,
-                 "d.db/kept");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "notes", 0, NULL, E), TARN_ERR_EXISTS,
-                 "d.db/notes");
-    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "file", 0, NULL, E), TARN_ERR_EXISTS,
-                 "d.db/file");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "kept", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_EXISTS, "d.db/kept");
+    assert_fails(tarn_table_rename(catalog, "d", "t", "d", "notes", RENAME_FLAGS, NULL, E),
+                 TARN_ERR_EXISTS, "d.db/notes");
+    if (!test_is_on_s3()) { /* there an object and a directory may share a name */
+        assert_int_not_equal(make_table(catalog, "d", "file"), TARN_OK);
+        assert_fails(tarn_table_rename(catalog, "d", "t", "d", "file", RENAME_FLAGS, NULL, E),
+                     TARN_ERR_EXISTS, "d.db/file");
+    }
     assert_int_equal(test_hash_tree(site->warehouse), before);
     assert_string_equal(tables_of(catalog, "d"), "t");
 }
@@ -268,7 +273,7 @@ TEST_BACKENDS(locked_work_runs_only_for_the_same_table)
     assert_int_equal(tarn_schema_id(tarn_table_schema(fresh)), 1);
     tarn_table_free(fresh);
 
-    assert_ok(tarn_table_rename(catalog, "d", "t", "d", "u", 0, NULL, E));
+    assert_ok(tarn_table_rename(catalog, "d", "t", "d", "u", RENAME_FLAGS, NULL, E));
     assert_fails(tarn__table_locked(table, count_call, &calls, E), TARN_ERR_NOT_FOUND, "d.t");
     assert_ok(make_table_with(catalog, "t", "another=table", 0));
     assert_fails(tarn__table_locked(table, count_call, &calls, E), TARN_ERR_CONFLICT, "replaced");

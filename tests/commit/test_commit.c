@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "paimon/binary_row.h"
 #include "support/bare_table.h"
+#include "support/warehouse.h"
 #include "types/value.h"
 
 /* Commit files f<first> on, of one row each. */
@@ -191,7 +192,7 @@ TEST(a_merging_commit_is_whole_or_absent_after_a_fault_at_any_step)
             tarn_status status;
             bool was_hit;
 
-            table = table ? table : open_table(test_copy_tree(model->path));
+            table = table ? table : open_table(test_warehouse_copy(model->path));
             faulty_io_arm(table->faulty, faults[i], step);
             status = commit_files(table, ENTRY_ADD, 2, 1);
             was_hit = table->faulty->was_hit;

@@ -5,6 +5,7 @@
 #include "paimon/manifest_format.h"
 #include "paimon/manifest_writer.h"
 #include "support/bare_table.h"
+#include "support/warehouse.h"
 
 #define NESTED_TYPE                                                                                \
     "{\"type\":\"record\",\"name\":\"record__NOVEL\",\"fields\":[{\"name\":\"at\",\"type\":"       \
@@ -62,7 +63,7 @@ static void edit(const bare_table *table, const char *file, const char *old, con
 TEST(javas_sidecars_stay_in_the_list_through_commits_that_merge)
 {
     bare_table *table = open_table(
-        test_copy_tree(test_source_path("tests/data/awkward/warehouse/odd.db/sidecars")));
+        test_warehouse_copy(test_source_path("tests/data/awkward/warehouse/odd.db/sidecars")));
     manifest_entry entry = tarn__entry_for_append(0);
     commit_result result;
 

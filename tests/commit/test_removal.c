@@ -4,6 +4,7 @@
 #include "paimon/index_manifest.h"
 #include "paimon/manifest_writer.h"
 #include "support/bare_table.h"
+#include "support/warehouse.h"
 
 static manifest_entry file_named(const char *name)
 {
@@ -217,7 +218,7 @@ static bool is_partition(void *wanted, tarn_bytes partition)
 TEST(javas_tables_lose_a_partition_or_all_their_files_and_vectors)
 {
     const char *shop = test_source_path("tests/data/paimon-java/warehouse/shop.db");
-    bare_table *table = open_table(test_copy_tree(test_format("%s/profiles_dv", shop)));
+    bare_table *table = open_table(test_warehouse_copy(test_format("%s/profiles_dv", shop)));
     table_commit *commit = start_commit(table, (commit_spec){.kind = COMMIT_OVERWRITE});
     const manifest_entry *entry = NULL;
     live_files *files = NULL;
@@ -231,7 +232,7 @@ TEST(javas_tables_lose_a_partition_or_all_their_files_and_vectors)
     assert_live(table, "");
     assert_null(table->snapshot.index_manifest);
 
-    table = open_table(test_copy_tree(test_format("%s/sales", shop)));
+    table = open_table(test_warehouse_copy(test_format("%s/sales", shop)));
     commit = start_commit(table, (commit_spec){.kind = COMMIT_OVERWRITE});
     assert_ok(read_latest(table));
     before = tarn__live_file_count(table->manifests);

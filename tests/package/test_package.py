@@ -1,6 +1,7 @@
 """tarn as users get it. These build without optimisation, which would only make them slow."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -39,6 +40,17 @@ def install(source, prefix, *options):
     check_page(SOURCE / "README.md", prefix / "work", prefix / "bin")
 
 
+def link_statically(prefix):
+    """The libraries that a program needs once it has libtarn.a inside, linked as tarn.pc says."""
+    found = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
+    flags = run("pkg-config", "--static", "--cflags", "--libs", "tarn", **found).split()
+    flags[flags.index("-ltarn")] = prefix / "lib/libtarn.a"
+    program = prefix / "work/static"
+    run("cc", SOURCE / "examples/catalog.c", "-Wl,--as-needed", *flags, "-o", program)
+    run(program, prefix / "work")
+    return set(re.findall(r"Shared library: \[(\w+)", run("readelf", "-d", program)))
+
+
 @pytest.fixture
 def clone(tmp_path):
     run("git", "clone", "-q", SOURCE, tmp_path / "clone")
@@ -57,7 +69,8 @@ def test_the_tarball_passes_distcheck_and_installs_without_the_optional_parts(tm
         cwd=BUILD,
     )
     run("tar", "xf", next(BUILD.glob("tarn-*.tar.gz")), "--strip-components=1", cwd=tmp_path)
-    install(tmp_path, tmp_path / "usr", *options)
+    install(tmp_path, tmp_path / "usr", *options, "--enable-direct-linking")
+    assert {"libpq", "libsnappy", "libsqlite3"} <= link_statically(tmp_path / "usr")
 
     tarn = tmp_path / "usr/bin/tarn"
     assert not {"libcurl", "libmariadb"} & {
@@ -87,7 +100,7 @@ def test_a_clone_installs_all_that_an_engine_and_an_operator_need(clone, tmp_pat
     run("c++", tmp_path / "a.cc", *flags, "-o", tmp_path / "a")
     run(tmp_path / "a", **found)
 
-    assert (prefix / "lib/libtarn.a").exists()
+    assert not {"libtarn", "libpq", "libcurl"} & link_statically(prefix)
     unit = (prefix / "lib/systemd/system/tarn.service").read_text()
     assert f"ExecStart={prefix}/bin/tarn serve " in unit
     assert run("groff", "-man", "-Tutf8", "-ww", "-z", prefix / "share/man/man1/tarn.1") == ""

@@ -20,13 +20,13 @@ SYSTEM_LIBRARIES = ("c", "m", "dl", "pthread", "rt", "resolv", "z", "stdc++", "g
 PROGRAM = """
 import subprocess, sys, tarn, tarn.duckdb
 
-with tarn.Catalog(sys.argv[1], "/lake") as catalog:
+with tarn.Catalog(*sys.argv[1:]) as catalog:
     catalog.create_database("shop")
-    catalog.create_table("shop.events", "payload VARIANT")
+    catalog.create_table("shop.events", "payload VARIANT", options={"file.compression": "snappy"})
 rows = "".join(f'{{"id": {n}}}\\n' for n in range(100)).encode()
-command = [sys.executable, "/site/bin/tarn", "--uri", sys.argv[1], "--warehouse", "/lake"]
+command = [sys.executable, "/site/bin/tarn", "--uri", sys.argv[1], "--warehouse", sys.argv[2]]
 subprocess.run([*command, "load", "shop.events", "-", "--into", "payload"], input=rows, check=True)
-connection = tarn.duckdb.connect(sys.argv[1], "/lake")
+connection = tarn.duckdb.connect(*sys.argv[1:])
 print(connection.sql("SELECT count(*) FROM lake.shop.events WHERE payload.id < 42").fetchall())
 """
 
@@ -60,7 +60,7 @@ def make_root(root):
     (root / "proc/self/exe").symlink_to("/site/tarn/tarn")
 
 
-def test_the_wheel_stands_alone(tmp_path, needs, new_database):
+def test_the_wheel_stands_alone(tmp_path, needs, new_database, s3_options, s3_directory):
     if os.geteuid() != 0:
         needs("root, to run in another root")
     output_of("tools/build-wheel", BUILD, tmp_path / "wheels", cwd=SOURCE)
@@ -76,9 +76,15 @@ def test_the_wheel_stands_alone(tmp_path, needs, new_database):
     environment = {"PYTHONPATH": "/site", "HOME": "/tmp"}
     chroot = shutil.which("chroot", path=f"{os.defpath}:/usr/sbin")
     for uri in ("/catalog.db", new_database("postgresql").uri, new_database("mysql").uri):
-        printed = output_of(chroot, root, PYTHON, "-c", PROGRAM, uri, env=environment)
+        printed = output_of(chroot, root, PYTHON, "-c", PROGRAM, uri, "/lake", env=environment)
         assert printed.splitlines()[-1] == "[(42,)]"
         shutil.rmtree(root / "lake")
+    names = ("AWS_ENDPOINT_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    environment |= dict(zip(names, s3_options.values(), strict=True))
+    printed = output_of(
+        chroot, root, PYTHON, "-c", PROGRAM, "/s3.db", s3_directory, env=environment
+    )
+    assert printed.splitlines()[-1] == "[(42,)]"
 
 
 def test_the_extension_module_keeps_to_the_limited_api():

@@ -1,4 +1,5 @@
 #include "support/bare_table.h"
+#include "support/warehouse.h"
 
 #include <inttypes.h>
 
@@ -28,7 +29,7 @@ bare_table *open_table(const char *path)
 
 bare_table *create_table(const char *columns, const char *key, const char *option)
 {
-    const char *path = test_directory();
+    const char *path = test_warehouse();
     const char *value = option ? strchr(option, '=') : NULL;
     tarn_table_def def = TARN_INIT(tarn_table_def);
     tarn_options *options = NULL;

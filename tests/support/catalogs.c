@@ -9,6 +9,7 @@
 #include <tarn/migrate.h>
 
 #include "support/faults.h"
+#include "support/warehouse.h"
 
 static void note_warning(void *user, const char *message)
 {
@@ -65,7 +66,7 @@ test_site *site_of(test_site model)
 test_site *site_new(const test_db *db, const char *options)
 {
     test_site *site =
-        site_of((test_site){.uri = db->uri, .warehouse = test_directory(), .options = options});
+        site_of((test_site){.uri = db->uri, .warehouse = test_warehouse(), .options = options});
 
     assert_ok(tarn_migrate_up(site->catalog, NULL, &test_error)); /* for SQLite's lock table */
     assert_ok(tarn_database_create(site->catalog, "d", NULL, 0, &test_error));
@@ -87,7 +88,8 @@ void site_write(const test_site *site, const char *relative, const char *text)
 {
     char *path = test_format("%s/%s", site->warehouse, relative);
 
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(path + 1, '/'); *path == '/' && slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         (void)mkdir(path, 0777);
         *slash = '/';

@@ -1,10 +1,13 @@
-/* Wraps the local file system. Every slot that can fail is one step. */
+/* Wraps the built-in file system. Every slot that can fail is one step. */
 #include <signal.h>
 
 #include "io/io.h"
 #include "io/local.h"
+#include "io/mount.h"
+#include "io/path.h"
 #include "support/faults.h"
 #include "support/test.h"
+#include "support/warehouse.h"
 
 #define LOCAL (&tarn__local_io)
 
@@ -15,8 +18,18 @@ typedef struct watched {
 
 typedef struct watched_file {
     faulty_io *faulty;
+    const tarn_io_ops *ops;
     void *inner;
 } watched_file;
+
+static io_mount mount_of(const char *path)
+{
+    io_mount mount = {LOCAL, NULL};
+
+    if (test_is_on_s3() && tarn__io_mount(test_builtin_io(), path, &mount, NULL) != TARN_OK)
+        abort();
+    return mount;
+}
 
 static bool is_hit(faulty_io *faulty, const char *operation, const char *path, bool needs_space)
 {
@@ -44,11 +57,11 @@ static tarn_status step(faulty_io *faulty, const char *operation, const char *pa
                : TARN_OK;
 }
 
-static void *watch(faulty_io *faulty, void *inner)
+static void *watch(faulty_io *faulty, const char *path, void *inner)
 {
     watched_file *file = test_allocate(sizeof *file);
 
-    *file = (watched_file){faulty, inner};
+    *file = (watched_file){faulty, mount_of(path).ops, inner};
     return file;
 }
 
@@ -62,7 +75,7 @@ static void make_parents(const faulty_io *faulty, const char *path)
 {
     char *prefix;
 
-    if (!((const watched *)faulty)->is_object_store)
+    if (!((const watched *)faulty)->is_object_store || tarn__path_is_s3(path))
         return;
     prefix = strcpy(test_allocate(strlen(path) + 1), path); /* NOLINT(*insecureAPI*): sized above */
     for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -80,10 +93,10 @@ static tarn_status faulty_open(void *user, const char *path, void **file, int64_
     tarn_status status = step(faulty, "open", path, false, err);
 
     if (status == TARN_OK)
-        status = LOCAL->open(NULL, path, file, size, err);
+        status = mount_of(path).ops->open(mount_of(path).user, path, file, size, err);
     if (status == TARN_OK) {
         faulty->files_opened++;
-        *file = watch(faulty, *file);
+        *file = watch(faulty, path, *file);
     }
     return status;
 }
@@ -95,7 +108,7 @@ static tarn_status faulty_read(void *handle, uint64_t offset, void *buffer, size
     tarn_status status = step(file->faulty, "read", "a file", false, err);
 
     if (status == TARN_OK)
-        status = LOCAL->read(file->inner, offset, buffer, chop(file->faulty, size), done, err);
+        status = file->ops->read(file->inner, offset, buffer, chop(file->faulty, size), done, err);
     if (status == TARN_OK)
         file->faulty->bytes_read += *done;
     return status;
@@ -103,8 +116,10 @@ static tarn_status faulty_read(void *handle, uint64_t offset, void *buffer, size
 
 static void faulty_close(void *handle)
 {
-    LOCAL->close(((watched_file *)handle)->inner);
-    free(handle);
+    watched_file *file = handle;
+
+    file->ops->close(file->inner);
+    free(file);
 }
 
 static tarn_status faulty_create(void *user, const char *path, void **file, tarn_error *err)
@@ -114,9 +129,9 @@ static tarn_status faulty_create(void *user, const char *path, void **file, tarn
     if (status != TARN_OK)
         return status;
     make_parents(user, path);
-    status = LOCAL->create(NULL, path, file, err);
+    status = mount_of(path).ops->create(mount_of(path).user, path, file, err);
     if (status == TARN_OK)
-        *file = watch(user, *file);
+        *file = watch(user, path, *file);
     return status;
 }
 
@@ -127,7 +142,7 @@ static tarn_status faulty_write(void *handle, const void *data, size_t size, siz
     tarn_status status = step(file->faulty, "write", "a file", true, err);
 
     if (status == TARN_OK)
-        status = LOCAL->write(file->inner, data, chop(file->faulty, size), done, err);
+        status = file->ops->write(file->inner, data, chop(file->faulty, size), done, err);
     if (status == TARN_OK)
         file->faulty->bytes_written += *done;
     return status;
@@ -135,8 +150,10 @@ static tarn_status faulty_write(void *handle, const void *data, size_t size, siz
 
 static void faulty_discard(void *handle)
 {
-    LOCAL->discard(((watched_file *)handle)->inner);
-    free(handle);
+    watched_file *file = handle;
+
+    file->ops->discard(file->inner);
+    free(file);
 }
 
 static tarn_status faulty_finish(void *handle, tarn_error *err)
@@ -145,9 +162,9 @@ static tarn_status faulty_finish(void *handle, tarn_error *err)
     tarn_status status = step(file->faulty, "finish", "a file", true, err);
 
     if (status == TARN_OK)
-        status = LOCAL->finish(file->inner, err);
+        status = file->ops->finish(file->inner, err);
     else
-        LOCAL->discard(file->inner);
+        file->ops->discard(file->inner);
     free(file);
     return status;
 }
@@ -162,7 +179,7 @@ static tarn_status faulty_put(void *user, const char *path, const void *data, si
     if (fault != TARN_OK && faulty->fault != IO_FAULT_LOST_REPLY)
         return fault;
     make_parents(faulty, path);
-    status = LOCAL->put(NULL, path, data, size, mode, err);
+    status = mount_of(path).ops->put(mount_of(path).user, path, data, size, mode, err);
     if (status == TARN_OK)
         faulty->bytes_written += size;
     if (fault != TARN_OK)
@@ -175,7 +192,9 @@ static tarn_status faulty_stat(void *user, const char *path, bool follow_link, t
 {
     tarn_status status = step(user, "stat", path, false, err);
 
-    return status != TARN_OK ? status : LOCAL->stat(NULL, path, follow_link, info, err);
+    return status != TARN_OK
+               ? status
+               : mount_of(path).ops->stat(mount_of(path).user, path, follow_link, info, err);
 }
 
 static tarn_status faulty_list(void *user, const char *path, tarn_list_fn visit, void *visit_user,
@@ -183,14 +202,16 @@ static tarn_status faulty_list(void *user, const char *path, tarn_list_fn visit,
 {
     tarn_status status = step(user, "list", path, false, err);
 
-    return status != TARN_OK ? status : LOCAL->list(NULL, path, visit, visit_user, err);
+    return status != TARN_OK
+               ? status
+               : mount_of(path).ops->list(mount_of(path).user, path, visit, visit_user, err);
 }
 
 static tarn_status faulty_remove(void *user, const char *path, tarn_error *err)
 {
     tarn_status status = step(user, "remove", path, false, err);
 
-    return status != TARN_OK ? status : LOCAL->remove(NULL, path, err);
+    return status != TARN_OK ? status : mount_of(path).ops->remove(mount_of(path).user, path, err);
 }
 
 static tarn_status faulty_make_directory(void *user, const char *path, tarn_error *err)
@@ -251,7 +272,9 @@ static faulty_io *new_watched(bool is_object_store)
 
 faulty_io *faulty_io_new(void)
 {
-    return new_watched(false);
+    if (test_is_on_s3())
+        test_builtin_io(); /* now, before any allocation is made to fail */
+    return new_watched(test_is_on_s3());
 }
 
 faulty_io *faulty_object_store_new(void)

@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "io/io.h"
+#include "io/path.h"
 #include "support/faults.h"
 #include "support/test.h"
+#include "support/warehouse.h"
 
 typedef void (*visitor)(const char *path, const char *relative, mode_t mode, void *user);
 
@@ -18,6 +21,11 @@ static void walk(const char *root, const char *relative, visitor visit, void *us
     struct stat status;
     int count = 0;
 
+    if (tarn__path_is_s3(root)) {
+        for (const char **file = test_list_files(root); *file; file++)
+            visit(test_format("%s/%s", root, *file), *file, S_IFREG, user);
+        return;
+    }
     assert_true(asprintf(&path, "%s%s", root, relative) >= 0);
     if (lstat(path, &status) == 0) {
         visit(path, relative, status.st_mode, user);
@@ -87,8 +95,21 @@ const char *test_shared_path(const char *relative)
     return test_format("%s/%s", root, relative);
 }
 
+static char *read_object(const char *path, size_t *size)
+{
+    tarn__buf bytes = {0};
+
+    assert_ok(tarn__io_read_all(test_builtin_io(), path, INT32_MAX, &bytes, &test_error));
+    test_defer(free, bytes.data);
+    if (size)
+        *size = bytes.size;
+    return (char *)bytes.data;
+}
+
 char *test_read_file(const char *path, size_t *size)
 {
+    if (tarn__path_is_s3(path))
+        return read_object(path, size);
     FILE *file = fopen(path, "rb");
     struct stat status = {0};
     char *data;
@@ -108,6 +129,10 @@ char *test_read_file(const char *path, size_t *size)
 
 void test_write_file(const char *path, const void *data, size_t size)
 {
+    if (tarn__path_is_s3(path)) {
+        assert_ok(tarn__io_put(test_builtin_io(), path, data, size, TARN_PUT_REPLACE, &test_error));
+        return;
+    }
     FILE *file = fopen(path, "wb");
 
     assert_non_null(file);
@@ -118,8 +143,12 @@ void test_write_file(const char *path, const void *data, size_t size)
 bool test_file_exists(const char *path)
 {
     struct stat status;
+    bool exists;
 
-    return lstat(path, &status) == 0;
+    if (!tarn__path_is_s3(path))
+        return lstat(path, &status) == 0;
+    assert_ok(tarn__io_exists(test_builtin_io(), path, &exists, &test_error));
+    return exists;
 }
 
 static void copy_entry(const char *path, const char *relative, mode_t mode, void *target)

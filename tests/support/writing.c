@@ -1,4 +1,5 @@
 #include "support/writing.h"
+#include "support/warehouse.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -56,7 +57,7 @@ writing *writing_new(const char *columns, const char *options)
     const char *directory = test_directory();
     faulty_io *faulty = faulty_io_new();
     writing *l = writing_open(test_format("%s/catalog.db", directory),
-                              test_format("%s/warehouse", directory),
+                              test_format("%s/warehouse", test_warehouse()),
                               (tarn_catalog_config){.io = faulty->io});
 
     l->faulty = faulty;

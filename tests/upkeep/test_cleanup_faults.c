@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "support/catalogs.h"
+#include "support/warehouse.h"
 #include "versions.h"
 
 typedef tarn_status (*change_fn)(tarn_catalog *catalog, const tarn_table *table);
@@ -64,7 +65,7 @@ static tarn_status replace(tarn_catalog *catalog, const tarn_table *table)
 static const char *make_lake(void)
 {
     writing *w = versioned_table(NULL, 1);
-    const char *lake = test_directory();
+    const char *lake = test_warehouse();
 
     tag_snapshot(w, "old", 0);
     overwrite_with(w, 2);
@@ -74,7 +75,7 @@ static const char *make_lake(void)
     move_to_branch(w, "b", 4);
     add_row(w, 3);
     assert_ok(expire_with(w->table, (tarn_expire_options){.keep = 2}));
-    assert_int_equal(rename(test_copy_tree(w->warehouse), test_format("%s/warehouse", lake)), 0);
+    test_move(test_warehouse_copy(w->warehouse), test_format("%s/warehouse", lake));
     return lake;
 }
 
@@ -109,8 +110,8 @@ static void reset_table(const test_site *site, const char *lake)
 {
     const char *path = site_path(site, "db.db");
 
-    assert_int_equal(rename(path, test_format("%s/old", test_directory())), 0);
-    assert_int_equal(rename(test_copy_tree(test_format("%s/warehouse/db.db", lake)), path), 0);
+    test_remove(path);
+    test_move(test_warehouse_copy(test_format("%s/warehouse/db.db", lake)), path);
 }
 
 static const char *versions_at(const test_site *site)
@@ -160,7 +161,7 @@ static void run_sweep(void **state)
     const char *lake = make_lake(), *before, *after;
     attempt run = {wanted->change, faulty_io_new()};
     test_site *site = site_of((test_site){.uri = test_format("%s/catalog.db", test_directory()),
-                                          .warehouse = test_directory(),
+                                          .warehouse = test_warehouse(),
                                           .io = run.faulty->io});
     size_t stride = test_size("TARN_TEST_STRIDE", 11), steps;
     tarn__buf *changes = new_buffer();

@@ -10,8 +10,10 @@
 #include "base/clock.h"
 #include "catalog/table.h"
 #include "index/store.h"
+#include "io/io.h"
 #include "paimon/snapshot.h"
 #include "support/catalogs.h"
+#include "support/warehouse.h"
 #include "versions.h"
 
 #define KEEP(count) ((tarn_expire_options){.keep = (count)})
@@ -28,7 +30,8 @@ static void make_old(const char *path)
 static const char *old_file(const writing *w, const char *relative)
 {
     test_write_file(path_in(w, relative), "old", 3);
-    make_old(path_in(w, relative));
+    if (!test_is_on_s3())
+        make_old(path_in(w, relative));
     return path_in(w, relative);
 }
 
@@ -180,7 +183,7 @@ TEST(no_file_is_deleted_while_another_tag_cannot_be_read)
     assert_ok(expire_with(w->table, KEEP(1)));
     assert_ok(tarn_tag_create(w->table, "due", &brief, 0, &test_error));
     overwrite_with(w, 4);
-    assert_int_equal(unlink(base_list_of(w, "damaged")), 0);
+    test_remove(base_list_of(w, "damaged"));
     before = test_hash_tree(w->warehouse);
     assert_fails(expire_with(w->table, KEEP(1)), TARN_ERR_CORRUPT, "tag 'damaged'");
     assert_fails(expire_with(w->table, ALL_ORPHANS), TARN_ERR_CORRUPT, "no file is deleted");
@@ -233,7 +236,7 @@ TEST(no_orphan_is_deleted_without_snapshots_or_with_keys_that_are_unknown)
 
     test_write_file(path, text, strlen(text));
     assert_fails(expire_with(w->table, ALL_ORPHANS), TARN_ERR_UNSUPPORTED, "does not know");
-    assert_int_equal(unlink(path), 0);
+    test_remove(path);
     assert_ok(expire_with(w->table, ALL_ORPHANS));
     assert_int_equal(count_in(w, "bucket-0"), 1);
 }
@@ -258,7 +261,7 @@ TEST(a_changelog_that_lacks_a_manifest_stops_the_deletion)
     test_write_file(path_in(w, "manifest/changes"), list, size);
     assert_fails(expire_with(w->table, KEEP(1)), TARN_ERR_CORRUPT, "manifest");
     assert_true(test_file_exists(path_in(w, "snapshot/snapshot-1")));
-    assert_int_equal(unlink(path_in(w, "manifest/changes")), 0);
+    test_remove(path_in(w, "manifest/changes"));
     assert_ok(expire_with(w->table, KEEP(1)));
     assert_false(test_file_exists(path_in(w, "snapshot/snapshot-1")));
 }
@@ -308,8 +311,8 @@ static void commit_and_expire(void *user, const char *operation, const char *pat
     if (engine->steps++ != engine->at_step)
         return;
     engine->has_acted = true;
-    assert_int_equal(rename(path_in(w, "snapshot-3"), path_in(w, "snapshot/snapshot-3")), 0);
-    assert_int_equal(unlink(path_in(w, "snapshot/snapshot-2")), 0);
+    test_move(path_in(w, "snapshot-3"), path_in(w, "snapshot/snapshot-3"));
+    test_remove(path_in(w, "snapshot/snapshot-2"));
 }
 
 TEST(old_files_stay_when_another_engine_commits_and_expires_during_the_walk)
@@ -322,7 +325,7 @@ TEST(old_files_stay_when_another_engine_commits_and_expires_during_the_walk)
     strstr(third, "\"id\" : 2")[strlen("\"id\" : ")] = '3';
     assert_ok(expire_with(w->table, KEEP(1)));
     for (intruder engine = {w, .has_acted = true}; engine.has_acted; engine.at_step++) {
-        unlink(path_in(w, "snapshot/snapshot-3"));
+        (void)tarn__io_remove(test_builtin_io(), path_in(w, "snapshot/snapshot-3"), NULL);
         test_write_file(second, text, strlen(text));
         test_write_file(path_in(w, "snapshot-3"), third, strlen(third));
         old_file(w, "bucket-0/orphan");
@@ -341,7 +344,7 @@ static void tag_without_locks(void *user, const char *operation, const char *pat
     const writing *w = user;
 
     if (strcmp(operation, "remove") == 0 && strcmp(path, path_in(w, "snapshot/snapshot-1")) == 0)
-        assert_int_equal(link(path, path_in(w, "tag/tag-late")), 0);
+        assert_ok(tarn__io_copy(test_builtin_io(), path, path_in(w, "tag/tag-late"), &test_error));
 }
 
 TEST(a_tag_that_is_made_during_an_expiry_keeps_its_files)

@@ -6,6 +6,7 @@
 
 #include "commit/commit.h"
 #include "io/io.h"
+#include "support/warehouse.h"
 
 tarn_cleanup_result removed = {.struct_size = sizeof removed};
 
@@ -148,12 +149,10 @@ void move_to_branch(writing *w, const char *branch, int64_t first)
 
         if (!test_file_exists(from))
             break;
-        assert_int_equal(
-            rename(from, path_in(w, test_format("branch/branch-%s/snapshot/snapshot-%" PRId64,
-                                                branch, id))),
-            0);
+        test_move(from, path_in(w, test_format("branch/branch-%s/snapshot/snapshot-%" PRId64,
+                                               branch, id)));
     }
-    assert_int_equal(unlink(path_in(w, "snapshot/LATEST")), 0);
+    test_remove(path_in(w, "snapshot/LATEST"));
 }
 
 tarn_status expire_with(const tarn_table *table, tarn_expire_options options)

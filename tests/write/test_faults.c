@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/backends.h"
+#include "support/warehouse.h"
 #include "support/writing.h"
 
 #define COLUMNS "p INT, v VARIANT"
@@ -198,7 +199,7 @@ TEST(a_lost_connection_never_loses_or_doubles_an_append)
 
     test_db_create(&db, TEST_POSTGRESQL);
     test_backend_init(&wrapper, db.uri);
-    l = writing_open(db.uri, test_directory(), (tarn_catalog_config){.backend = &wrapper.backend});
+    l = writing_open(db.uri, test_warehouse(), (tarn_catalog_config){.backend = &wrapper.backend});
     writing_create_table(l, "t", COLUMNS, OPTIONS);
     s = start_sweep(l);
     for (long step = 1; step == 1 || (wrapper.fired && s.appends < 25); step++) {

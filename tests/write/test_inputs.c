@@ -1,6 +1,7 @@
 /* Arrow batches, finished files, and bare files. */
 #include <stdio.h>
 
+#include "support/warehouse.h"
 #include "support/writing.h"
 
 /* A Parquet file of its own. */
@@ -153,7 +154,7 @@ TEST(an_engines_own_files_are_committed_where_they_lie)
     assert_fails(add(l, make_file(astray, "p INT", "{'p':1}"), true, NULL), TARN_ERR_INVALID,
                  "p=1/bucket-0");
 
-    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "u", 0, NULL, &test_error));
+    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "u", RENAME_FLAGS, NULL, &test_error));
     assert_ok(tarn_table_open(l->catalog, "db", "u", &moved, &test_error));
     assert_rows_in_any_order(scan_table(moved), "{'p':1,'n':1}\n{'p':2,'n':2}");
     tarn_table_free(moved);

@@ -7,6 +7,7 @@
 #include "paimon/live.h"
 #include "support/backends.h"
 #include "support/s3.h"
+#include "support/warehouse.h"
 #include "support/writing.h"
 #include "types/value.h"
 
@@ -228,9 +229,11 @@ TEST(a_commit_never_lands_in_a_table_that_was_renamed_dropped_or_replaced)
     const char *path = test_format("%s", l->table->path);
     tarn_writer *writer = start_append(l);
 
-    assert_ok(tarn_table_rename(l->catalog, "db", "t", "db", "moved", 0, NULL, &test_error));
+    assert_ok(
+        tarn_table_rename(l->catalog, "db", "t", "db", "moved", RENAME_FLAGS, NULL, &test_error));
     assert_fails(finish_append(writer), TARN_ERR_NOT_FOUND, "renamed or dropped");
-    assert_false(test_file_exists(path));
+    /* SeaweedFS goes on listing a directory for a while after its last object has gone. */
+    assert_false(test_is_on_s3() ? test_count_files(path) > 0 : test_file_exists(path));
 
     writing_create_table(l, "t", "id INT", NULL);
     writer = start_append(l);
@@ -293,7 +296,7 @@ static void race_appends(writing *l)
 
 TEST_BACKENDS(threads_append_at_once_and_lose_nothing)
 {
-    race_appends(writing_open(db->uri, test_directory(), (tarn_catalog_config){0}));
+    race_appends(writing_open(db->uri, test_warehouse(), (tarn_catalog_config){0}));
 }
 
 TEST(threads_append_at_once_on_s3)
