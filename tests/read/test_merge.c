@@ -211,6 +211,42 @@ TEST(a_new_row_that_does_not_match_hides_an_old_one_that_does)
     assert_string_equal(values_of(tags_where(&table, "tag = 11")), "");
 }
 
+/* So many winners of one file are moved out of its reader, and not copied. */
+TEST(long_stretches_of_one_run_merge_like_short_ones)
+{
+    enum {
+        COUNT = 12000,
+        NEWER_FROM = 6000
+    };
+    static record records[COUNT];
+    keyed_table table = {0};
+    tarn__buf expected = {0};
+    size_t newer = 0;
+
+    for (int key = 0; key < COUNT; key++)
+        records[key] = (record){key, key};
+    add_run(&table, records, COUNT);
+    for (int key = 0; key < COUNT; key++) {
+        bool is_replaced = (key % 10 == 0) == (key < NEWER_FROM);
+
+        if (is_replaced)
+            records[newer++] = (record){key, COUNT + key, .sequence = 1};
+        print_values(is_replaced ? COUNT + key : key, &expected);
+    }
+    add_run(&table, records, newer);
+    for (uint32_t threads = 1; threads <= 2; threads++) {
+        tarn_scan_options options = {.select = "tag, odd, list, v", .threads = threads};
+        const char *whole = scan_task(task_of(&table), options, NULL).text;
+
+        options.batch_rows = 100;
+        assert_string_equal(whole, scan_task(task_of(&table), options, NULL).text);
+        options = (tarn_scan_options){.select = VALUES, .threads = threads};
+        assert_string_equal(scan_task(task_of(&table), options, NULL).text,
+                            tarn__buf_text(&expected));
+    }
+    tarn__buf_free(&expected);
+}
+
 TEST(a_sequence_field_decides_though_it_is_not_selected)
 {
     keyed_table table = {.options = "\"sequence.field\":\"rank\","};
