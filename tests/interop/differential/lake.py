@@ -43,9 +43,11 @@ class Lake:
 
 
 @contextmanager
-def open_lake(folder):
+def open_lake(folder, server=None):
+    """With a server of the JDBC catalog, Java reaches that catalog through it."""
+    over_jdbc = Database("sqlite", str(folder / "jdbc.db")).paimon_options(folder / "jdbc")
     catalogs = [
-        Database("sqlite", str(folder / "jdbc.db")).paimon_options(folder / "jdbc"),
+        server.paimon_options() if server else over_jdbc,
         {"metastore": "filesystem", "warehouse": str(folder / "filesystem")},
     ]
     arguments = [json.dumps(options | {"cache-enabled": "false"}) for options in catalogs]
