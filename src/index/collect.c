@@ -7,6 +7,7 @@
 #include "index/path_key.h"
 #include "index/tally.h"
 #include "parquet/shredding.h"
+#include "variant/layout.h"
 
 /* Objects that are used as maps have no end of keys. These bound the memory that they cost. */
 #define MAX_TALLIES 16384
@@ -15,6 +16,9 @@
 #define MAX_HASHED_PATHS 512
 #define MAX_HASHED_COLUMNS 64
 #define ROWS_PER_REVIEW 2048
+
+#define RECENT_MEMBER_BITS 11
+#define MANY_ROWS 64
 
 typedef struct column_tally {
     path_tally *root; /* NULL for a column that has none, such as a Variant in an array */
@@ -32,6 +36,7 @@ struct path_collector {
     tarn__buf tallies; /* path_tally *, by key number; parents come first */
     tarn__buf hashed;  /* path_tally * */
     tarn__buf key;
+    path_tally **recent_members; /* by a hash of parent and name; NULL until rows are many */
     tarn__arena arena;
     bool failed; /* out of memory */
 
@@ -118,6 +123,22 @@ static path_tally *inner_tally(path_collector *c, path_tally *parent, tarn_str n
     return NULL;
 }
 
+/* The same for a member. Where keys vary from row to row, this spares building a whole path. */
+static path_tally *member_tally(path_collector *c, path_tally *parent, tarn_str name)
+{
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    short_name ends = short_name_of(name);
+    uint64_t hash = (ends.head + (uintptr_t)parent) * odd;
+    path_tally **recent;
+
+    if (!c->recent_members)
+        return inner_tally(c, parent, name);
+    recent = &c->recent_members[(hash ^ hash >> 32 ^ ends.tail) * odd >> (64 - RECENT_MEMBER_BITS)];
+    if (!*recent || (*recent)->parent != parent || !str_equal((*recent)->name, name))
+        *recent = inner_tally(c, parent, name);
+    return *recent;
+}
+
 /* ---- Values ---- */
 
 static void add_container(path_collector *c, path_tally *tally, const uint8_t *value);
@@ -170,7 +191,7 @@ static void add_members(path_collector *c, path_tally *tally, const variant_cont
             tarn_str name = tarn__variant_key(&c->dictionary, id);
 
             if (!member || !str_equal(member->name, name))
-                member = inner_tally(c, tally, name);
+                member = member_tally(c, tally, name);
             if (!member)
                 continue;
             member->name_mark = c->dictionary_mark | id;
@@ -232,6 +253,11 @@ tarn_status tarn__collector_add_column(path_collector *c, size_t number, const t
     column_tally *tally = &c->columns[number];
     tarn_bytes last_metadata = {0};
 
+    if (!c->recent_members && count >= MANY_ROWS) {
+        c->recent_members = (path_tally **)tarn__arena_calloc(
+            &c->arena, (size_t)1 << RECENT_MEMBER_BITS, sizeof(path_tally *));
+        c->failed |= !c->recent_members;
+    }
     for (size_t row = first; row < first + count && !c->failed; row++) {
         if (!tarn__column_is_null(column, row)) {
             tarn_bytes metadata =

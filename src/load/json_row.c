@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "base/remedy.h"
 #include "base/text.h"
 #include "types/value.h"
 #include "variant/json.h"
+#include "variant/json_parser.h"
 
 /* Shorter than the longest BIGINT, so that it cannot overflow. */
 #define MAX_PLAIN_DIGITS 18
@@ -30,7 +32,7 @@ static inline bool accept(row_parser *parser, char c)
     return is_next;
 }
 
-static tarn_status expect(row_parser *parser, char c, tarn_error *err)
+static inline tarn_status expect(row_parser *parser, char c, tarn_error *err)
 {
     return accept(parser, c) ? TARN_OK : tarn__fail(err, TARN_ERR_INVALID, "expected '%c'", c);
 }
@@ -53,14 +55,14 @@ static tarn_status parse_string(row_parser *parser, tarn_str *out, tarn_error *e
 
     if (peek(parser) != '"')
         return expect(parser, '"', err);
-    for (const char *end = parser->at + 1; end < parser->end; end++) {
-        if (*end == '"') {
-            *out = (tarn_str){parser->at + 1, (size_t)(end - parser->at - 1)};
-            parser->at = end + 1;
-            return TARN_OK;
-        }
-        if ((int8_t)*end < ' ' || *end == '\\') /* not ASCII, or not as it is written */
-            break;
+    const char *text = parser->at + 1;
+    size_t left = (size_t)(parser->end - text);
+    size_t size = json_plain_size((const uint8_t *)text, left);
+
+    if (size < left && text[size] == '"') {
+        *out = (tarn_str){text, size};
+        parser->at = text + size + 1;
+        return TARN_OK;
     }
     status = parse_variant(parser, &variant, err);
     if (status == TARN_OK)
@@ -81,6 +83,28 @@ static bool parse_plain_integer(row_parser *parser, int64_t *out)
         return false;
     parser->at = at;
     *out = value;
+    return true;
+}
+
+/* Pass a boolean, or a short number with no exponent, since no Variant is needed to check those. */
+static bool pass_plain_token(row_parser *parser)
+{
+    const uint8_t *at = (const uint8_t *)parser->at, *end = (const uint8_t *)parser->end;
+    const char *word = *at == 't' ? "true" : "false";
+    size_t size = *at == 't' ? strlen("true") : strlen("false");
+
+    if (!ascii_is_letter(*at)) {
+        json_numeral number = json_read_numeral(at, end);
+
+        size = (size_t)(number.end - at);
+        if (!number.is_valid || number.has_exponent || size > MAX_DECIMAL_DIGITS)
+            return false;
+    } else if ((size_t)(end - at) < size || memcmp(at, word, size) != 0) {
+        return false;
+    }
+    if (at + size == end || json_is_word_byte(at[size]))
+        return false;
+    parser->at += size;
     return true;
 }
 
@@ -109,9 +133,16 @@ static tarn_status parse_scalar(row_parser *parser, tarn_column *column, tarn_er
         return refuse_kind(parser, column->type, err);
     if (tarn__type_is_integer(column->type) && parse_plain_integer(parser, &integer.as.integer)) {
         status = tarn__column_append_value(column, &integer, err);
+    } else if (column->type->kind == TARN_TYPE_BOOLEAN && ascii_is_letter(*start) &&
+               pass_plain_token(parser)) {
+        tarn_value truth = value_of_boolean(*start == 't');
+
+        status = tarn__column_append_value(column, &truth, err);
     } else {
-        status =
-            is_quoted ? parse_string(parser, &text, err) : parse_variant(parser, &checked, err);
+        if (is_quoted)
+            status = parse_string(parser, &text, err);
+        else
+            status = pass_plain_token(parser) ? TARN_OK : parse_variant(parser, &checked, err);
         if (!is_quoted)
             text = (tarn_str){start, (size_t)(parser->at - start)};
         if (status == TARN_OK)

@@ -59,6 +59,36 @@ static inline size_t json_find_quote(const uint8_t *block)
 #endif
 }
 
+#ifdef __SSE2__
+/* A bit for each quote, backslash, control character and byte that is not ASCII. */
+static inline unsigned json_stops_of(__m128i block)
+{
+    /* Flipping one bit moves the quote down among the rest, which as signed bytes are all low. */
+    __m128i flipped = block ^ _mm_set1_epi8('"' ^ ' ');
+
+    return (unsigned)_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_set1_epi8(' ' + 1), flipped) |
+                                       _mm_cmpeq_epi8(block, _mm_set1_epi8('\\')));
+}
+#endif
+
+/* How many of `size` bytes are ASCII that stands for itself in a string. */
+static inline size_t json_plain_size(const uint8_t *text, size_t size)
+{
+    size_t at = 0;
+
+#ifdef __SSE2__
+    for (; size - at >= JSON_BLOCK_SIZE; at += JSON_BLOCK_SIZE) {
+        unsigned stops = json_stops_of(_mm_loadu_si128((const void *)(text + at)));
+
+        if (stops)
+            return at + (unsigned)__builtin_ctz(stops);
+    }
+#endif
+    while (at < size && (int8_t)text[at] >= ' ' && text[at] != '"' && text[at] != '\\')
+        at++;
+    return at;
+}
+
 #define JSON_SHORT_LIMIT 64
 
 /*
@@ -77,14 +107,7 @@ json_copy_short(uint8_t *to, const uint8_t *from, size_t size)
 #pragma GCC unroll 4
     for (; at + 16 <= most; at += 16) {
         __m128i block = _mm_loadu_si128((const void *)(from + at));
-        /*
-         * Flipping one bit moves the quote down beside the control characters. As signed bytes, all
-         * that is not ASCII lies below them too.
-         */
-        __m128i flipped = block ^ _mm_set1_epi8('"' ^ ' ');
-        unsigned stops =
-            (unsigned)_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_set1_epi8(' ' + 1), flipped) |
-                                        _mm_cmpeq_epi8(block, _mm_set1_epi8('\\')));
+        unsigned stops = json_stops_of(block);
 
         _mm_storeu_si128((void *)(to + at), block);
         if (stops) {

@@ -176,6 +176,30 @@ static bool is_in_proportion(uint64_t added, uint64_t size)
     return added <= MAX_OF(HARMLESS_SIZE, MAX_GROWTH * size);
 }
 
+/*
+ * Whether a run suits by its size alone, which spares the caller's thread a walk of every row. Each
+ * element of an array takes two bytes or more, and adds at most an entry to each leaf.
+ */
+static bool is_small_run(const tarn_column *variants, size_t first, uint64_t leaves)
+{
+    const int32_t *offsets = tarn__column_offsets(&variants->children[VARIANT_VALUE_CHILD]);
+    uint64_t size =
+        (uint64_t)(offsets[MIN_OF(first + RUN_ROWS, variants->length)] - offsets[first]);
+
+    return size / 2 * leaves * ENTRY_SIZE <= HARMLESS_SIZE;
+}
+
+static uint64_t most_element_leaves(const array_route *route)
+{
+    uint64_t most = 0;
+
+    /* An array's leaves include those of the arrays inside it. */
+    for (; route; route = route->next)
+        most = MAX_OF(most, route->element_leaves ? route->element_leaves
+                                                  : most_element_leaves(route->first_child));
+    return most;
+}
+
 static bool run_suits(const array_route *route, const tarn_column *variants, size_t first)
 {
     uint64_t run_added = 0, run_size = 0;
@@ -203,10 +227,11 @@ tarn_status tarn__shredding_suits(const tarn_type *logical, const tarn_column *v
     tarn__arena arena = {0};
     array_route *route = NULL;
     bool ok = add_route(&arena, logical, "", &route);
+    uint64_t leaves = most_element_leaves(route);
 
     *out = true;
     for (size_t first = 0; ok && route && *out && first < variants->length; first += RUN_ROWS)
-        *out = run_suits(route, variants, first);
+        *out = is_small_run(variants, first, leaves) || run_suits(route, variants, first);
     tarn__arena_free(&arena);
     return ok ? TARN_OK : tarn__out_of_memory(err);
 }

@@ -128,6 +128,8 @@ tarn_status tarn__scalar_text_append(scalar_reader *reader, tarn_column *column,
     tarn_value value;
     size_t shown;
 
+    if (column->type->kind == TARN_TYPE_VARCHAR && text.size <= (size_t)column->type->length)
+        return tarn__column_append_bytes(column, text.data, text.size, err);
     if (read_value(reader, column->type, text, is_quoted, &value, &why))
         return tarn__column_append_value(column, &value, err);
     if (reader->scratch.failed)
