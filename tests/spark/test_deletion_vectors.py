@@ -4,10 +4,6 @@ import json
 
 import pytest
 
-from devkit.command import Tarn
-from devkit.databases import Database
-from devkit.spark import run_spark_sql
-
 TABLES = {"narrow": "false", "wide": "true"}  # with deletion-vectors.bitmap64
 ROWS = 70_000  # in one file, more than a container of a bitmap holds
 CHANGES = [
@@ -30,36 +26,32 @@ def statements_for(table, bitmap64):
 
 
 @pytest.fixture(scope="module")
-def lake(tmp_path_factory):
-    """The command, and Spark's rows for each table and snapshot."""
-    folder = tmp_path_factory.mktemp("vectors")
-    tarn = Tarn(folder, str(folder / "catalog.db"), folder / "warehouse")
-    statements = ["CREATE DATABASE lake.db"]
+def sparks_rows(spark):
+    """For each table and snapshot."""
+    rows = {}
     for table, bitmap64 in TABLES.items():
-        statements += statements_for(f"lake.db.{table}", bitmap64)
-    versions = [(table, snapshot) for table in TABLES for snapshot in SNAPSHOTS]
-    statements += [
-        f"SELECT id, part, to_json(payload) FROM lake.db.{table} VERSION AS OF {snapshot}"
-        for table, snapshot in versions
-    ]
-    options = Database("sqlite", tarn.uri).paimon_options(tarn.warehouse)
-    answers = run_spark_sql(options, statements, folder)[-len(versions) :]
-    return tarn, {
-        version: [{"id": n, "part": p, "payload": json.loads(text)} for n, p, text in sorted(rows)]
-        for version, rows in zip(versions, answers, strict=True)
-    }
+        for statement in statements_for(f"lake.db.{table}", bitmap64):
+            spark.sql(statement)
+        for snapshot in SNAPSHOTS:
+            query = (
+                f"SELECT id, part, to_json(payload) FROM lake.db.{table} VERSION AS OF {snapshot}"
+            )
+            rows[table, snapshot] = [
+                {"id": n, "part": part, "payload": json.loads(text)}
+                for n, part, text in sorted(spark.sql(query))
+            ]
+    return rows
 
 
 @pytest.mark.parametrize("snapshot", SNAPSHOTS)
 @pytest.mark.parametrize("table", TABLES)
-def test_a_scan_gives_sparks_rows(lake, table, snapshot):
-    tarn, rows = lake
-    expected, version = rows[table, snapshot], (f"db.{table}", "--snapshot", snapshot)
+def test_a_scan_gives_sparks_rows(lake, sparks_rows, table, snapshot):
+    expected, version = sparks_rows[table, snapshot], (f"db.{table}", "--snapshot", snapshot)
 
     def scan(*flags):
-        return sorted(tarn.rows(*version, *flags), key=lambda row: row["id"])
+        return sorted(lake.rows(*version, *flags), key=lambda row: row["id"])
 
-    assert any(file["deletion_vector"] for file in tarn.json("plan", *version)["files"])
+    assert any(file["deletion_vector"] for file in lake.json("plan", *version)["files"])
     assert 0 < len(expected) < ROWS
     assert scan() == expected
     assert scan("--where", "payload.n <= 7") == [r for r in expected if r["payload"]["n"] <= 7]

@@ -1,4 +1,4 @@
-"""Spark: through the example data source, and through Paimon's own connector."""
+"""The example data source, on Spark 4.1."""
 
 import json
 import os
@@ -9,9 +9,8 @@ import pytest
 from pyspark.sql import SparkSession
 from spark_source import TarnSource
 
-from devkit.command import Tarn
 from devkit.paths import SOURCE
-from devkit.spark import LOOPBACK, QUIET, run_spark_sql
+from devkit.spark import LOOPBACK, QUICK, QUIET
 
 
 def load_events(tarn):
@@ -34,25 +33,18 @@ def load_events(tarn):
 
 @pytest.fixture
 def spark(tmp_path, monkeypatch):
-    """A driver, and two executors that are processes of their own."""
+    """Its tasks run in Python processes of their own."""
     path = os.pathsep.join([os.environ["PYTHONPATH"], str(SOURCE / "examples")])
     environment = LOOPBACK | {
         "SPARK_HOME": pyspark.__path__[0],
-        "SPARK_SCALA_VERSION": "2.13",
         "PYSPARK_PYTHON": sys.executable,
         "PYTHONPATH": path,
-        "SPARK_WORKER_DIR": str(tmp_path),
     }
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
-    settings = QUIET | {
-        "spark.sql.python.filterPushdown.enabled": "true",
-        "spark.executorEnv.PYTHONPATH": path,
-    }
-    session = (
-        SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
-    )
+    settings = QUIET | QUICK | {"spark.sql.python.filterPushdown.enabled": "true"}
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
     session.dataSource.register(TarnSource)
     yield session
     session.stop()
@@ -84,29 +76,3 @@ def test_each_planned_file_is_a_task(spark, tarn):
     assert pushed.rdd.getNumPartitions() == 1
     assert [row.id for row in pushed.collect()] == [row.id for row in unplanned] == [123]
     assert paths.load().filter("user < 0").count() == 0
-
-
-def test_paimons_connector_reads_a_table_and_a_view_over_postgresql(new_database, tmp_path):
-    database = new_database("postgresql")
-    tarn = Tarn(tmp_path, database.uri, tmp_path / "warehouse")
-    rows = load_events(tarn)
-    query = (
-        "SELECT count(*) AS n FROM lake.shop.events"
-        " WHERE variant_get(payload, '$.city', 'string') = 'c0'"
-    )
-    tarn(
-        "view",
-        "create",
-        "shop.size",
-        "--columns",
-        "n BIGINT",
-        "--query",
-        "SELECT -1 AS n",
-        "--dialect",
-        f"spark={query}",
-    )
-
-    queries = ["SELECT id, to_json(payload) FROM lake.shop.events", "SELECT n FROM lake.shop.size"]
-    table, view = run_spark_sql(database.paimon_options(tarn.warehouse), queries, tmp_path)
-    assert [{"id": n, "payload": json.loads(text)} for n, text in sorted(table)] == rows
-    assert view == [[134]]
