@@ -114,7 +114,7 @@ test-programs: $(check_PROGRAMS)
 .PHONY: examples benchmarks fuzzers test-programs
 
 EXTRA_DIST = $(schema_scripts) .clang-format .clang-tidy LICENSE MANIFEST.in abi bench dev devkit docs examples \
-	engines/duckdb/stamp pyproject.toml python setup.py tarn.service.in tests tools
+	engines/duckdb/stamp engines/spark pyproject.toml python setup.py tarn.service.in tests tools
 CLEANFILES = schema_files.c tarn.1 tarn.service completion/tarn completion/_tarn $(EXTRA_PROGRAMS) \
 	$(EXTRA_LTLIBRARIES) tarn.duckdb_extension
 

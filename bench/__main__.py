@@ -19,6 +19,7 @@ SUITES = (
     "scan",
     "merge",
     "extension",
+    "spark",
     "variant",
     "load",
     "compact",

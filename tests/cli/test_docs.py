@@ -6,11 +6,11 @@ from devkit.manual import check_page
 from devkit.paths import BUILD, SOURCE
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+# The Spark page needs Spark, and tests/spark runs it.
+RUN_HERE = [p for p in PAGES if "```console" in p.read_text() and p.name != "spark.md"]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", RUN_HERE, ids=lambda p: p.name)
 def test_the_examples_print_what_the_page_says(page, tmp_path):
     check_page(page, tmp_path, BUILD)
 

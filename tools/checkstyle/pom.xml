@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Runs Checkstyle, with rules.xml, over the Java programs of the tests and benchmarks. -->
+<!-- Runs Checkstyle, with rules.xml, over the Spark jar and the Java programs of the tests and benchmarks. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tarn</groupId>
@@ -17,6 +17,7 @@
           <sourceDirectories>
             <sourceDirectory>${project.basedir}/../../tests/interop/java</sourceDirectory>
             <sourceDirectory>${project.basedir}/../../bench/java</sourceDirectory>
+            <sourceDirectory>${project.basedir}/../../engines/spark/src/main/java</sourceDirectory>
           </sourceDirectories>
         </configuration>
         <dependencies>
