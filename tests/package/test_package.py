@@ -43,11 +43,16 @@ def install(source, prefix, *options):
 def link_statically(prefix):
     """The libraries that a program needs once it has libtarn.a inside, linked as tarn.pc says."""
     found = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    flags = run("pkg-config", "--static", "--cflags", "--libs", "tarn", **found).split()
+    # Not --static, since Debian lacks the archives that libpq itself would then ask for.
+    modules = run("pkg-config", "--print-requires-private", "tarn", **found).splitlines()
+    flags = run("pkg-config", "--cflags", "--libs", "tarn", *modules, **found).split()
+    text = (prefix / "lib/pkgconfig/tarn.pc").read_text()
+    flags += re.findall(r"Libs.private:(.*)", text)[0].split()
     flags[flags.index("-ltarn")] = prefix / "lib/libtarn.a"
     program = prefix / "work/static"
     run("cc", SOURCE / "examples/catalog.c", "-Wl,--as-needed", *flags, "-o", program)
-    run(program, prefix / "work")
+    run("cp", "-r", SOURCE / "tests/data/paimon-java", prefix / "work/java")
+    run(program, prefix / "work/java")
     return set(re.findall(r"Shared library: \[(\w+)", run("readelf", "-d", program)))
 
 

@@ -4,6 +4,7 @@
 #include <tarn/remote.h>
 
 #include "support/catalogs.h"
+#include "support/warehouse.h"
 #include "versions.h"
 
 static void set_option(const tarn_table *table, const char *value)
@@ -67,9 +68,9 @@ TEST(a_schema_stays_while_a_tag_or_a_manifest_needs_it)
     char *json = test_read_file(path, NULL);
 
     tag_snapshot(w, "kept", 2);
-    assert_int_equal(remove(path), 0);
+    test_remove(path);
     assert_fails(tarn_table_rollback_schema(w->table, 0, &test_error), TARN_ERR_CONFLICT, "kept");
-    assert_int_equal(remove(path_in(w, "tag/tag-kept")), 0);
+    test_remove(path_in(w, "tag/tag-kept"));
 
     /* As a writer with an old handle would have it, on top of newer files. */
     *strchr(strstr(json, "\"schemaId\""), '1') = '0';
