@@ -215,8 +215,10 @@ tarn_status tarn__directory_remove(tarn_io *io, const char *path, table_identity
     }
     if (status == TARN_OK)
         status = tarn__io_remove_many(io, paths, count, err);
+    if (status == TARN_OK && count < BUF_COUNT(&files, const char *))
+        status = tarn__io_remove(io, last, err);
     if (status == TARN_OK)
-        status = tarn__io_remove_tree(io, path, err);
+        status = tarn__io_remove_emptied_tree(io, path, err);
     tarn__buf_free(&files);
     tarn__arena_free(&arena);
     return status;

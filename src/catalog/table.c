@@ -29,25 +29,32 @@ static tarn_status read_schema(tarn_table *table, object_name name, tarn_error *
     return tarn__schema_read_cached(table->io, table->path, cache, &table->schema, err);
 }
 
-tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table **out,
-                             tarn_error *err)
+/* It has no schema yet. NULL when out of memory. */
+static tarn_table *new_handle(tarn_catalog *catalog, object_name name)
 {
     tarn_table *table = calloc(1, sizeof *table);
-    tarn_status status;
 
-    *out = NULL;
     if (!table)
-        return tarn__out_of_memory(err);
+        return NULL;
     table->catalog = catalog;
     table->io = catalog->io;
     table->database = tarn__arena_strdup(&table->arena, name.database);
     table->name = tarn__arena_strdup(&table->arena, name.name);
     table->path = tarn__table_path(catalog, name, &table->arena);
-    status = table->database && table->name && table->path ? read_schema(table, name, err)
-                                                           : tarn__out_of_memory(err);
-    if (status == TARN_OK)
-        *out = table;
-    else
+    if (table->database && table->name && table->path)
+        return table;
+    tarn_table_free(table);
+    return NULL;
+}
+
+tarn_status tarn__table_load(tarn_catalog *catalog, object_name name, tarn_table **out,
+                             tarn_error *err)
+{
+    tarn_table *table = new_handle(catalog, name);
+    tarn_status status = table ? read_schema(table, name, err) : tarn__out_of_memory(err);
+
+    *out = status == TARN_OK ? table : NULL;
+    if (status != TARN_OK)
         tarn_table_free(table);
     return tarn__context(err, status, "table %s.%s", name.database, name.name);
 }
@@ -107,6 +114,7 @@ void tarn_table_free(tarn_table *table)
     if (!table)
         return;
     tarn_table_free(table->main);
+    tarn_io_free(table->own_io);
     tarn_schema_free(table->schema);
     tarn__arena_free(&table->arena);
     free(table);
@@ -141,23 +149,34 @@ typedef struct locked_work {
     bool may_have_moved;
     table_locked_fn fn;
     void *context;
+    tarn__arena *arena; /* if it is not NULL, `newest` is looked for */
+    newest_query newest;
     bool has_run;
     tarn_status status;
     tarn_error cause;
 } locked_work;
+
+static tarn_status find_newest(void *context, tarn_error *err)
+{
+    locked_work *work = context;
+
+    return tarn__newest_find(work->table->io, work->write.table.path, &work->newest, work->arena,
+                             err);
+}
 
 static tarn_status run_if_same_table(sql_txn *txn, void *context, tarn_error *err)
 {
     locked_work *work = context;
     const tarn_table *table = work->table;
     const char *path = work->write.table.path;
-    directory_content content;
-    tarn_status status;
+    directory_content content = HOLDS_THIS_TABLE;
+    tarn_status status = TARN_OK;
 
     if (!work->write.table.probe.is_table)
         return tarn__table_write_missing(txn, &work->write, err);
-    status = tarn__directory_content(table->io, path, tarn__schema_identity(table->schema),
-                                     &content, err);
+    if (!work->newest.is_found)
+        status = tarn__directory_content(table->io, path, tarn__schema_identity(table->schema),
+                                         &content, err);
     if (status != TARN_OK)
         return status;
     if (content != HOLDS_THIS_TABLE || (!work->may_have_moved && strcmp(path, table->path) != 0))
@@ -198,6 +217,11 @@ static tarn_status run_locked(locked_work *work, tarn_progress progress, tarn_er
                                 .flags = TARN_FORCE,
                                 .progress = progress,
                                 .table.probe.name = {table->database, table->name}};
+    if (work->arena && tarn__io_has_keys(table->io, table->path)) {
+        work->newest.schema_id = table->schema->id;
+        work->newest.schema_text = (tarn_str){table->schema->json, table->schema->json_size};
+        work->write.read_meanwhile = find_newest;
+    }
     status = work->branch ? add_branch_lock(work, err) : TARN_OK;
     if (status == TARN_OK)
         status = tarn__table_write(&work->write, run_if_same_table, work, err);
@@ -220,16 +244,64 @@ tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void
     return run_locked(&work, table->progress, err);
 }
 
+typedef struct locked_commit {
+    locked_work work;
+    table_commit_fn fn;
+    void *context;
+} locked_commit;
+
+static tarn_status run_commit(void *context, tarn_error *err)
+{
+    const locked_commit *commit = context;
+
+    return commit->fn(commit->context, &commit->work.newest, err);
+}
+
+tarn_status tarn__table_locked_after(const tarn_table *table, int64_t snapshot, tarn__arena *arena,
+                                     table_commit_fn fn, void *context, tarn_error *err)
+{
+    locked_commit commit = {{.table = table->main ? table->main : table,
+                             .branch = table->branch,
+                             .fn = run_commit,
+                             .context = &commit,
+                             .arena = table->branch ? NULL : arena,
+                             .newest.snapshot_hint = snapshot},
+                            fn,
+                            context};
+
+    return run_locked(&commit.work, table->progress, err);
+}
+
 typedef struct reopening {
-    const tarn_table *table;
+    locked_work work;
     tarn_table **out;
 } reopening;
+
+/* For a table that has just been found in its place, with the same schema. */
+static tarn_status copy_handle(const tarn_table *table, const paimon_snapshot *newest,
+                               tarn_table **out, tarn_error *err)
+{
+    object_name name = {table->database, table->name};
+    tarn_table *copy = new_handle(table->catalog, name);
+    paimon_snapshot *seen = copy ? tarn__arena_memdup(&copy->arena, newest, sizeof *newest) : NULL;
+
+    if (!seen || !tarn__snapshot_keep(seen, &copy->arena)) {
+        tarn_table_free(copy);
+        return tarn__out_of_memory(err);
+    }
+    copy->schema = tarn__schema_share(table->schema);
+    copy->first_seen = seen;
+    *out = copy;
+    return TARN_OK;
+}
 
 static tarn_status reopen(void *context, tarn_error *err)
 {
     const reopening *again = context;
-    const tarn_table *table = again->table;
+    const tarn_table *table = again->work.table;
 
+    if (again->work.newest.is_found)
+        return copy_handle(table, &again->work.newest.snapshot, again->out, err);
     return tarn__table_load(table->catalog, (object_name){table->database, table->name}, again->out,
                             err);
 }
@@ -237,8 +309,10 @@ static tarn_status reopen(void *context, tarn_error *err)
 tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_progress progress,
                                        tarn_table **out, tarn_error *err)
 {
-    reopening again = {table, out};
-    locked_work work = {.table = table, .may_have_moved = true, .fn = reopen, .context = &again};
+    tarn__arena arena = {0};
+    reopening again = {
+        {.table = table, .may_have_moved = true, .fn = reopen, .context = &again, .arena = &arena},
+        out};
     tarn_status status;
 
     *out = NULL;
@@ -246,8 +320,29 @@ tarn_status tarn__table_open_for_write(const tarn_table *table, tarn_progress pr
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
                           "table %s.%s: tarn writes rows only to the main branch, not to '%s'",
                           table->database, table->name, table->branch);
-    status = run_locked(&work, progress, err);
+    status = run_locked(&again.work, progress, err);
+    tarn__arena_free(&arena);
     if (*out)
         (*out)->progress = progress;
+    return status;
+}
+
+tarn_status tarn__table_use_writer_view(tarn_table *table, bool may_use_threads, tarn_error *err)
+{
+    size_t depth = tarn__io_depth(table->io, table->path);
+
+    if (depth == 1)
+        return TARN_OK;
+
+    const char *manifests = tarn__folder_path(table->path, FOLDER_MANIFEST, &table->arena);
+
+    if (!manifests)
+        return tarn__out_of_memory(err);
+
+    tarn_status status = tarn__io_view_for_writer(table->io, manifests, may_use_threads ? depth : 1,
+                                                  &table->own_io, err);
+
+    if (status == TARN_OK)
+        table->io = table->own_io;
     return status;
 }

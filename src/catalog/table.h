@@ -5,17 +5,21 @@
 #include <tarn/catalog.h>
 
 #include "catalog/catalog.h"
+#include "paimon/newest.h"
 #include "paimon/schema.h"
 
 /* Never changes once opened. */
 struct tarn_table {
     tarn_catalog *catalog;
-    tarn_io *io; /* the catalog's */
+    tarn_io *io;     /* the catalog's, or else `own_io` */
+    tarn_io *own_io; /* a writer's view of the catalog's, or NULL */
     const char *database;
     const char *name;
     const char *path; /* where the files are now, which an interrupted rename can change */
     tarn_schema *schema;
     tarn_progress progress; /* of the writer whose own handle this is */
+    /* The newest snapshot when it was opened for a write, if that was read on the way; or NULL. */
+    const paimon_snapshot *first_seen;
 
     /* These are NULL on the main branch. `schema` is the branch's, and `path` still the table's. */
     const char *branch;
@@ -61,5 +65,21 @@ typedef tarn_status (*table_locked_fn)(void *context, tarn_error *err);
  */
 tarn_status tarn__table_locked(const tarn_table *table, table_locked_fn fn, void *context,
                                tarn_error *err);
+
+/* `newest` was found under the locks, with the table's own schema, if its `is_found` says so. */
+typedef tarn_status (*table_commit_fn)(void *context, const newest_query *newest, tarn_error *err);
+
+/*
+ * tarn__table_locked() for a commit to the main branch, which expects to follow `snapshot`. What is
+ * in `newest` lasts as long as `arena`.
+ */
+tarn_status tarn__table_locked_after(const tarn_table *table, int64_t snapshot, tarn__arena *arena,
+                                     table_commit_fn fn, void *context, tarn_error *err);
+
+/*
+ * Have a handle from tarn__table_open_for_write() finish files on other threads and remember the
+ * manifests, if it is on a distant store. Call it before the handle is used.
+ */
+tarn_status tarn__table_use_writer_view(tarn_table *table, bool may_use_threads, tarn_error *err);
 
 #endif

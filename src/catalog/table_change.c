@@ -5,6 +5,7 @@
 #include "catalog/table_write.h"
 #include "paimon/layout.h"
 #include "paimon/live.h"
+#include "paimon/newest.h"
 
 /* Each is a schema that a writer without our locks has published first. */
 #define MAX_PUBLISH_ATTEMPTS 100
@@ -244,7 +245,7 @@ static void find_external_files(tarn_io *io, const char *path, tarn__buf *note)
     const manifest_entry *entry = NULL;
     const char *example = NULL;
     uint64_t count = 0;
-    tarn_status status = tarn__snapshot_read_latest(io, path, &arena, &snapshot, NULL);
+    tarn_status status = tarn__newest_snapshot(io, path, &arena, &snapshot, NULL);
 
     if (status != TARN_OK || snapshot.id == 0)
         goto done;

@@ -1,5 +1,6 @@
 #include "catalog/table_write.h"
 
+#include "base/parallel.h"
 #include "base/remedy.h"
 #include "catalog/listing.h"
 #include "catalog/txn.h"
@@ -137,6 +138,15 @@ static tarn_status meet_markers(table_write *write, tarn_error *err)
     return status;
 }
 
+static tarn_status meet_markers_or_read(void *user, size_t step, size_t worker, tarn_error *err)
+{
+    const table_call *call = user;
+
+    (void)worker;
+    return step == 0 ? meet_markers(call->write, err)
+                     : call->write->read_meanwhile(call->context, err);
+}
+
 static tarn_status prepare_and_run(sql_txn *txn, void *context, tarn_error *err)
 {
     const table_call *call = context;
@@ -154,7 +164,9 @@ static tarn_status prepare_and_run(sql_txn *txn, void *context, tarn_error *err)
     if (status == TARN_OK && !(write->flags & TARN_FORCE))
         status = tarn__check_warehouse(txn, catalog, err);
     if (status == TARN_OK)
-        status = meet_markers(write, err);
+        status = write->read_meanwhile
+                     ? tarn__parallel_for(2, 2, meet_markers_or_read, context, err)
+                     : meet_markers(write, err);
     return status == TARN_OK ? call->body(txn, call->context, err) : status;
 }
 

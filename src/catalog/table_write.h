@@ -24,6 +24,9 @@ typedef struct table_write {
     tarn_progress progress; /* can cancel a wait for a lock row */
     table_place table;
     table_place target; /* of a rename */
+    /* Optional. Reads files for the body, under the locks, on a thread beside the search for
+     * markers. */
+    tarn_status (*read_meanwhile)(void *context, tarn_error *err);
 
     bool has_database; /* of the target if there is one, else of the table */
     intent marker;     /* of this change, if its `path` is not NULL */

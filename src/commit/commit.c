@@ -8,6 +8,9 @@
  *
  * Writers that take the locks so never lose to each other. One that does not can take the id
  * first, and step 2 is then tried again.
+ *
+ * On S3 a plain append takes the snapshot that it read for the newest in step 1, and writes the
+ * base list there too. If no other commit has come between, step 2 then only looks and publishes.
  */
 #include "commit/commit.h"
 
@@ -60,7 +63,10 @@ struct table_commit {
     table_head head;
     commit_history history;
     manifest_merge merge;
-    bool is_purged; /* `merge` is a purge, even if of nothing */
+    bool is_purged;               /* `merge` is a purge, even if of nothing */
+    manifest_writer *base_writer; /* which has written the base list, or NULL */
+    bool is_merged;               /* in that list */
+    bool is_base_early;           /* it was written in step 1, for `read`, and is not yet used */
     paimon_snapshot next;
     char uuid[UUID_TEXT_SIZE];
     int64_t earlier_id; /* of the snapshot that has this commit already, or 0 */
@@ -170,6 +176,7 @@ void tarn__commit_free(table_commit *commit)
     tarn__manifest_writer_free(commit->add_writer);
     tarn__manifest_writer_free(commit->removal_writer);
     tarn__manifest_writer_free(commit->merge.writer);
+    tarn__manifest_writer_free(commit->base_writer);
     tarn__removal_free(commit->removal);
     tarn__indexing_free(&commit->indexing);
     tarn__table_head_free(&commit->head);
@@ -273,11 +280,12 @@ static tarn_status write_removal(table_commit *commit, tarn_error *err)
     return status == TARN_OK ? write_delta_list(commit, commit->removal_writer, err) : status;
 }
 
-/* Read the newest state, look for conflicts, and have a delta list that fits it. */
-static tarn_status catch_up(table_commit *commit, tarn_error *err)
+/* Read the newest state, unless it is `known`; look for conflicts; have a delta list that fits. */
+static tarn_status catch_up(table_commit *commit, const paimon_snapshot *known, tarn_error *err)
 {
     const table_head *head = &commit->head;
-    tarn_status status = tarn__table_head_read(&commit->head, err);
+    tarn_status status = known ? tarn__table_head_move(&commit->head, known, err)
+                               : tarn__table_head_read(&commit->head, err);
 
     if (status == TARN_OK && commit->is_once)
         status =
@@ -316,19 +324,39 @@ static bool wants_purge(const table_commit *commit)
     return commit->purges && commit->removal;
 }
 
+static tarn_status write_base_list(table_commit *commit, tarn_error *err)
+{
+    manifest_list parts[MERGE_PART_COUNT];
+    tarn_status status;
+
+    commit->is_merged = tarn__merge_apply(&commit->merge, commit->head.manifests, parts);
+    tarn__manifest_writer_free(commit->base_writer);
+    status = new_writer(commit, &commit->base_writer, err);
+    if (status != TARN_OK)
+        return status;
+    status = tarn__manifest_writer_list(commit->base_writer, parts, COUNT_OF(parts),
+                                        &commit->next.base_list, &commit->next.base_list_size, err);
+    return status == TARN_OK ? tarn__manifest_writer_sync(commit->base_writer, err) : status;
+}
+
 /* All that can be done before the locks are taken. */
 static tarn_status prepare(table_commit *commit, tarn_error *err)
 {
+    bool expects_no_rival = commit->table->first_seen && !commit->removal;
     tarn_status status = tarn__manifest_writer_finish(commit->add_writer, &commit->added, err);
 
     if (status != TARN_OK)
         return status;
-    status = catch_up(commit, err);
+    status = catch_up(commit, expects_no_rival ? &commit->read : NULL, err);
     if (status == TARN_OK && !commit->earlier_id)
         status = wants_purge(commit)
                      ? purge(commit, err)
                      : tarn__merge_prepare(&commit->merge, &commit->head, commit->options,
                                            commit->merge_count, err);
+    if (status == TARN_OK && !commit->earlier_id && expects_no_rival) {
+        status = write_base_list(commit, err);
+        commit->is_base_early = status == TARN_OK;
+    }
     if (status == TARN_OK)
         return TARN_OK;
     commit->merge.from = (manifest_list){0};
@@ -381,42 +409,36 @@ static tarn_status follow_head(table_commit *commit, tarn_error *err)
                                              : add_rows(&next->total_rows, latest->total_rows, err);
 }
 
-static tarn_status publish_next(table_commit *commit, tarn_error *err)
+static tarn_status publish_next(table_commit *commit, bool is_id_unseen, tarn_error *err)
 {
-    manifest_list parts[MERGE_PART_COUNT];
-    bool is_merged = tarn__merge_apply(&commit->merge, commit->head.manifests, parts);
-    manifest_writer *base = NULL;
-    tarn_status status = new_writer(commit, &base, err);
+    const tarn_table *table = commit->table;
+    bool has_base =
+        commit->is_base_early && tarn__snapshot_is_same(&commit->head.snapshot, &commit->read);
+    tarn_status status = has_base ? TARN_OK : write_base_list(commit, err);
 
+    commit->is_base_early = false;
     if (status != TARN_OK)
         return status;
-    status = tarn__manifest_writer_list(base, parts, COUNT_OF(parts), &commit->next.base_list,
-                                        &commit->next.base_list_size, err);
-    if (status != TARN_OK)
-        goto done;
-    status = tarn__manifest_writer_sync(base, err);
-    if (status != TARN_OK)
-        goto done;
-    status = tarn__snapshot_publish(commit->table->io, commit->table->path, &commit->next, err);
+    status = has_base && is_id_unseen
+                 ? tarn__snapshot_publish_unseen(table->io, table->path, &commit->next, err)
+                 : tarn__snapshot_publish(table->io, table->path, &commit->next, err);
     commit->lost_race = status == TARN_ERR_EXISTS;
     if (status != TARN_OK && status != TARN_ERR_COMMIT_UNKNOWN)
-        goto done;
-    tarn__manifest_writer_keep(base);
+        return status;
+    tarn__manifest_writer_keep(commit->base_writer);
     if (!commit->removed.has_added)
         tarn__manifest_writer_keep(commit->add_writer);
     if (commit->removal)
         tarn__manifest_writer_keep(commit->removal_writer);
-    if (is_merged)
+    if (commit->is_merged)
         tarn__manifest_writer_keep(commit->merge.writer);
-done:
-    tarn__manifest_writer_free(base);
     return status;
 }
 
-static tarn_status try_once(void *context, tarn_error *err)
+static tarn_status try_once(void *context, const newest_query *newest, tarn_error *err)
 {
     table_commit *commit = context;
-    tarn_status status = catch_up(commit, err);
+    tarn_status status = catch_up(commit, newest->is_found ? &newest->snapshot : NULL, err);
 
     if (status != TARN_OK || commit->earlier_id)
         return status;
@@ -427,7 +449,8 @@ static tarn_status try_once(void *context, tarn_error *err)
     if (status != TARN_OK)
         return status;
     status = follow_head(commit, err);
-    return status == TARN_OK ? publish_next(commit, err) : status;
+    return status == TARN_OK ? publish_next(commit, newest->is_found && newest->is_next_unseen, err)
+                             : status;
 }
 
 static tarn_status try_until_published(table_commit *commit, int64_t start, tarn_error *err)
@@ -439,8 +462,9 @@ static tarn_status try_until_published(table_commit *commit, int64_t start, tarn
         tarn_status status;
 
         commit->lost_race = false;
-        status = catalog ? tarn__table_locked(commit->table, try_once, commit, err)
-                         : try_once(commit, err);
+        status = catalog ? tarn__table_locked_after(commit->table, commit->head.snapshot.id,
+                                                    &commit->arena, try_once, commit, err)
+                         : try_once(commit, &(newest_query){0}, err);
         if (!commit->lost_race)
             return status;
         if (retries >= commit->max_retries || tarn__steady_millis() - start >= commit->timeout)
@@ -460,6 +484,9 @@ tarn_status tarn__commit_publish(table_commit *commit, commit_result *result, ta
     tarn_status status = prepare(commit, err);
 
     *result = (commit_result){0};
+    /* Nobody should wait for the locks while files are on their way. */
+    if (status == TARN_OK)
+        status = tarn__io_flush(commit->table->io, err);
     if (status == TARN_OK && !commit->earlier_id)
         status = try_until_published(commit, start, err);
     if (status != TARN_OK)
@@ -471,6 +498,8 @@ tarn_status tarn__commit_publish(table_commit *commit, commit_result *result, ta
     *result = (commit_result){.snapshot_id = commit->next.id,
                               .removed_files = commit->removed.files,
                               .removed_rows = commit->removed.rows};
-    tarn__indexing_finish(&commit->indexing, result->snapshot_id);
+    tarn__indexing_finish(
+        &commit->indexing,
+        &(published_snapshot){commit->head.schema, &commit->head.snapshot, &commit->next});
     return TARN_OK;
 }

@@ -25,22 +25,27 @@ static tarn_status check_newest_manifest(const table_head *head, tarn_error *err
     return status;
 }
 
-static tarn_status read_snapshot(table_head *head, tarn_error *err)
+static tarn_status turn_to(table_head *head, const paimon_snapshot *latest, tarn_error *err)
 {
     const tarn_table *table = head->table;
-    paimon_snapshot latest;
-    tarn_status status =
-        tarn__snapshot_read_latest(table->io, table->path, &head->arena, &latest, err);
+    tarn_status status;
 
-    if (status != TARN_OK || tarn__snapshot_is_same(&head->snapshot, &latest))
-        return status;
-    head->snapshot = latest;
-    status = tarn__snapshot_check_known(&latest, err);
+    if (tarn__snapshot_is_same(&head->snapshot, latest))
+        return TARN_OK;
+    head->snapshot = *latest;
+    status = tarn__snapshot_check_known(latest, err);
     if (status != TARN_OK)
         return status;
-    status = tarn__snapshot_manifests(table->io, table->path, &latest, &head->arena,
+    status = tarn__snapshot_manifests(table->io, table->path, latest, &head->arena,
                                       &head->manifests, err);
     return status == TARN_OK ? check_newest_manifest(head, err) : status;
+}
+
+static tarn_status forget_snapshot(table_head *head, tarn_status failure)
+{
+    head->snapshot = (paimon_snapshot){0};
+    head->manifests = (manifest_list){0};
+    return failure;
 }
 
 static tarn_status read_schema(table_head *head, tarn_error *err)
@@ -73,13 +78,22 @@ static tarn_status read_schema(table_head *head, tarn_error *err)
 
 tarn_status tarn__table_head_read(table_head *head, tarn_error *err)
 {
-    tarn_status status = read_snapshot(head, err);
+    const tarn_table *table = head->table;
+    paimon_snapshot latest;
+    tarn_status status =
+        tarn__snapshot_read_latest(table->io, table->path, &head->arena, &latest, err);
 
     if (status == TARN_OK)
-        return read_schema(head, err);
-    head->snapshot = (paimon_snapshot){0};
-    head->manifests = (manifest_list){0};
-    return status;
+        status = turn_to(head, &latest, err);
+    return status == TARN_OK ? read_schema(head, err) : forget_snapshot(head, status);
+}
+
+tarn_status tarn__table_head_move(table_head *head, const paimon_snapshot *latest, tarn_error *err)
+{
+    tarn_status status = turn_to(head, latest, err);
+
+    head->schema = head->table->schema;
+    return status == TARN_OK ? TARN_OK : forget_snapshot(head, status);
 }
 
 void tarn__table_head_free(table_head *head)

@@ -18,6 +18,10 @@ typedef struct table_head {
 
 /* Reads only what has changed. TARN_ERR_UNSUPPORTED if any of it is in a newer format. */
 tarn_status tarn__table_head_read(table_head *head, tarn_error *err);
+
+/* The same where `latest`, whose text must outlive the head, goes with the table's own schema. */
+tarn_status tarn__table_head_move(table_head *head, const paimon_snapshot *latest, tarn_error *err);
+
 void tarn__table_head_free(table_head *head);
 
 #endif

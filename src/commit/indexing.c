@@ -17,13 +17,14 @@ static void drop_files(commit_indexing *indexing)
 }
 
 /* After one failure the rest is left to the next update of the index. */
-static void record_files(commit_indexing *indexing)
+static void record_files(commit_indexing *indexing, const published_snapshot *published)
 {
     tarn_error error;
 
     if (indexing->error.status == TARN_OK &&
-        tarn__index_record(indexing->table, BUF_ITEMS(&indexing->files, recorded_file),
-                           BUF_COUNT(&indexing->files, recorded_file), &error) != TARN_OK)
+        tarn__index_record_commit(indexing->table, BUF_ITEMS(&indexing->files, recorded_file),
+                                  BUF_COUNT(&indexing->files, recorded_file), published,
+                                  &error) != TARN_OK)
         indexing->error = error;
     drop_files(indexing);
 }
@@ -46,22 +47,23 @@ tarn_status tarn__indexing_add(commit_indexing *indexing, const manifest_entry *
     }
     indexing->size += (facts ? tarn__facts_size(facts) : 0) + 2 * entry->value_stats.max.size;
     if (indexing->size > MAX_HELD_FACTS)
-        record_files(indexing);
+        record_files(indexing, NULL);
     return TARN_OK;
 }
 
-void tarn__indexing_finish(commit_indexing *indexing, int64_t snapshot_id)
+void tarn__indexing_finish(commit_indexing *indexing, const published_snapshot *published)
 {
     const tarn_table *table = indexing->table;
 
     if (!table->catalog)
         return;
-    record_files(indexing);
+    record_files(indexing, published);
     if (indexing->error.status != TARN_OK)
         tarn__advise(table->catalog, TARN_REMEDY_DEEP_INDEX,
                      "snapshot %" PRId64 " of %s.%s is committed, but is not in the index until "
                      "a deep update: %s",
-                     snapshot_id, table->database, table->name, indexing->error.message);
+                     published->snapshot->id, table->database, table->name,
+                     indexing->error.message);
 }
 
 void tarn__indexing_free(commit_indexing *indexing)

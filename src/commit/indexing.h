@@ -19,7 +19,7 @@ tarn_status tarn__indexing_add(commit_indexing *indexing, const manifest_entry *
                                file_facts *facts, tarn_error *err);
 
 /* Bring the index up to the published snapshot, or warn that it is behind. */
-void tarn__indexing_finish(commit_indexing *indexing, int64_t snapshot_id);
+void tarn__indexing_finish(commit_indexing *indexing, const published_snapshot *published);
 
 void tarn__indexing_free(commit_indexing *indexing);
 

@@ -12,6 +12,13 @@ typedef struct recorded_file {
     const file_facts *facts;     /* NULL if there are none */
 } recorded_file;
 
+/* What a commit knows without reading it again. */
+typedef struct published_snapshot {
+    const tarn_schema *schema; /* the newest */
+    const paimon_snapshot *previous;
+    const paimon_snapshot *snapshot;
+} published_snapshot;
+
 /*
  * Store the facts of `files` and bring the index up to the table's newest snapshot, at a cost that
  * follows the manifests that have changed.
@@ -22,5 +29,10 @@ typedef struct recorded_file {
  */
 tarn_status tarn__index_record(const tarn_table *table, const recorded_file *files, size_t count,
                                tarn_error *err);
+
+/* The same just after a commit. On a distant store it goes no further than that snapshot. */
+tarn_status tarn__index_record_commit(const tarn_table *table, const recorded_file *files,
+                                      size_t count, const published_snapshot *published,
+                                      tarn_error *err);
 
 #endif

@@ -193,6 +193,19 @@ static tarn_status catch_up(sync_run *run, bool trusts_changes, tarn_error *err)
     return status;
 }
 
+/* A commit's own snapshot will do if the index is just behind it, and asking the store is slow. */
+static tarn_status open_state(index_sync *sync, const tarn_table *table, tarn_error *err)
+{
+    const published_snapshot *own = sync->published;
+
+    sync->published = NULL;
+    if (own && tarn__io_depth(table->io, table->path) > 1 &&
+        (own->previous->id ? tarn__head_is_at(&sync->head, own->previous) : !sync->head.id) &&
+        sync->head.schema_id <= own->schema->id)
+        return tarn__state_open_at(table, own->schema, own->snapshot, &sync->state, err);
+    return tarn__state_open(table, 0, NULL, &sync->state, err);
+}
+
 /* The head is read before the snapshot, so that the index never goes back to an older one. */
 static tarn_status attempt(sync_run *run, const tarn_table *table, bool trusts_changes,
                            tarn_error *err)
@@ -203,7 +216,7 @@ static tarn_status attempt(sync_run *run, const tarn_table *table, bool trusts_c
     tarn__buf_clear(&run->edits);
     tarn__state_close(&sync->state);
     if (status == TARN_OK)
-        status = tarn__state_open(table, 0, NULL, &sync->state, err);
+        status = open_state(sync, table, err);
     if (status != TARN_OK)
         return status;
     run->is_upgrade = head_is_outdated(&sync->head);
@@ -266,10 +279,17 @@ tarn_status tarn__index_sync(const tarn_table *table, index_sync *sync, tarn_err
 tarn_status tarn__index_record(const tarn_table *table, const recorded_file *files, size_t count,
                                tarn_error *err)
 {
+    return tarn__index_record_commit(table, files, count, NULL, err);
+}
+
+tarn_status tarn__index_record_commit(const tarn_table *table, const recorded_file *files,
+                                      size_t count, const published_snapshot *published,
+                                      tarn_error *err)
+{
     tarn__arena arena = {0};
     tarn__buf scratch = {0};
     file_edit *edits = tarn__arena_calloc(&arena, count, sizeof *edits);
-    index_sync sync = {.descriptions = edits};
+    index_sync sync = {.descriptions = edits, .published = published};
     tarn_status status = edits ? TARN_OK : tarn__out_of_memory(err);
 
     for (size_t i = 0; status == TARN_OK && i < count; i++) {

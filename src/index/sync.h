@@ -3,11 +3,13 @@
 #define TARN_INDEX_SYNC_H
 
 #include "index/edit.h"
+#include "index/record.h"
 
 typedef struct index_sync {
     const file_edit *descriptions; /* to apply along the way */
     size_t description_count;
     tarn_progress progress;
+    const published_snapshot *published; /* or NULL */
 
     /* Results. Close `state` even after a failure. */
     table_state state;

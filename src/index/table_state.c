@@ -122,6 +122,23 @@ tarn_status tarn__state_open(const tarn_table *table, int64_t snapshot, const ch
     return describe_keys(state, err);
 }
 
+tarn_status tarn__state_open_at(const tarn_table *table, const tarn_schema *schema,
+                                const paimon_snapshot *snapshot, table_state *state,
+                                tarn_error *err)
+{
+    *state = (table_state){.table = table, .snapshot = *snapshot};
+    if (!tarn__snapshot_keep(&state->snapshot, &state->arena))
+        return tarn__out_of_memory(err);
+
+    tarn_status status = add_schema(state, tarn__schema_share(schema), &state->newest, err);
+
+    if (status != TARN_OK)
+        return status;
+    state->read = state->newest;
+    status = tarn__options_check(schema, USE_LIST, err);
+    return status == TARN_OK ? describe_keys(state, err) : status;
+}
+
 void tarn__state_close(table_state *state)
 {
     tarn__layout_free(state->layout);

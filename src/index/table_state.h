@@ -39,6 +39,12 @@ typedef struct table_state {
  */
 tarn_status tarn__state_open(const tarn_table *table, int64_t snapshot, const char *tag,
                              table_state *state, tarn_error *err);
+
+/* The same for a snapshot and a schema that the caller knows to be the newest. It reads nothing. */
+tarn_status tarn__state_open_at(const tarn_table *table, const tarn_schema *schema,
+                                const paimon_snapshot *snapshot, table_state *state,
+                                tarn_error *err);
+
 void tarn__state_close(table_state *state);
 
 /* Whether a failure may be because the snapshot, once the newest, expired under its reader. */

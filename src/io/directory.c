@@ -125,10 +125,17 @@ tarn_status tarn__io_list_sorted(tarn_io *io, const char *path, tarn__arena *are
     return status;
 }
 
+/* Uploads go only to object stores, where there is nothing to do to a directory but wait for them.
+ */
+static tarn_io *without_uploads(tarn_io *io)
+{
+    return io->uploads ? io->base : io;
+}
+
 tarn_status tarn__io_make_directory(tarn_io *io, const char *path, tarn_error *err)
 {
     io_mount mount;
-    tarn_status status = tarn__io_mount(io, path, &mount, err);
+    tarn_status status = tarn__io_mount(without_uploads(io), path, &mount, err);
 
     if (status != TARN_OK || !mount.ops->make_directory)
         return status;
@@ -138,7 +145,7 @@ tarn_status tarn__io_make_directory(tarn_io *io, const char *path, tarn_error *e
 tarn_status tarn__io_sync_directory(tarn_io *io, const char *path, tarn_error *err)
 {
     io_mount mount;
-    tarn_status status = tarn__io_mount(io, path, &mount, err);
+    tarn_status status = tarn__io_mount(without_uploads(io), path, &mount, err);
 
     if (status != TARN_OK || !mount.ops->sync_directory)
         return status;
@@ -301,4 +308,36 @@ tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err)
     if (status != TARN_OK)
         return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
     return remove_entry(io, path, info.kind, err);
+}
+
+static tarn_status note_directory(void *user, const char *name, tarn_file_kind kind,
+                                  tarn_error *err)
+{
+    doomed_keys *keys = user;
+    const char *key = tarn__arena_printf(&keys->arena, "%s/", name);
+
+    if (!key)
+        return tarn__out_of_memory(err);
+    return kind == TARN_FILE_DIRECTORY ? note_key(keys, key, 0, err) : TARN_OK;
+}
+
+/* S3 itself has nothing left by now, but some stores keep real directories. */
+tarn_status tarn__io_remove_emptied_tree(tarn_io *io, const char *path, tarn_error *err)
+{
+    if (!tarn__io_has_keys(io, path))
+        return tarn__io_remove_tree(io, path, err);
+
+    doomed_keys keys = {path};
+    bool is_left = true;
+    tarn_status status = tarn__io_list(io, path, note_directory, &keys, err);
+
+    if (status == TARN_OK)
+        status = note_key(&keys, "", 0, err);
+    if (status == TARN_OK &&
+        tarn__io_remove_many(io, BUF_ITEMS(&keys.paths, const char *),
+                             BUF_COUNT(&keys.paths, const char *), NULL) == TARN_OK)
+        status = tarn__io_directory_exists(io, path, &is_left, err);
+    tarn__buf_free(&keys.paths);
+    tarn__arena_free(&keys.arena);
+    return status == TARN_OK && is_left ? tarn__io_remove_tree(io, path, err) : status;
 }

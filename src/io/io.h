@@ -142,6 +142,10 @@ tarn_status tarn__io_remove(tarn_io *io, const char *path, tarn_error *err);
 /* The same for a whole tree. It follows no link, not even `path` itself. */
 tarn_status tarn__io_remove_tree(tarn_io *io, const char *path, tarn_error *err);
 
+/* tarn__io_remove_tree(), with fewer requests where only empty directories are likely to be left.
+ */
+tarn_status tarn__io_remove_emptied_tree(tarn_io *io, const char *path, tarn_error *err);
+
 /* ---- Many files at once ---- */
 
 /* Whether tarn__io_list_keys() can be used for `path`. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "io/s3_reply.h"
 
@@ -12,19 +13,54 @@
 #define FIRST_PART_SIZE ((size_t)8 << 20)
 #define PARTS_PER_DOUBLING 1000
 
+/* Each holds its bytes, so the second limit, for all of a client's uploads, bounds the memory. */
+#define PARTS_AT_ONCE 4
+#define CLIENT_PARTS_AT_ONCE 6
+
+typedef struct sent_part {
+    pool_task task; /* first, so that a task is its part */
+    const struct s3_upload *upload;
+    size_t number;
+    bool is_counted; /* among the client's parts under way */
+    tarn__buf bytes;
+    s3_reply reply;
+} sent_part;
+
 typedef struct s3_upload {
     s3_client *client;
     char *path;
     uint64_t size;
     tarn__buf part;
     size_t parts_sent;
+    size_t parts_listed; /* in `manifest`; those that follow are in `parts`, a ring */
+    sent_part parts[PARTS_AT_ONCE];
+    task_pool *pool;
     tarn__buf id;       /* "uploadId=...", once there is more than one part */
     tarn__buf manifest; /* the XML that completes it */
     s3_reply reply;
 } s3_upload;
 
+static void release_bytes(sent_part *part)
+{
+    tarn__buf_free(&part->bytes);
+    if (part->is_counted)
+        part->upload->client->parts_under_way--;
+    part->is_counted = false;
+}
+
+static void stop_parts(s3_upload *upload)
+{
+    tarn__pool_free(upload->pool);
+    upload->pool = NULL;
+    for (size_t i = 0; i < PARTS_AT_ONCE; i++) {
+        release_bytes(&upload->parts[i]);
+        tarn__buf_free(&upload->parts[i].reply.body);
+    }
+}
+
 static void free_upload(s3_upload *upload)
 {
+    stop_parts(upload);
     free(upload->path);
     tarn__buf_free(&upload->part);
     tarn__buf_free(&upload->id);
@@ -61,8 +97,10 @@ static tarn_status send_request(s3_upload *upload, const char *method, const cha
 static tarn_status start_parts(s3_upload *upload, tarn_error *err)
 {
     tarn__buf id = {0};
-    tarn_status status = send_request(upload, "POST", "uploads=", NULL, err);
+    tarn_status status = upload->pool ? TARN_OK : tarn__pool_new(PARTS_AT_ONCE, &upload->pool, err);
 
+    if (status == TARN_OK)
+        status = send_request(upload, "POST", "uploads=", NULL, err);
     if (status == TARN_OK)
         status = tarn__xml_text(xml_of(&upload->reply.body), "UploadId", &id, err);
     if (status == TARN_OK) {
@@ -75,27 +113,61 @@ static tarn_status start_parts(s3_upload *upload, tarn_error *err)
     return status;
 }
 
+static tarn_status put_part(pool_task *task, tarn_error *err)
+{
+    sent_part *part = (sent_part *)task;
+    const s3_upload *upload = part->upload;
+    char *query = tarn__format("partNumber=%zu&%s", part->number, (char *)upload->id.data);
+    s3_request request = {"write", "PUT", upload->path, .query = query,
+                          .body = {part->bytes.data, part->bytes.size}};
+    tarn_status status = query ? tarn__s3_request(upload->client, &request, &part->reply, err)
+                               : tarn__out_of_memory(err);
+
+    free(query);
+    release_bytes(part);
+    return status;
+}
+
+/* Wait for the oldest parts, until at most `most_left` are under way. */
+static tarn_status list_parts(s3_upload *upload, size_t most_left, tarn_error *err)
+{
+    while (upload->parts_sent - upload->parts_listed > most_left) {
+        sent_part *part = &upload->parts[upload->parts_listed % PARTS_AT_ONCE];
+        const char *etag = part->reply.etag;
+        tarn_status status = tarn__pool_wait(upload->pool, &part->task, err);
+
+        if (status != TARN_OK)
+            return status;
+        if (!*etag || strpbrk(etag, "<>&"))
+            return tarn__fail(err, TARN_ERR_IO, "cannot write %s: a part got no valid ETag",
+                              upload->path);
+        tarn__buf_printf(&upload->manifest,
+                         "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
+                         ++upload->parts_listed, etag);
+    }
+    return tarn__buf_status(&upload->manifest, err);
+}
+
+/* The part goes on another thread if the limits allow, so that the writer can fill the next. */
 static tarn_status send_part(s3_upload *upload, tarn_error *err)
 {
     tarn_status status = upload->id.size ? TARN_OK : start_parts(upload, err);
-    const char *etag = upload->reply.etag;
-    char *query;
 
+    if (status == TARN_OK)
+        status = list_parts(upload, PARTS_AT_ONCE - 1, err);
     if (status != TARN_OK)
         return status;
-    query = tarn__format("partNumber=%zu&%s", upload->parts_sent + 1, (char *)upload->id.data);
-    status =
-        query ? send_request(upload, "PUT", query, &upload->part, err) : tarn__out_of_memory(err);
-    free(query);
-    if (status != TARN_OK)
-        return status;
-    if (!*etag || strpbrk(etag, "<>&"))
-        return tarn__fail(err, TARN_ERR_IO, "cannot write %s: a part got no valid ETag",
-                          upload->path);
-    tarn__buf_printf(&upload->manifest, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
-                     ++upload->parts_sent, etag);
-    tarn__buf_clear(&upload->part);
-    return tarn__buf_status(&upload->manifest, err);
+
+    sent_part *part = &upload->parts[upload->parts_sent++ % PARTS_AT_ONCE];
+
+    tarn__buf_free(&part->reply.body);
+    *part = (sent_part){{.run = put_part}, upload, upload->parts_sent, true, upload->part};
+    upload->part = (tarn__buf){0};
+    if (upload->client->parts_under_way++ < CLIENT_PARTS_AT_ONCE &&
+        tarn__pool_try_start(upload->pool, &part->task))
+        return TARN_OK;
+    part->task.status = put_part(&part->task, &part->task.error);
+    return list_parts(upload, 0, err);
 }
 
 static size_t part_size(const s3_upload *upload)
@@ -120,6 +192,8 @@ static tarn_status complete_parts(s3_upload *upload, tarn_error *err)
     tarn_status status = send_part(upload, err);
     tarn_file_info info;
 
+    if (status == TARN_OK)
+        status = list_parts(upload, 0, err);
     if (status != TARN_OK)
         return status;
     if (!tarn__buf_append_text(&upload->manifest, "</CompleteMultipartUpload>"))
@@ -142,6 +216,8 @@ void tarn__s3_discard(void *file)
 {
     s3_upload *upload = file;
 
+    /* A part that arrived after the end of its upload would stay, and be paid for. */
+    stop_parts(upload);
     if (upload->id.size && !upload->id.failed)
         (void)send_request(upload, "DELETE", (char *)upload->id.data, NULL, NULL);
     free_upload(upload);

@@ -92,7 +92,22 @@ tarn_status tarn__newest_find(tarn_io *io, const char *branch_path, newest_query
         query->snapshot = (paimon_snapshot){0};
     else if (!self.has_hinted_snapshot || self.listed.snapshot != query->snapshot_hint)
         status = read_snapshot(&self, self.listed.snapshot, &cause);
-    query->is_found = status == TARN_OK;
+    query->is_found = status == TARN_OK && query->snapshot.schema_id <= query->schema_id;
     query->is_next_unseen = self.listed.snapshot == query->snapshot_hint;
     return if_lasting(status) == TARN_OK ? TARN_OK : tarn__fail_as(err, &cause);
+}
+
+tarn_status tarn__newest_snapshot(tarn_io *io, const char *branch_path, tarn__arena *arena,
+                                  paimon_snapshot *out, tarn_error *err)
+{
+    newest_ids listed = {ID_NOT_LISTED, ID_NOT_LISTED};
+    tarn_status status = tarn__io_has_keys(io, branch_path)
+                             ? tarn__folder_list_newest(io, branch_path, &listed, err)
+                             : TARN_OK;
+
+    if (status == TARN_OK && listed.snapshot > 0)
+        status = tarn__snapshot_read(io, branch_path, listed.snapshot, arena, out, err);
+    if (if_lasting(status) != TARN_OK || (status == TARN_OK && listed.snapshot > 0))
+        return status;
+    return tarn__snapshot_read_latest(io, branch_path, arena, out, err);
 }

@@ -25,4 +25,8 @@ typedef struct newest_query {
 tarn_status tarn__newest_find(tarn_io *io, const char *branch_path, newest_query *query,
                               tarn__arena *arena, tarn_error *err);
 
+/* tarn__snapshot_read_latest(), with a request less on S3 if the history is short. */
+tarn_status tarn__newest_snapshot(tarn_io *io, const char *branch_path, tarn__arena *arena,
+                                  paimon_snapshot *out, tarn_error *err);
+
 #endif

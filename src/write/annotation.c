@@ -42,8 +42,12 @@ static tarn_status find_newest_file(const tarn_table *table, tarn__buf *path, ta
     tarn__arena arena = {0};
     paimon_snapshot snapshot;
     manifest_list list = {0};
-    tarn_status status = tarn__snapshot_read_latest(table->io, table->path, &arena, &snapshot, err);
+    tarn_status status = TARN_OK;
 
+    if (table->first_seen)
+        snapshot = *table->first_seen;
+    else
+        status = tarn__snapshot_read_latest(table->io, table->path, &arena, &snapshot, err);
     if (status != TARN_OK || snapshot.id == 0 || snapshot.total_rows == 0)
         goto done;
     status = tarn__snapshot_manifests(table->io, table->path, &snapshot, &arena, &list, err);

@@ -34,7 +34,7 @@ struct staging {
     tarn__map made;     /* directories known to exist */
     tarn__map changed;  /* directories to sync before the commit */
     tarn__map in_place; /* paths */
-    tarn__buf owned;    /* a tarn_str for each path to delete unless committed */
+    tarn__buf owned;    /* const char *: the paths to delete unless committed */
     tarn__buf scratch;
     tarn__arena arena;
     tarn__arena entry_memory; /* for one entry at a time */
@@ -49,7 +49,7 @@ static tarn_status start_commit(staging *stage, const tarn_options *options,
     const char *id = intent->commit_id;
     commit_spec spec = {.kind = intent->kind,
                         .operation = intent->operation,
-                        .read = intent->read,
+                        .read = intent->read ? intent->read : stage->table->first_seen,
                         .identifier = BATCH_COMMIT_IDENTIFIER,
                         .is_once = id != NULL,
                         .purges = true,
@@ -103,8 +103,8 @@ void tarn__staging_free(staging *stage)
     if (!stage)
         return;
     /* Directories stay: another writer may be about to use them. */
-    for (size_t i = 0; i < BUF_COUNT(&stage->owned, tarn_str); i++)
-        (void)tarn__io_remove(stage->table->io, BUF_ITEMS(&stage->owned, tarn_str)[i].data, NULL);
+    (void)tarn__io_remove_many(stage->table->io, BUF_ITEMS(&stage->owned, const char *),
+                               BUF_COUNT(&stage->owned, const char *), NULL);
     tarn__commit_free(stage->commit);
     tarn__layout_free(stage->layout);
     tarn__map_free(&stage->partitions);
@@ -163,8 +163,7 @@ tarn_status tarn__staging_new_path(staging *stage, tarn_bytes partition, bool is
         return status;
     *path = name ? tarn__arena_printf(&stage->arena, "%s/%s", directory.data, name) : NULL;
     if (!*path || tarn__map_add(&stage->made, directory.data, directory.size, &is_new) < 0 ||
-        (is_owned &&
-         !tarn__buf_append(&stage->owned, &(tarn_str){*path, strlen(*path)}, sizeof(tarn_str))))
+        (is_owned && !tarn__buf_append(&stage->owned, (const void *)path, sizeof *path)))
         return tarn__out_of_memory(err);
     return is_new ? tarn__io_make_directories(stage->table->io, base, directory.data, err)
                   : TARN_OK;

@@ -159,6 +159,8 @@ tarn_status tarn__writer_open_rewrite(const tarn_table *table, const tarn_write_
     status = tarn__copy_sized(&known, sizeof known, options, err);
     if (status == TARN_OK)
         status = tarn__table_open_for_write(table, known.progress, &writer->table, err);
+    if (status == TARN_OK)
+        status = tarn__table_use_writer_view(writer->table, known.threads != 1, err);
     if (status != TARN_OK)
         return hand_over(writer, status, out);
     writer->io = writer->table->io;
