@@ -4,7 +4,7 @@
 #include "column/exact.h"
 #include "parquet/footer.h"
 #include "types/value.h"
-#include "variant/shredding.h"
+#include "variant/encoding.h"
 #include "write/variant_input.h"
 
 #define NO_SOURCE SIZE_MAX
@@ -152,7 +152,7 @@ static tarn_status append_scalar(conformer *work, const tarn_column *from, size_
     tarn_value value = tarn__column_value(from, row);
 
     if (from->type->kind == TARN_TYPE_VARIANT) {
-        const uint8_t *encoded = tarn__column_variant(from, row).value;
+        const uint8_t *encoded = tarn__column_bytes(&from->children[VARIANT_VALUE_CHILD], row).data;
 
         if (tarn__variant_is_container(encoded))
             return tarn__fail(err, TARN_ERR_TYPE, "an %s does not fit %s",
