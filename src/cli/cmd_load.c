@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,25 @@
 #define MAX_BAD_RECORDS_SHOWN 10
 #define INTERRUPT_CHECK_MILLIS 200
 #define MAX_LOAD_THREADS 256
+#define LARGE_BLOCK_SIZE (1 << 20)
 
 /* ---- What both commands do ---- */
+
+/*
+ * glibc keeps freed blocks for each thread, and an object store is reached by many threads. That
+ * nearly doubles the peak. Mapping large blocks afresh costs little beside the network.
+ */
+static void limit_kept_memory(const cli_call *call, const tarn_table *table)
+{
+    bool is_remote = strstr(tarn_table_path(table), "://") != NULL;
+
+    for (size_t i = 1; i < call->operand_count; i++)
+        is_remote |= strstr(call->operands[i], "://") != NULL;
+#ifdef M_MMAP_THRESHOLD
+    if (is_remote)
+        (void)mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_SIZE);
+#endif
+}
 
 static tarn_status open_writer(cli_call *call, tarn_writer **out, tarn_error *err)
 {
@@ -36,6 +54,7 @@ static tarn_status open_writer(cli_call *call, tarn_writer **out, tarn_error *er
     if (status == TARN_OK)
         status = cli_open_table(call, call->operands[0], &table, err);
     if (status == TARN_OK) {
+        limit_kept_memory(call, table);
         options.options = overrides;
         options.threads = (size_t)threads;
         options.progress = cli_progress();
