@@ -9,6 +9,7 @@
 #define BLOCK 512
 /* Short strings are copied with one move of this size, so buffers have this much to spare. */
 #define COPY_SLACK 16
+#define PREFETCH_DISTANCE 4096
 /* A larger dictionary costs more to pass on with each batch than its indices save. */
 #define MAX_KEPT_DICTIONARY_COUNT 1000
 #define MAX_KEPT_DICTIONARY_SIZE (64 << 10)
@@ -420,6 +421,9 @@ static tarn_status read_plain(value_decoder *decoder, size_t count, tarn_column 
 
         if (left < 4 || load_u32(at) > left - 4)
             return damaged(err);
+        /* Each length leads to the next, so the processor cannot look ahead by itself. */
+        __builtin_prefetch(at + MIN_OF(left, PREFETCH_DISTANCE));
+        __builtin_prefetch(at + MIN_OF(left, PREFETCH_DISTANCE + 64));
         strings[i] = (tarn_bytes){at + 4, load_u32(at)};
         at += 4 + strings[i].size;
     }

@@ -250,7 +250,7 @@ static tarn_status move_ref(lazy_rows *rows, size_t number, tarn_column *out,
     /* Buffers that were made for many more rows would waste memory in a batch. */
     if (column && (column == state->current.column || column == state->current.typed) &&
         2 * rows->count > (size_t)reader->batch.span.count)
-        tarn__column_swap(out, (tarn_column *)(uintptr_t)column);
+        tarn__column_swap(out, (tarn_column *)column);
     return status;
 }
 

@@ -235,10 +235,10 @@ static void enqueue(scan_pipeline *p, position at, tarn_batch *batch)
         pthread_cond_signal(&p->has_output);
 }
 
-static bool has_room(const scan_pipeline *p, position at)
+/* Whether a part that has so many batches in its queue may make another. */
+static bool has_room(const scan_pipeline *p, position at, size_t queued)
 {
-    return p->queued_bytes <= p->queued_limit ||
-           (!is_before(p->due, at) && job_of(p, at.split)->queues[at.part].count < DUE_BATCHES);
+    return p->queued_bytes <= p->queued_limit || (!is_before(p->due, at) && queued < DUE_BATCHES);
 }
 
 static void end_part(scan_pipeline *p, position at, tarn_status status, const tarn_error *error)
@@ -267,7 +267,7 @@ static void read_part(scan_pipeline *p, size_t split)
            batch) {
         pthread_mutex_lock(&p->lock);
         enqueue(p, at, batch);
-        while (!p->query->is_stopping && !has_room(p, at))
+        while (!p->query->is_stopping && !has_room(p, at, job->queues[at.part].count))
             pthread_cond_wait(&p->has_room, &p->lock);
         pthread_mutex_unlock(&p->lock);
     }
@@ -357,12 +357,13 @@ static bool help(scan_pipeline *p)
 {
     size_t split;
 
+    /* The caller comes here only when the queue that is due is empty. */
     if (p->cursor) {
-        if (!has_room(p, p->cursor_at))
+        if (!has_room(p, p->cursor_at, 0))
             return false;
     } else if (find_part(p, &split)) {
         p->cursor_at = (position){split, job_of(p, split)->parts_taken};
-        if (!has_room(p, p->cursor_at))
+        if (!has_room(p, p->cursor_at, 0))
             return false;
         job_of(p, split)->parts_taken++;
         call_for_help(p);

@@ -50,11 +50,21 @@ typedef struct name_place {
     uint32_t id;
 } name_place;
 
+/* A guess at a key's number in `names`, by its head and its size. */
+typedef struct name_slot {
+    uint64_t head;
+    uint32_t number;
+    uint8_t size;
+    bool is_unsure; /* a long name falls here, or more than one does */
+} name_slot;
+
 struct quick_assembler {
     quick_node root;
     const tarn_column *shredded;
     const tarn_column *metadata;
     key_table names; /* of the fields at every depth */
+    name_slot *slots;
+    unsigned slot_shift;
     quick_checker checker;
 
     uint64_t placed_serial;
@@ -158,6 +168,31 @@ static bool init_node(quick_assembler *quick, quick_node *node, const layout_nod
     return true;
 }
 
+static inline name_slot *slot_of(const quick_assembler *quick, uint64_t head, size_t size)
+{
+    return &quick->slots[(head ^ head >> 32 ^ size) * UINT64_C(0x9E3779B97F4A7C15) >>
+                         quick->slot_shift];
+}
+
+static bool index_names(quick_assembler *quick)
+{
+    size_t count = BUF_COUNT(&quick->names.keys, known_key);
+
+    quick->slot_shift = (unsigned)__builtin_clzll(16 * count);
+    quick->slots = calloc((SIZE_MAX >> quick->slot_shift) + 1, sizeof *quick->slots);
+    quick->places = calloc(count, sizeof *quick->places);
+    if (!quick->slots || !quick->places)
+        return false;
+    for (uint32_t number = NO_KEY + 1; number < count; number++) {
+        tarn_str name = tarn__keys_text(&quick->names, number);
+        name_slot *slot = slot_of(quick, key_head(name), name.size);
+
+        *slot = (name_slot){key_head(name), number, (uint8_t)name.size,
+                            slot->number != NO_KEY || name.size > 8};
+    }
+    return true;
+}
+
 quick_assembler *tarn__quick_assembler_new(const layout_node *root)
 {
     quick_assembler *quick = calloc(1, sizeof *quick);
@@ -165,9 +200,7 @@ quick_assembler *tarn__quick_assembler_new(const layout_node *root)
     if (!quick)
         return NULL;
     tarn__quick_checker_init(&quick->checker);
-    if (tarn__keys_init(&quick->names) && init_node(quick, &quick->root, root))
-        quick->places = calloc(BUF_COUNT(&quick->names.keys, known_key), sizeof *quick->places);
-    if (quick->places)
+    if (tarn__keys_init(&quick->names) && init_node(quick, &quick->root, root) && index_names(quick))
         return quick;
     tarn__quick_assembler_free(quick);
     return NULL;
@@ -188,6 +221,7 @@ void tarn__quick_assembler_free(quick_assembler *quick)
     free_node(&quick->root);
     tarn__keys_free(&quick->names);
     tarn__quick_checker_free(&quick->checker);
+    free(quick->slots);
     free(quick->places);
     tarn__buf_free(&quick->is_name);
     tarn__buf_free(&quick->offsets);
@@ -332,8 +366,13 @@ static bool place_names(quick_assembler *quick)
         return false;
     for (uint32_t id = 0; id < dictionary.count; id++) {
         tarn_str key = tarn__variant_key(&dictionary, id);
-        uint32_t number = tarn__keys_find(&quick->names, (const uint8_t *)key.data, key.size);
+        uint64_t head = BUF_ITEMS(&quick->checker.heads, const uint64_t)[id];
+        const name_slot *slot = slot_of(quick, head, key.size);
+        /* No branch, since nothing foretells whether a key is shredded. */
+        uint32_t number = slot->number * (uint32_t)((slot->head == head) & (slot->size == key.size));
 
+        if (slot->is_unsure)
+            number = tarn__keys_find(&quick->names, (const uint8_t *)key.data, key.size);
         quick->places[number] = (name_place){serial, id};
         quick->is_name.data[id] = number != NO_KEY;
     }

@@ -37,25 +37,44 @@ void tarn__quick_checker_free(quick_checker *checker)
     tarn__buf_free(&checker->heads);
 }
 
+/* Check that the keys fill `total` bytes, in order, and that each starts a character. */
+static bool list_heads(const variant_dictionary *dictionary, size_t total, uint64_t *heads)
+{
+    const variant_dictionary d = *dictionary;
+    bool splits = false;
+    size_t start = 0;
+
+    for (size_t id = 0; id < d.count; id++) {
+        size_t end = load_padded_uint(d.offsets + (id + 1) * d.width, d.width);
+
+        if (end < start || end > total)
+            return false;
+        heads[id] = key_head((tarn_str){(const char *)d.keys + start, end - start});
+        splits |= utf8_is_continuation((uint8_t)(heads[id] >> 56));
+        start = end;
+    }
+    return !splits && start == total && load_padded_uint(d.offsets, d.width) == 0;
+}
+
 bool tarn__quick_check_new_metadata(quick_checker *checker, tarn_bytes metadata)
 {
-    tarn_variant checked;
-
     quick_checker_forget(checker);
-    if (tarn__variant_check_metadata(metadata.data, metadata.size, &checked, NULL) != TARN_OK ||
-        checked.metadata_size != metadata.size)
+    if (metadata.size == 0 || metadata.size > TARN_VARIANT_MAX_SIZE ||
+        (metadata.data[0] & 0x0F) != VARIANT_VERSION)
         return false;
-    variant_dictionary dictionary = tarn__variant_dictionary(metadata.data);
+    uint32_t width = (uint32_t)(metadata.data[0] >> 6) + 1;
+    size_t count = load_padded_uint(metadata.data + 1, width);
+    size_t header_size = 1 + width * (count + 2);
 
-    checker->heads.size = 0;
-    uint64_t *heads = tarn__buf_extend(&checker->heads, dictionary.count * sizeof *heads);
-
-    if (!heads)
+    if (header_size > metadata.size || !tarn__buf_reserve(&checker->heads, count * sizeof(uint64_t)))
         return false;
-    for (uint32_t id = 0; id < dictionary.count; id++)
-        heads[id] = key_head(tarn__variant_key(&dictionary, id));
+    size_t total = metadata.size - header_size;
+
+    checker->dictionary = tarn__variant_dictionary(metadata.data);
+    if (!list_heads(&checker->dictionary, total, BUF_ITEMS(&checker->heads, uint64_t)) ||
+        !tarn__utf8_is_valid(checker->dictionary.keys, total))
+        return false;
     checker->metadata = metadata;
-    checker->dictionary = dictionary;
     checker->serial++;
     return true;
 }
@@ -69,18 +88,21 @@ static bool tied_keys_rise(const quick_checker *checker, uint32_t first_id, uint
            compare_bytes(first.data, first.size, second.data, second.size) < 0;
 }
 
-static inline bool keys_rise(const quick_checker *checker, const variant_container *object)
+static inline __attribute__((always_inline)) bool
+keys_rise(const quick_checker *checker, const uint8_t *ids, size_t count, uint32_t width)
 {
     const uint64_t *heads = BUF_ITEMS(&checker->heads, const uint64_t);
-    uint32_t previous = 0;
+    uint32_t key_count = checker->dictionary.count;
+    uint64_t previous = 0;
 
-    for (size_t i = 0; i < object->count; i++) {
-        uint32_t id = load_padded_uint(object->ids + i * object->id_width, object->id_width);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = load_padded_uint(ids + i * width, width);
 
-        if (id >= checker->dictionary.count ||
-            (i > 0 && heads[previous] >= heads[id] && !tied_keys_rise(checker, previous, id)))
+        if (id >= key_count ||
+            (previous >= heads[id] && i > 0 &&
+             !tied_keys_rise(checker, load_padded_uint(ids + (i - 1) * width, width), id)))
             return false;
-        previous = id;
+        previous = heads[id];
     }
     return true;
 }
@@ -133,30 +155,30 @@ value_size(const quick_checker *checker, const uint8_t *value, size_t room, int 
                : 0;
 }
 
-static size_t container_size(const quick_checker *checker, const uint8_t *value, size_t room,
-                             int depth)
+/* `header` is the value's first byte. Where that is a constant, so are all the widths. */
+static inline __attribute__((always_inline)) size_t
+size_by_header(const quick_checker *checker, uint8_t header, const uint8_t *value, size_t room,
+               int depth)
 {
-    uint32_t count_width = tarn__variant_count_width(value);
-    variant_container c = {
-        .ids = value + 1 + count_width,
-        .count = load_padded_uint(value + 1, count_width),
-        .id_width = tarn__variant_is_object(value) ? (uint32_t)(value[0] >> 4 & 3) + 1 : 0,
-        .offset_width = (uint32_t)(value[0] >> 2 & 3) + 1};
-    size_t header_size =
-        1 + count_width + c.offset_width + (size_t)c.count * (c.id_width + c.offset_width);
+    uint32_t count_width = tarn__variant_count_width(&header);
+    uint32_t id_width = tarn__variant_is_object(&header) ? (uint32_t)(header >> 4 & 3) + 1 : 0;
+    uint32_t offset_width = (uint32_t)(header >> 2 & 3) + 1;
+    size_t count = load_padded_uint(value + 1, count_width);
+    size_t header_size = 1 + count_width + offset_width + count * (id_width + offset_width);
+    const uint8_t *ids = value + 1 + count_width;
 
-    if (header_size > room || depth == QUICK_MAX_DEPTH || (c.id_width && !keys_rise(checker, &c)))
+    if (header_size > room || depth == QUICK_MAX_DEPTH ||
+        (id_width && !keys_rise(checker, ids, count, id_width)))
         return 0;
     const uint8_t *members = value + header_size;
-    const uint8_t *last_offset = members - c.offset_width;
-    size_t members_size = load_padded_uint(last_offset, c.offset_width);
+    const uint8_t *last_offset = members - offset_width;
+    size_t members_size = load_padded_uint(last_offset, offset_width);
     size_t unclaimed = members_size;
 
     if (members_size > room - header_size)
         return 0;
-    for (const uint8_t *at = c.ids + (size_t)c.count * c.id_width; at < last_offset;
-         at += c.offset_width) {
-        size_t offset = load_padded_uint(at, c.offset_width);
+    for (const uint8_t *at = ids + count * id_width; at < last_offset; at += offset_width) {
+        size_t offset = load_padded_uint(at, offset_width);
 
         if (offset >= members_size)
             return 0;
@@ -168,6 +190,17 @@ static size_t container_size(const quick_checker *checker, const uint8_t *value,
         unclaimed -= size;
     }
     return header_size + members_size;
+}
+
+static size_t container_size(const quick_checker *checker, const uint8_t *value, size_t room,
+                             int depth)
+{
+    /* Each has all its numbers in one byte. */
+    if (value[0] == VARIANT_BASIC_OBJECT)
+        return size_by_header(checker, VARIANT_BASIC_OBJECT, value, room, depth);
+    if (value[0] == VARIANT_BASIC_ARRAY)
+        return size_by_header(checker, VARIANT_BASIC_ARRAY, value, room, depth);
+    return size_by_header(checker, value[0], value, room, depth);
 }
 
 bool tarn__quick_check_value(const quick_checker *checker, tarn_bytes value)

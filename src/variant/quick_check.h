@@ -23,7 +23,7 @@ typedef struct quick_checker {
     tarn_bytes metadata; /* the last one that passed, borrowed; or empty */
     uint64_t serial;     /* changes with it */
     variant_dictionary dictionary;
-    tarn__buf heads; /* uint64_t: the key_head() of each of its keys */
+    tarn__buf heads; /* room for a uint64_t for each of its keys: the key_head() */
     scalar_rule rules[256];
 } quick_checker;
 
@@ -51,7 +51,8 @@ bool tarn__quick_check_value(const quick_checker *checker, tarn_bytes value);
 /* A key's first eight bytes, which must be readable, as a number that orders as they do. */
 static inline uint64_t key_head(tarn_str key)
 {
-    uint64_t mask = key.size < 8 ? (UINT64_C(1) << 8 * key.size) - 1 : UINT64_MAX;
+    static const uint64_t ones_then_zeros[2] = {UINT64_MAX, 0};
+    uint64_t mask = load_u64((const uint8_t *)ones_then_zeros + 8 - MIN_OF(key.size, 8));
 
     return __builtin_bswap64(load_u64(key.data) & mask);
 }
