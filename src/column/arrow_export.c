@@ -219,7 +219,7 @@ tarn_status tarn__arrow_lend(const arrow_loan *loan, struct ArrowSchema *schema,
     if (status != TARN_OK && schema && schema->release)
         schema->release(schema);
     release_loan(shared); /* NOLINT(clang-analyzer-unix.Malloc): the arrays hold it */
-    return status; /* NOLINT(clang-analyzer-unix.Malloc) */
+    return status;        /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 /* ---- Streams ---- */

@@ -200,7 +200,8 @@ quick_assembler *tarn__quick_assembler_new(const layout_node *root)
     if (!quick)
         return NULL;
     tarn__quick_checker_init(&quick->checker);
-    if (tarn__keys_init(&quick->names) && init_node(quick, &quick->root, root) && index_names(quick))
+    if (tarn__keys_init(&quick->names) && init_node(quick, &quick->root, root) &&
+        index_names(quick))
         return quick;
     tarn__quick_assembler_free(quick);
     return NULL;
@@ -369,7 +370,8 @@ static bool place_names(quick_assembler *quick)
         uint64_t head = BUF_ITEMS(&quick->checker.heads, const uint64_t)[id];
         const name_slot *slot = slot_of(quick, head, key.size);
         /* No branch, since nothing foretells whether a key is shredded. */
-        uint32_t number = slot->number * (uint32_t)((slot->head == head) & (slot->size == key.size));
+        uint32_t number =
+            slot->number * (uint32_t)((slot->head == head) & (slot->size == key.size));
 
         if (slot->is_unsure)
             number = tarn__keys_find(&quick->names, (const uint8_t *)key.data, key.size);

@@ -66,7 +66,8 @@ bool tarn__quick_check_new_metadata(quick_checker *checker, tarn_bytes metadata)
     size_t count = load_padded_uint(metadata.data + 1, width);
     size_t header_size = 1 + width * (count + 2);
 
-    if (header_size > metadata.size || !tarn__buf_reserve(&checker->heads, count * sizeof(uint64_t)))
+    if (header_size > metadata.size ||
+        !tarn__buf_reserve(&checker->heads, count * sizeof(uint64_t)))
         return false;
     size_t total = metadata.size - header_size;
 
@@ -156,9 +157,10 @@ value_size(const quick_checker *checker, const uint8_t *value, size_t room, int 
 }
 
 /* `header` is the value's first byte. Where that is a constant, so are all the widths. */
-static inline __attribute__((always_inline)) size_t
-size_by_header(const quick_checker *checker, uint8_t header, const uint8_t *value, size_t room,
-               int depth)
+static inline __attribute__((always_inline)) size_t size_by_header(const quick_checker *checker,
+                                                                   uint8_t header,
+                                                                   const uint8_t *value,
+                                                                   size_t room, int depth)
 {
     uint32_t count_width = tarn__variant_count_width(&header);
     uint32_t id_width = tarn__variant_is_object(&header) ? (uint32_t)(header >> 4 & 3) + 1 : 0;
