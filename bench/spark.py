@@ -62,8 +62,8 @@ def run(context: Context) -> Iterator[Row]:
         write_table(spark, warehouse, files, rows)
         command("index", "bench.events", "--deep")
         check_agreement("the files", command.json("plan", "bench.events")["files_total"], files)
-        select = f"SELECT count(*), sum(id) FROM lake.bench.events WHERE {USER}"
-        point, everything = f"{select} = {files * rows * 2 // 3}", f"{select} >= 0"
+        point = f"SELECT id FROM lake.bench.events WHERE {USER} = {files * rows * 2 // 3}"
+        everything = f"SELECT count(*), sum(id) FROM lake.bench.events WHERE {USER} >= 0"
         with serving(command) as server:
             spark.set({"spark.tarn.uri": server.url})
             selective = compare(spark, point, files - 1, context.repeats, context.size(10, 1))

@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.StartupMode;
+import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 
@@ -31,10 +32,21 @@ final class ReadOptions {
 
     static void checkMergesAsStored(FileStoreTable table) throws CannotPlanException {
         Map<String, String> used = mergeOptions(table.schema());
-        Map<String, String> stored = mergeOptions(table.schemaManager().schema(table.schema().id()));
+        Map<String, String> stored = mergeOptions(storedSchema(table));
         if (!used.equals(stored)) {
             throw new CannotPlanException(
                     "it is read with the options " + used + ", but was stored with " + stored);
+        }
+    }
+
+    /** SchemaManager is a class in Paimon 2.0 and an interface in 2.1, so no compiled call fits both. */
+    private static TableSchema storedSchema(FileStoreTable table) throws CannotPlanException {
+        try {
+            return (TableSchema) SchemaManager.class.getMethod("schema", long.class)
+                    .invoke(table.schemaManager(), table.schema().id());
+        } catch (ReflectiveOperationException e) {
+            Throwable cause = e.getCause() == null ? e : e.getCause();
+            throw new CannotPlanException("cannot read its schema: " + cause);
         }
     }
 
