@@ -143,7 +143,7 @@ static bool add_value(json_reader *parser, json_t *value)
         return false;
     if (parser->is_exact && json_object_size(container) == members)
         return fail(parser, "a key is given twice");
-    return !parser->is_exact || !memchr(key.data, '\0', key.size) ||
+    return !parser->is_exact || !key.size || !memchr(key.data, '\0', key.size) ||
            fail(parser, "a key holds \\u0000");
 }
 

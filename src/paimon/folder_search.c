@@ -372,12 +372,12 @@ tarn_status tarn__folder_search_find(folder_search *search, tarn_io *io, table_l
 bool tarn__folder_search_is_settled(const folder_search *search, table_layout *layout,
                                     tarn_bytes partition, const char *path)
 {
-    ptrdiff_t number;
+    ptrdiff_t number = tarn__map_find(&search->partitions, partition.data, partition.size);
 
-    if (has_one_spelling(search, layout, path))
-        return true;
-    number = tarn__map_find(&search->partitions, partition.data, partition.size);
-    return number >= 0 && BUF_ITEMS(&search->places, path_range)[number].count == 1;
+    /* Once a partition has been searched for, `path` may be in another writer's spelling. */
+    if (number >= 0)
+        return BUF_ITEMS(&search->places, path_range)[number].count == 1;
+    return has_one_spelling(search, layout, path);
 }
 
 void tarn__folder_search_free(folder_search *search)

@@ -230,13 +230,14 @@ static bool needs_escaping(uint8_t byte)
 
 static void write_escaped(tarn__buf *out, tarn_str text)
 {
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = (uint8_t)text.data[i];
+    for (size_t at = 0; at < text.size;) {
+        size_t start = at;
 
-        if (needs_escaping(byte))
-            tarn__buf_printf(out, "%%%02X", byte);
-        else
-            tarn__buf_append_byte(out, byte);
+        while (at < text.size && !needs_escaping((uint8_t)text.data[at]))
+            at++;
+        tarn__buf_append(out, text.data + start, at - start);
+        if (at < text.size)
+            tarn__buf_printf(out, "%%%02X", (uint8_t)text.data[at++]);
     }
 }
 

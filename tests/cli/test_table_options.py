@@ -127,6 +127,21 @@ def test_one_partition_may_have_two_folders(tarn, kind, value, folder):
     assert [problem["kind"] for problem in problems(tarn, "db.t")] == ["missing-data-file"]
 
 
+@pytest.mark.parametrize("moved", [None, "p=19787", "p=19787/s=a%3Ab"])
+def test_every_file_is_found_among_many_in_folders_of_two_spellings(tarn, moved):
+    table = create(tarn, "id INT, p DATE, s STRING", partition_by="p,s")
+    places = [{"p": f"2024-03-{day:02}", "s": s} for day in range(1, 8) for s in ("x", "a:b")]
+    for turn in range(3):
+        lines = "".join(json.dumps({"id": turn, **place}) + "\n" for place in places)
+        tarn("load", "db.t", "-", stdin=lines)
+        if moved and turn == 0:
+            other = moved.replace("%3A", ":") if "/" in moved else "p=2024-03-05"
+            shutil.move(table / moved, table / other)
+    files = tarn.json("plan", "db.t")["files"]
+    assert sorted(file["path"] for file in files) == sorted(map(str, table.rglob("*.parquet")))
+    assert len(files) == 3 * len(places)
+
+
 @pytest.mark.parametrize(
     ("kind", "value"),
     [("TIMESTAMP_LTZ", "2024-03-05T08:30:00Z"), ("DOUBLE", 2e23), ("FLOAT", 2.0**30)],
