@@ -154,7 +154,6 @@ def running_spark(
         "spark.sql.extensions": _EXTENSIONS,
         "spark.local.dir": str(folder),
     }
-    folders = {"SPARK_CONF_DIR": str(configuration), "SPARK_WORKER_DIR": str(folder)}
     reading, writing = os.pipe()
     # With -P, the modules beside the program do not hide Python's own.
     program = [sys.executable, "-P", str(SOURCE / "devkit/spark_driver.py")]
@@ -164,7 +163,7 @@ def running_spark(
         output.open("w") as printed,
         subprocess.Popen(
             [*program, json.dumps(defaults | settings), str(writing)],
-            env=clean_environment() | spark_environment() | folders,
+            env=clean_environment() | spark_environment() | {"SPARK_CONF_DIR": str(configuration)},
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=printed,

@@ -101,10 +101,8 @@ def test_time_travel_and_branches_are_planned_for_their_own_snapshot(spark, lake
     assert observe(spark, query.format("history TIMESTAMP AS OF '2999-01-01'")) == ([99], [3], [])
     branch = f"SELECT id FROM rest.db.`history$branch_side` WHERE id = 12 AND {USER} = 120"
     assert observe(spark, branch) == ([12], [3], [])
-    incremental = (
-        f"SELECT id FROM paimon_incremental_query('lake.db.history', 2, 3) WHERE {USER} > 0"
-    )
-    assert observe(spark, incremental) == ([99], [], [])
+    with spark.setting({"spark.paimon.incremental-between": "2,3"}):
+        assert observe(spark, query.format("history")) == ([99], [], [])
     assert observe(spark, query.format("`history$audit_log`")) == ([99], [], [])
     lake("expire", "db.history", "--keep", "1", "--older-than", "0s")
     assert not (lake.warehouse / "db.db/history/snapshot/snapshot-1").exists()
