@@ -23,6 +23,7 @@ SUITES = (
     "variant",
     "load",
     "compact",
+    "store",
     "copy",
     "growth",
     "capacity",

@@ -208,6 +208,85 @@ def test_a_commit_that_is_refused_after_a_lost_reply_counts(lake, proxy, status,
     assert len(lake.rows("shop.t")) == 30
 
 
+DENIED = (403, b"<Error><Code>AccessDenied</Code></Error>")
+
+
+@pytest.mark.parametrize("name", ["-1.parquet", "/manifest-list-"])
+def test_one_refused_upload_among_many_commits_nothing(lake, proxy, name):
+    sent, refused = [], []
+
+    def refuse(method, path):
+        if method == "PUT" and name in path:
+            refused.append(path)
+            return DENIED
+        if method == "PUT":
+            sent.append(path)
+        return None
+
+    proxy.fault = refuse
+    error = lake("load", "shop.t", "-", "--rows-per-file", "10", stdin=EVENTS, code=1).err
+    assert refused and name in error
+    assert not any("/snapshot/" in path for path in sent)
+    assert lake.rows("shop.t") == []
+    for path in sent:
+        lake("scan", f"s3:/{path}", code=3)
+
+
+def test_a_file_of_many_parts_arrives_whole_or_not_at_all(lake, proxy):
+    lake("table", "create", "shop.big", "--columns", "text STRING")
+    texts = [str(n) * (1 << 20) for n in range(40)]
+    rows = "\n".join(json.dumps({"text": text}) for text in texts)
+    lake("table", "alter", "shop.big", "--set", "file.compression=none")
+    requests = []
+    proxy.fault = lambda *request: (
+        requests.append(request) or (DENIED if "partNumber=2&" in request[1] else None)
+    )
+    lake("load", "shop.big", "-", stdin=rows, code=1)
+    assert [method for method, path in requests if "uploadId=" in path][-1] == "DELETE"
+    proxy.fault = lambda method, path: None
+    lake("load", "shop.big", "-", stdin=rows)
+    assert [row["text"] for row in lake.rows("shop.big")] == texts
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (501, b"<Error><Code>NotImplemented</Code></Error>"),
+        (200, b"<DeleteResult><Error><Key>k</Key></Error></DeleteResult>"),
+        (200, b"<DeleteResult><Deleted>"),
+    ],
+)
+def test_a_batch_that_is_not_deleted_goes_one_by_one(lake, proxy, answer):
+    lake("load", "shop.t", "-", "--rows-per-file", "10", stdin=EVENTS)
+    paths = [file["path"] for file in lake.json("files", "list", "shop.t")]
+    proxy.fault = lambda method, path: answer if "?delete" in path else None
+    assert lake("table", "drop", "shop.t").err == ""
+    for path in paths:
+        lake("scan", path, code=3)
+
+
+def test_a_drop_deletes_odd_keys_and_none_of_a_neighbour(lake):
+    for name in ("a<&'b", "a<&'b2"):
+        lake("table", "create", f"shop.`{name}`", "--columns", "p STRING", "--partition-by", "p")
+        lake("load", f"shop.`{name}`", "-", stdin='{"p": "x <y>& é+"}\n{"p": " "}')
+    paths = [file["path"] for file in lake.json("files", "list", "shop.`a<&'b`")]
+    lake("table", "drop", "shop.`a<&'b`")
+    for path in paths:
+        lake("scan", path, code=3)
+    assert len(lake.rows("shop.`a<&'b2`")) == 2
+    lake("check")
+
+
+def test_check_finds_a_file_that_the_listing_shows_short(lake, tmp_path):
+    lake("load", "shop.t", "-", "--rows-per-file", "10", stdin=EVENTS)
+    path = lake.json("files", "list", "shop.t")[1]["path"]
+    short = tmp_path / "short" / path.removeprefix(f"{lake.warehouse}/")
+    short.parent.mkdir(parents=True)
+    short.write_text("cut")
+    upload(tmp_path / "short", lake)
+    assert f"{path} has 3 bytes" in lake("check", code=1).out
+
+
 def test_a_proxys_404_is_not_an_empty_table(lake, proxy):
     lake("load", "shop.t", "-", stdin=EVENTS)
     proxy.fault = lambda method, path: (404, b"<html>") if "snapshot" in path else None
