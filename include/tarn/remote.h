@@ -36,7 +36,7 @@ TARN_API tarn_status tarn_table_get_origin(const tarn_table *table, tarn_table_o
 /**
  * Publish, byte for byte, a snapshot whose manifests another writer has made, in a table of any
  * kind. Conflicts between files are that writer's to find, against the snapshot that it builds on.
- * `base_uuid` is that snapshot's `uuid`, or NULL to go by the ids alone.
+ * `base_uuid` is that snapshot's `uuid`, or NULL to compare the base's files with the table's.
  *
  * Publishing the same snapshot again succeeds and changes nothing. If the table has an index, that
  * learns which files are live, but not their statistics; a failure to update it is a warning.
@@ -44,7 +44,7 @@ TARN_API tarn_status tarn_table_get_origin(const tarn_table *table, tarn_table_o
  * Errors: TARN_ERR_CONFLICT about a TARN_OBJECT_SNAPSHOT if another commit came first, so that this
  *   one is certainly not published. TARN_ERR_COMMIT_UNKNOWN if the snapshot with its id has
  *   expired. TARN_ERR_INVALID if it is malformed, names a file outside the table, needs a schema or
- *   a manifest list that is missing, or adds files that were written before a replace.
+ *   a manifest that is missing, or adds files that were written before a replace.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_snapshot_publish(const tarn_table *table, const char *json,

@@ -54,7 +54,8 @@ TARN_API tarn_status tarn_snapshot_as_of(const tarn_table *table, int64_t millis
  * where 0 means the newest. The keys that only a tag has are left out.
  *
  * Ownership: free `*json` with tarn_free().
- * Errors: TARN_ERR_NOT_FOUND, also if the table has no snapshot.
+ * Errors: TARN_ERR_NOT_FOUND, also if the table has no snapshot; TARN_ERR_CONFLICT in place of
+ *   that if it has been renamed or dropped since it was opened.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_snapshot_json(const tarn_table *table, int64_t id, const char *tag,

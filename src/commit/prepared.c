@@ -4,6 +4,7 @@
 
 #include <tarn/remote.h>
 
+#include "base/map.h"
 #include "base/remedy.h"
 #include "base/text.h"
 #include "catalog/table.h"
@@ -70,40 +71,38 @@ static tarn_status check_schema(const prepared_commit *commit, int64_t id, bool 
     return status;
 }
 
-/* A list that tarn cannot read, by its format or its version, is taken on trust. */
-static tarn_status check_delta(prepared_commit *commit, tarn_error *err)
+/* A list that tarn cannot read, by its format or its version, is taken on trust, and is empty. */
+static tarn_status read_list(prepared_commit *commit, const char *name, int64_t size,
+                             manifest_list *list, tarn_error *err)
 {
-    const paimon_snapshot *snapshot = &commit->snapshot;
-    manifest_list delta;
     tarn_status status;
 
+    *list = (manifest_list){0};
     if (!tarn__schema_option_is(commit->newest, "manifest.format", "avro", "avro"))
-        return check_file(commit, snapshot->delta_list, err);
-    status = tarn__manifest_list_read(commit->table->io, commit->table->path, snapshot->delta_list,
-                                      snapshot->delta_list_size, &commit->arena, &delta, err);
+        return check_file(commit, name, err);
+    status = tarn__manifest_list_read(commit->table->io, commit->table->path, name, size,
+                                      &commit->arena, list, err);
     if (status == TARN_ERR_NOT_FOUND || status == TARN_ERR_CORRUPT)
         return tarn__error_as(err, TARN_ERR_INVALID);
-    if (status != TARN_OK)
-        return status == TARN_ERR_UNSUPPORTED ? TARN_OK : status;
-    for (size_t i = 0; status == TARN_OK && i < delta.count; i++)
-        if (delta.items[i].added > 0)
-            status = check_schema(commit, delta.items[i].schema_id, true, err);
-    return status;
+    if (status != TARN_ERR_UNSUPPORTED)
+        return status;
+    *list = (manifest_list){0};
+    return TARN_OK;
 }
 
-/* A snapshot that names a missing file would make the table unreadable for everyone. */
-static tarn_status check_contents(prepared_commit *commit, tarn_error *err)
+static tarn_status check_delta(prepared_commit *commit, manifest_list *delta, tarn_error *err)
 {
     const paimon_snapshot *snapshot = &commit->snapshot;
-    const char *files[] = {snapshot->base_list, snapshot->changelog_list, snapshot->index_manifest};
-    tarn_status status = check_schema(commit, snapshot->schema_id, false, err);
+    tarn_status status =
+        read_list(commit, snapshot->delta_list, snapshot->delta_list_size, delta, err);
 
-    for (size_t i = 0; status == TARN_OK && i < COUNT_OF(files); i++)
-        status = check_file(commit, files[i], err);
-    return status == TARN_OK ? check_delta(commit, err) : status;
+    for (size_t i = 0; status == TARN_OK && i < delta->count; i++) {
+        status = check_file(commit, delta->items[i].name, err);
+        if (status == TARN_OK && delta->items[i].added > 0)
+            status = check_schema(commit, delta->items[i].schema_id, true, err);
+    }
+    return status;
 }
-
-/* ---- Publishing ---- */
 
 static tarn_status refuse_stale(const prepared_commit *commit, tarn_error *err)
 {
@@ -111,6 +110,89 @@ static tarn_status refuse_stale(const prepared_commit *commit, tarn_error *err)
                             "snapshot %" PRId64 " was not made from the table's newest",
                             commit->snapshot.id);
 }
+
+/* The search starts at `from`, since a writer keeps the order of the manifests. */
+static bool lists(const manifest_list *list, const char *name, size_t from)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[(from + i) % list->count].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The hashes of the files that the manifests add, less those that they delete. Shared ones are
+ * skipped. */
+static tarn_status sum_files(const tarn_table *table, const manifest_list *list,
+                             const manifest_list *other, uint64_t *sum, tarn_error *err)
+{
+    manifest_reader *reader = NULL;
+    tarn_status status = tarn__manifest_reader_new(table->io, table->path, &reader, err);
+
+    for (size_t i = 0; status == TARN_OK && i < list->count; i++) {
+        const manifest_entry *entry = NULL;
+
+        if (lists(other, list->items[i].name, i))
+            continue;
+        status = tarn__manifest_open(reader, &list->items[i], err);
+        while (status == TARN_OK &&
+               (status = tarn__manifest_next(reader, &entry, err)) == TARN_OK && entry) {
+            uint64_t hash = tarn__hash(entry->file_name.data, entry->file_name.size);
+
+            *sum = entry->kind == ENTRY_ADD ? *sum + hash : *sum - hash;
+        }
+    }
+    tarn__manifest_reader_free(reader);
+    return status;
+}
+
+/*
+ * Ids come round again after a rollback, and the rows of a commit that was made since would be
+ * lost. So a base must hold the newest snapshot's files, however its manifests have been merged.
+ */
+static tarn_status check_same_files(prepared_commit *commit, const manifest_list *base,
+                                    const paimon_snapshot *latest, tarn_error *err)
+{
+    const tarn_table *table = commit->table;
+    uint64_t base_sum = 0, live_sum = 0;
+    manifest_list live;
+    tarn_status status =
+        tarn__snapshot_manifests(table->io, table->path, latest, &commit->arena, &live, err);
+
+    if (status == TARN_OK)
+        status = sum_files(table, &live, base, &live_sum, err);
+    if (status != TARN_OK)
+        return status;
+    status = sum_files(table, base, &live, &base_sum, err);
+    if (status == TARN_ERR_NOT_FOUND || (status == TARN_OK && base_sum != live_sum))
+        return refuse_stale(commit, err);
+    return status;
+}
+
+/* A snapshot that names a missing file would make the table unreadable for everyone. */
+static tarn_status check_contents(prepared_commit *commit, const paimon_snapshot *latest,
+                                  tarn_error *err)
+{
+    const paimon_snapshot *snapshot = &commit->snapshot;
+    const char *files[] = {snapshot->changelog_list, snapshot->index_manifest};
+    manifest_list base = {0}, delta = {0};
+    tarn_status status = check_schema(commit, snapshot->schema_id, false, err);
+
+    for (size_t i = 0; status == TARN_OK && i < COUNT_OF(files); i++)
+        status = check_file(commit, files[i], err);
+    if (status == TARN_OK)
+        status = read_list(commit, snapshot->base_list, snapshot->base_list_size, &base, err);
+    if (status == TARN_OK)
+        status = check_delta(commit, &delta, err);
+    if (status != TARN_OK || commit->base_uuid || base.count == 0)
+        return status;
+    /* This is how Java replaces a table's manifests, as when it leaves out those that are lost. */
+    if (delta.count == 0 && strcmp(snapshot->commit_kind, "OVERWRITE") == 0)
+        return TARN_OK;
+    status = check_same_files(commit, &base, latest, err);
+    return status == TARN_ERR_UNSUPPORTED ? TARN_OK : status;
+}
+
+/* ---- Publishing ---- */
 
 /* Its id is taken: by itself, if the writer missed the first answer. */
 static tarn_status find_published(prepared_commit *commit, tarn_error *err)
@@ -163,7 +245,7 @@ static tarn_status publish_if_next(void *context, tarn_error *err)
     if (commit->snapshot.id != latest.id + 1 ||
         (commit->base_uuid && (!latest.uuid || strcmp(latest.uuid, commit->base_uuid) != 0)))
         return refuse_stale(commit, err);
-    status = check_contents(commit, err);
+    status = check_contents(commit, &latest, err);
     if (status != TARN_OK)
         return status;
     status = tarn__snapshot_publish_json(table->io, branch_path_of(table), &commit->snapshot,

@@ -10,8 +10,10 @@
 
 #define MAX_BODY_SIZE ((size_t)SERVE_MAX_BODY_MIB << 20)
 #define MAX_SIZE_OF_ALL_BODIES ((size_t)256 << 20)
+#define MAX_SIZE_OF_ALL_TREES ((size_t)1 << 30)
 #define MAX_UPLOAD_SECONDS 120
 #define MAX_LOGGED_PATH 600
+#define NO_ROOM "the server has no room for another body just now"
 
 serve_exchange *serve_exchange_new(serve_service *service, const char *target)
 {
@@ -124,12 +126,25 @@ bool serve_exchange_append(serve_exchange *exchange, const char *data, size_t si
     if (exchange->body_size > MAX_BODY_SIZE)
         refuse_long_body(exchange);
     else if (!reserve_body(exchange, exchange->body_size))
-        refuse(exchange, 503, "the server has no room for another body just now");
+        refuse(exchange, 503, NO_ROOM);
     else
         memcpy(exchange->body + offset, data, size);
     if (response->code)
         drop_body(exchange);
     return true;
+}
+
+/* A body may take far more memory once it is parsed, and keeps that while it waits for a lock. */
+static tarn_status parse_body(serve_exchange *exchange, tarn_error *err)
+{
+    size_t most = serve_json_most_bytes(exchange->body_size);
+
+    if (atomic_fetch_add(&exchange->service->tree_bytes, most) + most > MAX_SIZE_OF_ALL_TREES) {
+        exchange->service->tree_bytes -= most;
+        return serve_fail(err, TARN_ERR_UNAVAILABLE, NO_ROOM);
+    }
+    exchange->tree_bytes = most;
+    return serve_json_parse(exchange->body, exchange->body_size, &exchange->request.body, err);
 }
 
 static tarn_status handle(serve_exchange *exchange, tarn_error *err)
@@ -139,8 +154,7 @@ static tarn_status handle(serve_exchange *exchange, tarn_error *err)
     /* Without a token, nobody gets to fill the server's memory with a parsed body. */
     if (request->route->access != SERVE_PUBLIC &&
         (exchange->body_size || strcmp(request->route->method, "POST") == 0)) {
-        tarn_status status =
-            serve_json_parse(exchange->body, exchange->body_size, &request->body, err);
+        tarn_status status = parse_body(exchange, err);
 
         if (status != TARN_OK)
             return status;
@@ -204,6 +218,7 @@ void serve_exchange_end(serve_exchange *exchange, const char *peer, bool was_sen
     log_exchange(exchange, peer, seconds, was_sent);
     drop_body(exchange);
     serve_request_clear(&exchange->request);
+    service->tree_bytes -= exchange->tree_bytes;
     free(exchange->failure);
     free(exchange);
     service->requests_in_flight--;

@@ -25,8 +25,9 @@ typedef struct serve_exchange {
     char method[16]; /* "" until the headers have come */
     char *body;
     size_t body_capacity;
-    size_t body_size; /* counts what was thrown away too */
-    char *failure;    /* for the log: why the server itself failed */
+    size_t body_size;  /* counts what was thrown away too */
+    size_t tree_bytes; /* its part of the service's */
+    char *failure;     /* for the log: why the server itself failed */
     char target[];
 } serve_exchange;
 

@@ -116,6 +116,9 @@ tarn_status serve_get_array(const json_t *object, const char *key, serve_need ne
  */
 tarn_status serve_json_parse(const char *text, size_t size, json_t **out, tarn_error *err);
 
+/* About the most memory that a text of this size can take once it is parsed. */
+size_t serve_json_most_bytes(size_t size);
+
 /* Call it once, before any other thread uses Jansson. */
 void serve_json_init(void);
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define MAX_TREE_MIB 128
+#define MAX_GROWTH 80
 
 typedef struct parse_memory {
     jmp_buf escape;
@@ -66,6 +67,13 @@ static void release(void *block)
         current->released[current->released_count++] = block;
     else
         free(block);
+}
+
+size_t serve_json_most_bytes(size_t size)
+{
+    const size_t limit = (size_t)MAX_TREE_MIB << 20;
+
+    return size < limit / MAX_GROWTH ? size * MAX_GROWTH : limit;
 }
 
 void serve_json_init(void)

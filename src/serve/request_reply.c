@@ -50,6 +50,34 @@ json_t *serve_json_text(const char *text, size_t size)
     return json;
 }
 
+/*
+ * Java's client uses the message of a 400 as a format once, and that of a 501 twice, and a `%`
+ * makes it throw another exception. Doubling it would show in other clients, so its full-width
+ * form is sent.
+ */
+static json_t *message_json(unsigned code, const char *message)
+{
+    static const char WIDE_PERCENT[] = "\xEF\xBC\x85";
+    json_t *plain = serve_json_text(message, strlen(message));
+    size_t size = 0;
+
+    if (!plain || (code != 400 && code != 501) || !strchr(message, '%'))
+        return plain;
+    char *text = calloc(json_string_length(plain), sizeof WIDE_PERCENT);
+
+    for (const char *at = json_string_value(plain); text && *at; at++) {
+        if (*at == '%')
+            size = (size_t)(stpcpy(text + size, WIDE_PERCENT) - text);
+        else
+            text[size++] = *at;
+    }
+    json_t *json = json_string(text);
+
+    json_decref(plain);
+    free(text);
+    return json;
+}
+
 /* Without the memory for a body, the code goes alone. */
 static void set_error(serve_request *request, unsigned code, const char *resource_type,
                       tarn_str resource_name, const char *message)
@@ -57,8 +85,8 @@ static void set_error(serve_request *request, unsigned code, const char *resourc
     json_t *name =
         resource_name.size ? serve_json_text(resource_name.data, resource_name.size) : json_null();
     char *text = dump(json_pack("{s:i, s:o, s:s?, s:o}", "code", (int)code, "message",
-                                serve_json_text(message, strlen(message)), "resourceType",
-                                resource_type, "resourceName", name));
+                                message_json(code, message), "resourceType", resource_type,
+                                "resourceName", name));
 
     set_response(request, code, text, text ? strlen(text) : 0);
 }

@@ -17,7 +17,7 @@ static tarn_status get_newest(serve_request *request, const tarn_table *table, t
     tarn_status status = rest_read_snapshot(table, 0, NULL, &snapshot, err);
 
     if (status != TARN_OK)
-        return status;
+        return rest_change_status(status);
     const json_t *rows = json_object_get(snapshot, "totalRecordCount");
 
     return serve_reply(

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <tarn/remote.h>
 
@@ -75,10 +76,28 @@ static tarn_status respell(const char *stored, char **out, tarn_error *err)
     return status == TARN_OK && !*out ? serve_out_of_memory(err) : status;
 }
 
+/*
+ * An object table's own folder of objects, or NULL. Java also stores a table's directory under
+ * that key, where a rename leaves it wrong.
+ */
+static const char *external_path(const tarn_schema *schema)
+{
+    const char *type = tarn_schema_option(schema, "type");
+    const char *path = tarn_options_get(tarn_schema_options(schema), "path");
+
+    if (!path || !type || strcasecmp(type, "object-table") != 0)
+        return NULL;
+    const char *slash = strrchr(path, '/');
+    bool is_in_database = slash && slash - path >= 3 && strncmp(slash - 3, ".db", 3) == 0;
+
+    return is_in_database ? NULL : path;
+}
+
 tarn_status rest_table_text(const tarn_table *table, const char *name, char **out, tarn_error *err)
 {
     const tarn_schema *schema = tarn_table_schema(table);
     const char *owner = tarn_options_get(tarn_schema_options(schema), "owner");
+    const char *external = external_path(schema);
     tarn_table_origin origin = TARN_INIT(tarn_table_origin);
     serve_text text = {0};
     char *respelled = NULL;
@@ -92,10 +111,11 @@ tarn_status rest_table_text(const tarn_table *table, const char *name, char **ou
         return status;
     serve_text_add(
         &text,
-        "{'id':%s,'database':%s,'name':%s,'path':%s,'isExternal':false,'schemaId':%d,"
+        "{'id':%s,'database':%s,'name':%s,'path':%s,'isExternal':%b,'schemaId':%d,"
         "'owner':%s,'createdAt':%d,'createdBy':'','updatedAt':%d,'updatedBy':'','schema':",
-        origin.id, tarn_table_database(table), name, tarn_table_path(table), tarn_schema_id(schema),
-        owner ? owner : "", origin.created_millis, tarn_schema_time_millis(schema));
+        origin.id, tarn_table_database(table), name, external ? external : tarn_table_path(table),
+        external != NULL, tarn_schema_id(schema), owner ? owner : "", origin.created_millis,
+        tarn_schema_time_millis(schema));
     add_schema(&text, schema, respelled ? respelled : tarn_schema_json(schema));
     serve_text_add(&text, "}");
     free(respelled);

@@ -19,6 +19,7 @@ struct serve_service {
 
     atomic_size_t requests_in_flight;
     atomic_size_t body_bytes; /* held for all those requests */
+    atomic_size_t tree_bytes; /* the most that their bodies can take once they are parsed */
     atomic_bool is_draining;  /* it is stopping, so connections are not kept open */
     atomic_bool is_cancelled; /* it has waited long enough for the requests in flight */
 };

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/remedy.h"
 #include "base/text.h"
+#include "catalog/directory.h"
 #include "index/table_state.h"
 #include "paimon/tag.h"
 
@@ -128,6 +129,16 @@ tarn_status tarn_snapshot_as_of(const tarn_table *table, int64_t millis, int64_t
     return tarn__about_table(table, status, err);
 }
 
+/* A table that has left its directory must not pass for an empty one. */
+static tarn_status explain_no_snapshot(const tarn_table *table, tarn_error *err)
+{
+    const tarn_table *owner = table->main ? table->main : table;
+    tarn_status status = tarn__directory_check_unmoved(owner->io, owner->path,
+                                                       tarn__schema_identity(owner->schema), err);
+
+    return status == TARN_OK ? no_snapshot(err) : status;
+}
+
 static tarn_status read_json(const tarn_table *table, int64_t id, const char *tag, tarn__buf *json,
                              tarn_error *err)
 {
@@ -144,7 +155,7 @@ static tarn_status read_json(const tarn_table *table, int64_t id, const char *ta
     if (status != TARN_OK)
         return status;
     if (snapshot.id == 0)
-        return no_snapshot(err);
+        return explain_no_snapshot(table, err);
     return tag ? tarn__tag_set_lifetime(json, (tag_lifetime){0}, err) : TARN_OK;
 }
 

@@ -3,12 +3,13 @@
 import json
 import shutil
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from urllib.parse import quote, quote_plus, urlencode
 
 import pytest
 
+from devkit.command import Tarn
 from devkit.server import serving
 
 ROOT = "/v1/tarn"
@@ -239,6 +240,37 @@ def test_some_refusals_are_in_paimons_words(server, change, code, words):
     assert words in alter(server, change, table=f"{SHOP}/tables/u", code=code).json["message"]
 
 
+def test_refusals_about_keys_and_the_last_column_are_in_paimons_words(server):
+    create(server, "u", fields=FIELDS[:1], primaryKeys=["id"])
+    create(server, "v", fields=FIELDS[:1])
+    for table, action, words in [
+        ("u", "updateColumnNullability", "Cannot change nullability of primary key"),
+        ("v", "dropColumn", "Cannot drop all fields in table"),
+    ]:
+        change = {"action": action, "fieldNames": ["id"], "newNullability": True}
+        reply = alter(server, change, table=f"{SHOP}/tables/{table}", code=400)
+        assert words in reply.json["message"]
+
+
+def test_a_message_that_java_takes_for_a_format_has_no_percent_sign(server):
+    wide = "\N{FULLWIDTH PERCENT SIGN}"
+    assert f"é{wide}d{wide}" in alter(server, {"action": "é%d%"}, code=501).json["message"]
+    assert f"5{wide}" in alter(server, set_option("bucket", "5%"), code=400).json["message"]
+    assert "a%" in server("GET", f"{SHOP}/tables/a%25", code=404).json["message"]
+
+
+def test_an_object_table_is_served_with_its_own_folder(server, tarn):
+    def place(name, path):
+        options = ("--option", "type=object-table", "--option", f"path={path}")
+        tarn("table", "create", f"shop.{name}", *options)
+        table = server("GET", f"{SHOP}/tables/{name}").json
+        return table["path"], table["isExternal"]
+
+    assert place("pictures", tarn.cwd / "pictures") == (f"{tarn.cwd}/pictures", True)
+    # As Java leaves it after a rename.
+    assert place("new", f"{tarn.warehouse}/shop.db/old") == (f"{tarn.warehouse}/shop.db/new", False)
+
+
 def test_a_column_is_named_by_steps_whatever_they_hold(server):
     inner = {"type": "ROW", "fields": [{"id": 0, "name": "x", "type": "INT"}]}
     row = {"type": "ROW", "fields": [{"id": 0, "name": "b`.c", "type": inner}]}
@@ -323,7 +355,7 @@ def test_a_commit_that_would_harm_the_table_is_refused(server, tarn):
     names = ["baseManifestList", "deltaManifestList", "changelogManifestList", "indexManifest"]
     faults = [{key: name} for key in names for name in ("absent", "../schema/schema-0", "..")]
     faults += [{"statistics": "../../x"}, {"schemaId": 1}, {"id": 0}, {"commitKind": None}]
-    faults += [{"deltaManifestListSize": 1}]
+    faults += [{"deltaManifestListSize": 1}, {"baseManifestListSize": 1}]
     for fault in faults:
         commit(server, snapshot | fault, code=400)
     assert commit(server, snapshot, code=404, tableId="0" * 16)["resourceType"] == "TABLE"
@@ -334,6 +366,77 @@ def test_a_commit_that_would_harm_the_table_is_refused(server, tarn):
     server("DELETE", T)
     create(server, "t")
     commit(server, snapshot | {"id": 1}, code=404, tableId=old_id)
+
+
+def test_a_commit_whose_manifest_is_missing_is_refused(server, tarn):
+    snapshot = prepare(tarn, 1)
+    (manifest,) = (tarn.warehouse / "shop.db/t/manifest").glob("manifest-[!l]*")
+    manifest.unlink()
+    assert manifest.name in commit(server, snapshot, code=400)["message"]
+    assert ids(tarn) == []
+
+
+@pytest.mark.parametrize("merge_at", ["2", "30"])
+def test_a_commit_on_a_rolled_back_base_loses_even_without_a_uuid(server, tarn, merge_at):
+    alter(server, set_option("manifest.merge-min-count", merge_at))
+    load(tarn, 1)
+    load(tarn, 2)
+    stale = prepare(tarn, 3)
+    server("POST", f"{T}/rollback", {"instant": {"type": "snapshot", "snapshotId": 1}})
+    load(tarn, 4)
+    assert commit(server, stale) == {"success": False}
+    assert commit(server, prepare(tarn, 5)) == {"success": True}
+    tarn("delete", "shop.t", "--where", "id = 1")
+    assert commit(server, prepare(tarn, 6)) == {"success": True}
+    assert ids(tarn) == [4, 5, 6]
+
+
+def test_bodies_that_wait_have_a_limit_on_their_parsed_size_together(tarn):
+    tarn.options |= {"lock.enabled": "true", "lock-check-max-sleep": "50ms"}
+    with serving(tarn) as server, closing(sqlite3.connect(tarn.uri, timeout=60)) as sql:
+        server("POST", f"{ROOT}/databases", {"name": "shop"})
+        create(server, "t")
+        body = json.dumps({"snapshot": prepare(tarn, 1)}).encode().ljust(2 << 20)
+        with sql:
+            sql.execute(
+                "INSERT INTO paimon_distributed_locks (lock_id, expire_time_seconds)"
+                " VALUES ('jdbc.shop.t', 60)"
+            )
+        with ThreadPoolExecutor(9) as pool:
+            sent = [pool.submit(server, "POST", f"{T}/commit", body, code=None) for _ in range(9)]
+            first = next(as_completed(sent)).result()
+            with sql:
+                sql.execute("DELETE FROM paimon_distributed_locks")
+        assert b"no room" in first.raw
+        assert sorted(reply.result().code for reply in sent) == [200] * 8 + [503]
+        server("POST", f"{T}/commit", body)
+
+
+def test_a_table_on_s3_takes_commits_tags_and_a_drop(tmp_path, s3_options, s3_directory):
+    tarn = Tarn(tmp_path, str(tmp_path / "catalog.db"), s3_directory, s3_options)
+    with serving(tarn) as server:
+        server("POST", f"{ROOT}/databases", {"name": "shop"})
+        create(server, "t")
+        table = server("GET", T).json
+        assert table["path"] == f"{s3_directory}/shop.db/t"
+        # A branch shares the table's manifests, so a snapshot of the table can be posted to it.
+        server("POST", f"{T}/branches", {"branch": "b"})
+        branch, snapshots = f"{T}%24branch_b", []
+        for number in (1, 2):
+            load(tarn, number)
+            snapshots.append(server("GET", f"{T}/snapshot").json["snapshot"]["snapshot"])
+        for index, succeeds in [(1, False), (0, True), (1, True), (0, True)]:
+            assert commit(server, snapshots[index], branch, tableId=table["id"]) == {
+                "success": succeeds
+            }
+        server("POST", f"{T}/tags", {"tagName": "one", "snapshotId": 1})
+        server("POST", f"{T}/rollback", {"instant": {"type": "tag", "tagName": "one"}})
+        assert (ids(tarn), ids(tarn, "--branch", "b")) == ([1], [1, 2])
+        assert server("GET", f"{T}/schemas/0").json["schema"]["fields"] == FIELDS
+        server("DELETE", T)
+        create(server, "t")
+        commit(server, snapshots[0], code=404, tableId=table["id"])
+        server("DELETE", T)
 
 
 def test_a_branch_takes_commits_and_alters_of_its_own(server, tarn):
@@ -393,6 +496,10 @@ def test_no_request_names_a_path_outside_its_table(server, tarn):
         ("data-file.path-directory", "../other"),
         ("data-file.path-directory", str(tarn.cwd)),
         ("data-file.prefix", "../../other/"),
+        ("changelog-file.format", away),
+        ("file.format.per.level", f"0:{away}"),
+        ("metadata.iceberg.hadoop-conf-dir", str(tarn.cwd)),
+        ("scan.version", away),
         ("scan.fallback-branch", away),
     ]:
         create(server, "u", code=400, options={key: value})

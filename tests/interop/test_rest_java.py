@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from test_catalog_java import Java, timeless
+from test_catalog_java import Java, Refused, timeless
 
 from devkit.command import Tarn
 from devkit.java import java_argv, run_java
@@ -109,3 +109,26 @@ def test_an_id_follows_a_table_that_java_changes_over_jdbc(java, lake):
     java("dropTable", "shop.b")
     java("createTable", "shop.b", TABLE)
     assert id_of("b") != first
+
+
+@pytest.mark.parametrize("in_metastore", ["false", "true"])
+def test_java_drops_a_partition_with_its_rows(java, lake, in_metastore):
+    tarn, _, server = lake
+    fields = [{"name": "id", "type": "INT"}, {"name": "day", "type": "STRING"}]
+    options = {"metastore.partitioned-table": in_metastore}
+    java("open", server.paimon_options() | {"cache-enabled": "false"})
+    java("createTable", "shop.t", {"fields": fields, "partitionKeys": ["day"], "options": options})
+    tarn("load", "shop.t", "-", stdin='{"id": 1, "day": "a"}\n{"id": 2, "day": "b"}\n')
+    java("createPartition", "shop.t", {"day": "c"})
+    java("markPartition", "shop.t", {"day": "a"})
+    java("dropPartition", "shop.t", {"day": "a"})
+    assert java("listPartitions", "shop.t") == [{"day": "b"}]
+    assert tarn.rows("shop.t") == [{"id": 2, "day": "b"}]
+
+
+def test_java_reports_a_refusal_that_quotes_a_percent_sign(java, lake):
+    _, _, server = lake
+    java("open", server.paimon_options())
+    java("createTable", "shop.t", TABLE)
+    with pytest.raises(Refused, match=r"IllegalArgumentException: .*option bucket"):
+        java("alterTable", "shop.t", [{"action": "setOption", "key": "bucket", "value": "5%d"}])

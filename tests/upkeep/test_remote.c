@@ -43,6 +43,16 @@ TEST(a_handle_never_gives_the_id_of_a_later_table_of_its_name)
     assert_string_not_equal(later.id, first.id);
 }
 
+TEST(a_table_that_has_been_dropped_does_not_pass_for_an_empty_one)
+{
+    writing *w = versioned_table(NULL, 1);
+    char *json = NULL;
+
+    assert_ok(tarn_table_drop(w->catalog, "db", "t", 0, &test_error));
+    assert_fails(tarn_snapshot_json(w->table, 0, NULL, &json, &test_error), TARN_ERR_CONFLICT,
+                 "dropped");
+}
+
 TEST(a_commit_does_not_bring_a_dropped_branch_back)
 {
     writing *w = versioned_table(NULL, 1);

@@ -11,6 +11,7 @@ import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.catalog.CatalogFactory;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.options.Options;
+import org.apache.paimon.partition.Partition;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.schema.SchemaValidation;
@@ -104,6 +105,17 @@ public class CatalogShell {
             case "renameTable":
                 catalog.renameTable(id, Identifier.fromString(argument.asText()), false);
                 return null;
+            case "createPartition":
+                catalog.createPartitions(id, List.of(strings(argument)));
+                return null;
+            case "markPartition":
+                catalog.markDonePartitions(id, List.of(strings(argument)));
+                return null;
+            case "dropPartition":
+                catalog.dropPartitions(id, List.of(strings(argument)));
+                return null;
+            case "listPartitions":
+                return catalog.listPartitions(id).stream().map(Partition::spec).toList();
             case "dropTable":
                 catalog.dropTable(id, false);
                 return null;

@@ -28,7 +28,7 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs Paimon's CatalogTestBase and RESTCatalogTest, unchanged, each test against a new `tarn serve`.
+ * Runs Paimon's CatalogTestBase and RESTCatalogTest, each test against a new `tarn serve`.
  *
  * <p>It needs our PaimonAssertions on the class path.
  *
@@ -134,6 +134,21 @@ public class PaimonSuite extends RESTCatalogTest {
         options.set("token", "unused");
         restCatalog = new RESTCatalog(CatalogContext.create(options));
         catalog = restCatalog;
+    }
+
+    /** The suite's own makes one of these a format table, which the JDBC catalog cannot hold. */
+    @Override
+    protected void prepareDataForListTablesPagedGlobally(
+            String database, String otherDatabase, String[] names)
+            throws Catalog.DatabaseAlreadyExistException,
+                    Catalog.TableAlreadyExistException,
+                    Catalog.DatabaseNotExistException {
+        catalog.createDatabase(database, false);
+        for (String name : names) {
+            catalog.createTable(Identifier.create(database, name), DEFAULT_TABLE_SCHEMA, false);
+        }
+        catalog.createDatabase(otherDatabase, false);
+        catalog.createTable(Identifier.create(otherDatabase, "table1"), DEFAULT_TABLE_SCHEMA, false);
     }
 
     /* The rest are the hooks by which the suite steers Paimon's mock server. */
