@@ -13,21 +13,35 @@ from bench import report
 from bench.harness import Context, Row
 from devkit.paths import CACHE, SOURCE
 
-SUITES = (
-    "catalog",
-    "plan",
-    "scan",
-    "merge",
-    "extension",
-    "spark",
-    "variant",
-    "load",
-    "compact",
-    "store",
-    "copy",
-    "growth",
-    "capacity",
-    "serve",
+# Each suite, and the heading of its section.
+SUITES = {
+    "catalog": "Catalog operations",
+    "plan": "Planning",
+    "scan": "Scanning",
+    "merge": "Tables with a primary key",
+    "extension": "DuckDB",
+    "spark": "Spark",
+    "serve": "The server",
+    "store": "Object stores",
+    "variant": "JSON to Variant",
+    "load": "Loading",
+    "compact": "Compaction",
+    "copy": "Copying a catalog",
+    "growth": "Ten times the size",
+    "capacity": "Cost per table and per file",
+}
+# The rows that lead the page and the README: how the work's name starts, and the peer's.
+HEADLINES = (
+    ("A selective path query in DuckDB", "DuckDB"),
+    ("A point query in Spark", ""),
+    ("Plan 10,000 files, selective path filter, PostgreSQL", "Java"),
+    ("Get a table, PostgreSQL", "Java"),
+    ("Start and get an answer", "Java"),
+    ("A whole unshredded Variant column to Arrow, nested", "paimon-rust"),
+    ("Merge 5,000,000 rows in 5 runs", "paimon-rust"),
+    ("Scan 200 small files on S3", "paimon-rust"),
+    ("JSON to Variant, nested", "Java"),
+    ("Create a table, SQLite", "Java"),
 )
 PAGE = SOURCE / "docs/benchmarks.md"
 
@@ -46,14 +60,25 @@ def run_suite(name: str, tiny: bool) -> list[Row]:
     return rows
 
 
-def write_page(results: dict[str, list[Row]]) -> None:
-    """Replace what lies between the page's two markers."""
-    start, end = "<!-- measured -->", "<!-- end of measured -->"
+def replace_between_markers(page: Path, marker: str, paragraphs: list[str]) -> None:
+    start, end = f"<!-- {marker} -->", f"<!-- end of {marker} -->"
+    before, rest = page.read_text().split(start)
+    page.write_text("\n\n".join([before + start, *paragraphs, end + rest.split(end)[1]]))
+
+
+def write_pages(results: dict[str, list[Row]]) -> None:
     rows = [row for name in SUITES for row in results[name]]
+    headlines = [
+        next(row for row in rows if row.work.startswith(work) and row.peer.name.startswith(peer))
+        for work, peer in HEADLINES
+    ]
+    for page in (PAGE, SOURCE / "README.md"):
+        replace_between_markers(page, "headlines", [report.summary(headlines)])
+
     body = [f"Measured on {hardware()}.", "![Speed beside the peers](benchmarks.svg)"]
-    body += [report.table(rows), "## Methods", report.methods(rows)]
-    before, _, rest = PAGE.read_text().partition(start)
-    PAGE.write_text("\n\n".join([before + start, *body, end + rest.partition(end)[2]]))
+    for name, heading in SUITES.items():
+        body += [f"### {heading}", report.table(results[name]), report.methods(results[name])]
+    replace_between_markers(PAGE, "measured", body)
     PAGE.with_suffix(".svg").write_text(report.chart(rows))
 
 
@@ -73,7 +98,7 @@ def main() -> None:
             kept[name].parent.mkdir(parents=True, exist_ok=True)
             kept[name].write_bytes(pickle.dumps(rows))
     if not arguments.tiny and PAGE.exists() and all(path.exists() for path in kept.values()):
-        write_page({name: pickle.loads(path.read_bytes()) for name, path in kept.items()})
+        write_pages({name: pickle.loads(path.read_bytes()) for name, path in kept.items()})
 
 
 main()

@@ -22,11 +22,14 @@ def _quantity(value: float, unit: str) -> str:
     return f"{_digits(value / scale)} {name}".rstrip()
 
 
-def figure(series: Series) -> str:
+def _median(series: Series) -> str:
     if series.work_bytes:
-        text = f"{_digits(series.work_bytes / series.median / 1e6)} MB/s"
-    else:
-        text = _quantity(series.median, series.unit)
+        return f"{_digits(series.work_bytes / series.median / 1e6)} MB/s"
+    return _quantity(series.median, series.unit)
+
+
+def figure(series: Series) -> str:
+    text = _median(series)
     if len(series.values) > 1:
         text += f" ±{series.spread:.0%}"
     if series.peak_bytes:
@@ -65,6 +68,13 @@ def table(rows: list[Row]) -> str:
     for row in rows:
         cells = [row.work, figure(row.tarn), row.peer.name, figure(row.peer)]
         lines.append("| " + " | ".join([*cells, _ratio(row), _target(row)]) + " |")
+    return "\n".join(lines)
+
+
+def summary(rows: list[Row]) -> str:
+    """A short table, without spreads, memory or targets."""
+    lines = ["| Work | tarn | Beside | Ratio |", "|---|---|---|---|"]
+    lines += [f"| {r.work} | {_median(r.tarn)} | {r.peer.name} | {_ratio(r)} |" for r in rows]
     return "\n".join(lines)
 
 
