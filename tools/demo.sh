@@ -22,14 +22,14 @@ show() {
     exit 1
 }
 
-# Stops the demo unless the last command printed this line.
+# Stops the demo unless the last command printed this text.
 expect() {
-    grep -qxF -- "$1" "$output" && return
+    grep -qF -- "$1" "$output" && return
     echo "demo: that should have printed: $1" >&2
     exit 1
 }
 
-# example HEADING LANGUAGE: the code under a heading of the README, with our database for its own
+# example HEADING LANGUAGE: the code under a heading of the README, with our own database and port
 example() {
     awk -v heading="### $1" -v fence="\`\`\`$2" '
         /^##/ { is_in_section = $0 == heading }
@@ -37,19 +37,24 @@ example() {
         is_in_block { print; found = 1 }
         END { exit !found }' "$source/README.md" |
         sed "s|postgresql://me@db/lake|${TARN_TEST_POSTGRESQL_URI:-}|
+             s|:8181|:${port:-}|g
              s|s3://bucket/warehouse|$PWD/tarn-lake/warehouse|"
 }
 
 # show_example HEADING LANGUAGE
 show_example() {
-    local commands command
+    local commands line command=
     commands=$(example "$@")
     [[ $2 != console ]] || commands=$(sed -n 's/^\$ //p' <<<"$commands")
     say "$1"
-    # Without -r, a line that ends in a backslash is joined to the next.
-    # shellcheck disable=SC2162
-    while read -u 3 command; do
-        show "$command"
+    while IFS= read -r -u 3 line; do
+        command+=$line
+        if [[ $line == *\\ ]]; then
+            command+=$'\n'
+        else
+            show "$command"
+            command=
+        fi
     done 3<<<"$commands"
 }
 
@@ -99,9 +104,28 @@ print(f"The count is {count}. DuckDB read {read} of {total} files.")' "$sql" | t
     expect 'The count is 1. DuckDB read 1 of 100 files.'
 }
 
-[[ $1 != paimon ]] || rm -rf build/demo
+query_from_spark() {
+    local setup port
+    setup=$(env -C "$source" python -c '
+import shlex, socket
+from devkit import spark
+for name, value in spark.spark_environment().items():
+    print(f"export {name}={shlex.quote(value)}")
+print(shlex.join(["ln", "-sf", str(spark.connector_jar()), str(spark.JAR), "."]))
+print("port=%d" % socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    eval "$setup"
+    PATH=$SPARK_HOME/bin:$PATH
+    export SPARK_SUBMIT_OPTS='-XX:TieredStopAtLevel=1 -Dspark.ui.enabled=false -Dspark.tarn.timeout=60s'
+    trap 'jobs -p | xargs -r kill' EXIT
+    show_example 'Query it from Spark' sh
+    expect 'tarn skipped 99 of 100 files'
+}
+
 folder=build/demo/readme
-[[ $1 != paimon ]] || folder=build/demo/paimon
+if [[ $1 == paimon ]]; then
+    rm -rf build/demo
+    folder=build/demo/paimon
+fi
 mkdir -p "$folder"
 cd "$folder"
 output=$source/build/demo/last-output.txt
@@ -120,4 +144,5 @@ postgresql)
     expect events
     ;;
 duckdb) query_from_duckdb ;;
+spark) query_from_spark ;;
 esac
