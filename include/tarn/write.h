@@ -141,7 +141,7 @@ TARN_API tarn_status tarn_writer_append_stream(tarn_writer *writer, struct Arrow
  *
  * Ownership: free `*out` with tarn_names_free().
  * Errors: TARN_ERR_NOT_FOUND if nothing has that name or matches it; TARN_ERR_UNSUPPORTED for the
- *   folder of a Delta Lake or Hudi table.
+ *   folder of a Paimon, Delta Lake or Hudi table.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_writer_find_files(tarn_writer *writer, const char *path, tarn_names **out,
@@ -231,7 +231,8 @@ TARN_API tarn_status tarn_writer_load(tarn_writer *writer, const char *name, tar
  *
  * Since 0.2, the file may be Parquet, whose rows are converted exactly and written again. A row
  * that does not fit ends the load, with a message that starts with `path: row N: `. Also since 0.2,
- * a `key=value` folder in `path` gives that column's value to the rows that have none.
+ * a `key=value` folder in `path` gives that column's value to the rows that have none: for JSON,
+ * only if tarn_writer_find_files() found the file in a folder or by a glob.
  */
 TARN_API tarn_status tarn_writer_load_file(tarn_writer *writer, const char *path,
                                            const tarn_load_options *options, tarn_error *err);

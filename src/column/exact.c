@@ -31,6 +31,9 @@ static bool convert_number(tarn_value *value, tarn_value_kind kind)
         bool is_exact = value->kind != TARN_VALUE_INTEGER || (int128)real == value->as.integer;
 
         /* A decimal fraction has no exact binary form, so it alone may round. */
+        if (value->kind == TARN_VALUE_DECIMAL && value->as.decimal.scale > 0 &&
+            kind == TARN_VALUE_FLOAT)
+            real = (float)real;
         if (value->kind == TARN_VALUE_DECIMAL && value->as.decimal.scale == 0)
             is_exact = (int128)real == decimal_unscaled(value->as.decimal);
         *value = (tarn_value){.kind = kind, .as.real = real};

@@ -73,16 +73,18 @@ static tarn_status add_rules(tarn_writer *writer, rule_kind kind, const tarn_opt
             return status;
         if (kind == RULE_PARTITION)
             tarn__notice_partition_given(writer, name);
+        if (kind != RULE_FOLDER)
+            tarn__folder_values_replace(writer, name);
         rules->fills_any = true;
     }
     return TARN_OK;
 }
 
-static tarn_status add_folder_rules(tarn_writer *writer, const char *path, column_rules *rules,
-                                    tarn_error *err)
+static tarn_status add_folder_rules(tarn_writer *writer, const char *path, bool is_json,
+                                    column_rules *rules, tarn_error *err)
 {
     tarn_options *values = NULL;
-    tarn_status status = tarn__folder_values_read(writer, path, &values, err);
+    tarn_status status = tarn__folder_values_read(writer, path, is_json, &values, err);
 
     if (status == TARN_OK)
         status = add_rules(writer, RULE_FOLDER, values, rules, err);
@@ -110,7 +112,8 @@ static const tarn_type *record_type(column_rules *rules)
 }
 
 tarn_status tarn__column_rules_read(tarn_writer *writer, const tarn_load_options *options,
-                                    const char *path, column_rules *out, tarn_error *err)
+                                    const char *path, bool is_json, column_rules *out,
+                                    tarn_error *err)
 {
     const tarn_type *partition_keys =
         writer->staging ? tarn__layout_partition_type(tarn__staging_layout(writer->staging)) : NULL;
@@ -130,7 +133,7 @@ tarn_status tarn__column_rules_read(tarn_writer *writer, const tarn_load_options
     status = add_rules(writer, RULE_PARTITION, options->partition, out, err);
     if (status != TARN_OK)
         return status;
-    status = path ? add_folder_rules(writer, path, out, err) : TARN_OK;
+    status = path ? add_folder_rules(writer, path, is_json, out, err) : TARN_OK;
     if (status != TARN_OK)
         return status;
     record = record_type(out);

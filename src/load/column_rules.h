@@ -31,7 +31,8 @@ typedef struct column_rules {
 
 /* `path` is the input's, or NULL if it is no file. Free `*out` even after a failure. */
 tarn_status tarn__column_rules_read(tarn_writer *writer, const tarn_load_options *options,
-                                    const char *path, column_rules *out, tarn_error *err);
+                                    const char *path, bool is_json, column_rules *out,
+                                    tarn_error *err);
 void tarn__column_rules_free(column_rules *rules);
 
 /* A column by its exact name. If there is none, `purpose` ends the message: "to load into". */

@@ -6,15 +6,18 @@
 #include "base/text.h"
 #include "catalog/listing.h"
 #include "io/path.h"
+#include "write/folder_values.h"
 #include "write/notices.h"
 #include "write/writer.h"
 
 #define WILDCARDS "*?["
 #define ANY_DEPTH "**"
+#define NAMES_A_FILE SIZE_MAX
 
 typedef struct file_search {
     tarn_writer *writer;
     tarn_names *found;
+    size_t named_size; /* of the folder that each path starts with, or NAMES_A_FILE */
     size_t matches;    /* of the glob, whether or not they gave a new file */
     size_t file_count; /* those found before included */
     tarn__map folders; /* that have been walked */
@@ -28,9 +31,11 @@ typedef struct file_search {
 /* What Hadoop and Spark leave beside data. A shell's `*` names these, so a name is no request. */
 static bool is_marker(const char *name)
 {
-    static const char *const patterns[] = {"_SUCCESS",   "_metadata",    "_common_metadata",
-                                           "_temporary", "_committed_*", "_started_*",
-                                           "*_$folder$", "*._COPYING_",  ".*.crc"};
+    static const char *const patterns[] = {"_SUCCESS",          "_metadata",
+                                           "_common_metadata",  "_temporary",
+                                           "_committed_[0-9]*", "_committed_vacuum*",
+                                           "_started_[0-9]*",   "*_$folder$",
+                                           "*._COPYING_",       ".*.crc"};
 
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
@@ -76,12 +81,41 @@ static tarn_status add_file(file_search *search, const char *path, tarn_error *e
     tarn_status status = remember(&writer->found_files, path, &is_new, err);
 
     search->file_count++;
+    if (status == TARN_OK && is_new && search->named_size != NAMES_A_FILE)
+        status = tarn__folder_values_note_search(writer, path, search->named_size, err);
     if (status != TARN_OK || is_new)
         return status == TARN_OK ? tarn__names_add(search->found, path, err) : status;
     if (tarn__notice_is_due(writer, "twice", ""))
         tarn__warn(writer->table->catalog,
                    "%s is reached more than once; each such file is taken once", path);
     return TARN_OK;
+}
+
+static bool has_entry(const io_entry *entries, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(entries[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static tarn_status refuse_table(const char *folder, const io_entry *entries, size_t count,
+                                tarn_error *err)
+{
+    const char *format = NULL;
+
+    if (has_entry(entries, count, "_delta_log"))
+        format = "Delta Lake";
+    else if (has_entry(entries, count, ".hoodie"))
+        format = "Hudi";
+    else if (has_entry(entries, count, "schema") && has_entry(entries, count, "manifest"))
+        format = "Paimon";
+    if (!format)
+        return TARN_OK;
+    return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                      "%s is a %s table, whose files also hold rows that were deleted; "
+                      "export its rows, and load those",
+                      folder, format);
 }
 
 static tarn_status list(file_search *search, const char *folder, io_entry **entries, size_t *count,
@@ -91,8 +125,9 @@ static tarn_status list(file_search *search, const char *folder, io_entry **entr
 
     if (status != TARN_OK)
         return status;
-    return tarn__io_list_sorted(search->writer->io, *folder ? folder : ".", &search->arena, entries,
-                                count, err);
+    folder = *folder ? folder : ".";
+    status = tarn__io_list_sorted(search->writer->io, folder, &search->arena, entries, count, err);
+    return status == TARN_OK ? refuse_table(folder, *entries, *count, err) : status;
 }
 
 static tarn_status visit(file_search *search, const char *path, tarn_file_kind kind,
@@ -107,17 +142,9 @@ static tarn_status walk(file_search *search, const char *folder, tarn_error *err
 
     if (status == TARN_OK && is_new)
         status = list(search, folder, &entries, &count, err);
-    for (size_t i = 0; status == TARN_OK && i < count; i++) {
-        const char *name = entries[i].name;
-
-        if (strcmp(name, "_delta_log") == 0 || strcmp(name, ".hoodie") == 0)
-            return tarn__fail(err, TARN_ERR_UNSUPPORTED,
-                              "%s is a %s table, whose files also hold rows that were deleted; "
-                              "export it with an engine that reads it",
-                              *folder ? folder : ".", name[0] == '_' ? "Delta Lake" : "Hudi");
-        if (!is_hidden(name))
-            status = visit(search, join(search, folder, name), entries[i].kind, err);
-    }
+    for (size_t i = 0; status == TARN_OK && i < count; i++)
+        if (!is_hidden(entries[i].name))
+            status = visit(search, join(search, folder, entries[i].name), entries[i].kind, err);
     return status;
 }
 
@@ -232,6 +259,7 @@ static tarn_status search_glob(file_search *search, const char *glob, tarn_error
 
     while (fixed > 0 && glob[fixed - 1] != '/')
         fixed--;
+    search->named_size = fixed;
     folder = tarn__arena_strndup(&search->arena, glob, fixed);
     status = folder ? expand(search, folder, glob + fixed, err) : tarn__out_of_memory(err);
     if (status == TARN_OK && search->matches == 0)
@@ -241,6 +269,16 @@ static tarn_status search_glob(file_search *search, const char *glob, tarn_error
 
 /* ---- A search ---- */
 
+/* A marker that holds something may be data under an unlucky name. */
+static tarn_status leave_out_marker(tarn_writer *writer, const char *path,
+                                    const tarn_file_info *info)
+{
+    if (info->size > 0 && tarn__notice_is_due(writer, "marker", tarn__path_name(path)))
+        tarn__warn(writer->table->catalog,
+                   "%s is left out, since it has the name of a marker of Hadoop or Spark", path);
+    return TARN_OK;
+}
+
 /* A name that exists is never a glob. */
 static tarn_status search_path(file_search *search, const char *path, tarn_error *err)
 {
@@ -248,10 +286,14 @@ static tarn_status search_path(file_search *search, const char *path, tarn_error
     tarn_file_info info;
     tarn_status status = tarn__io_stat(search->writer->io, path, true, &info, err);
 
+    search->named_size =
+        status == TARN_OK && info.kind == TARN_FILE_DIRECTORY ? strlen(path) : NAMES_A_FILE;
     if (status == TARN_ERR_NOT_FOUND && strpbrk(path, WILDCARDS))
         status = search_glob(search, path, err);
-    else if (status != TARN_OK || is_marker(tarn__path_name(path)))
+    else if (status != TARN_OK)
         return status;
+    else if (is_marker(tarn__path_name(path)))
+        return leave_out_marker(search->writer, path, &info);
     else if (info.kind == TARN_FILE_DIRECTORY)
         status = walk(search, path, err);
     else

@@ -217,9 +217,9 @@ static tarn_status start_load(loader *load, const tarn_load_options *options, ta
 
     if (status != TARN_OK)
         return status;
-    status =
-        tarn__column_rules_read(load->writer, &load->options,
-                                load->input.is_file ? load->input.name : NULL, &load->rules, err);
+    status = tarn__column_rules_read(load->writer, &load->options,
+                                     load->input.is_file ? load->input.name : NULL, true,
+                                     &load->rules, err);
     load->into = BY_KEYS;
     if (status == TARN_OK && load->options.into)
         status = tarn__column_rules_find(load->rules.columns, load->options.into, "to load into",

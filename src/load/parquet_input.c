@@ -119,7 +119,7 @@ tarn_status tarn__parquet_input_load(tarn_writer *writer, const io_file *file,
                           "%s is Parquet, whose columns are matched by name; only JSON can be "
                           "loaded into one column",
                           file->path);
-    status = tarn__column_rules_read(writer, options, file->path, &input.rules, err);
+    status = tarn__column_rules_read(writer, options, file->path, false, &input.rules, err);
     if (status != TARN_OK)
         goto done;
     status = tarn__parquet_footer_read(file, writer->settings.columns, &input.footer, err);

@@ -126,8 +126,11 @@ static tarn_status read_folders(tarn_writer *writer, const parquet_footer *foote
                                 const tarn_options *given, tarn_options *partition, tarn_error *err)
 {
     tarn_options *values = NULL;
-    tarn_status status = tarn__folder_values_read(writer, footer->name, &values, err);
+    tarn_status status;
 
+    for (size_t i = 0; i < tarn_options_count(given); i++)
+        tarn__folder_values_replace(writer, tarn_options_key(given, i));
+    status = tarn__folder_values_read(writer, footer->name, false, &values, err);
     for (size_t i = 0; status == TARN_OK && i < tarn_options_count(values); i++) {
         const char *name = tarn_options_key(values, i);
         const char *text = tarn_options_value(values, i);

@@ -243,6 +243,8 @@ void tarn_writer_free(tarn_writer *writer)
     tarn_table_free(writer->table);
     tarn_io_free(writer->own_io);
     tarn__map_free(&writer->found_files);
+    tarn__map_free(&writer->searched_paths);
+    tarn__buf_free(&writer->named_sizes);
     tarn__map_free(&writer->settled_notices);
     tarn__arena_free(&writer->arena);
     free(writer);

@@ -21,6 +21,8 @@ struct tarn_writer {
     struct row_router *router;
     int64_t bad_records;
     tarn__map found_files;     /* by tarn_writer_find_files() */
+    tarn__map searched_paths;  /* those of them that a folder or a glob gave, as spelled */
+    tarn__buf named_sizes;     /* size_t: how much of each of those paths the caller named */
     tarn__map settled_notices; /* the warnings that have been given, or are known not to be due */
     bool has_new_rows;         /* from a load or an append */
     bool is_spent;             /* it has failed or committed */

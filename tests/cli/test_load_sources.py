@@ -76,6 +76,16 @@ def test_an_expression_reads_nested_columns_and_replaces_the_inputs_value(tarn):
     ]
 
 
+def test_a_decimal_fraction_rounds_in_a_float(tarn):
+    create(tarn, "f FLOAT, e VARIANT")
+    put(tarn, "a.parquet", {"f": [Decimal("0.1")]})
+    tarn("load", "db.t", "a.parquet")
+    tarn("load", "db.t", "-", "--into", "e", "--column", "f=e.f", stdin='{"f": 0.1}')
+    assert [row["f"] for row in tarn.rows("db.t")] == [0.1, 0.1]
+    put(tarn, "whole.parquet", {"f": [Decimal(2**24 + 1)]})
+    assert "does not fit FLOAT" in refusal(tarn, "whole.parquet")
+
+
 def test_a_record_whose_expression_fails_is_named_or_set_aside(tarn):
     create(tarn, "id INT NOT NULL, day DATE, e VARIANT", "--partition-by", "day")
     good = [{"at": "2025-01-31", "id": n, "pad": "x" * 100} for n in range(6000)]
@@ -181,6 +191,48 @@ def test_folders_that_would_mislead(tarn):
     assert tarn.json("load", "db.t", "in", "--skip-bad", "in/z.json")["bad_records"] == 1
     (tarn.cwd / "in/gone").symlink_to("nowhere")
     assert "in/gone" in refusal(tarn, "in", code=3)
+
+
+def test_a_tables_folder_is_refused_also_through_a_glob(tarn):
+    create(tarn, "id BIGINT")
+    tarn("load", "db.t", "-", stdin='{"id": 1}')
+    put(tarn, "delta/_delta_log/0.json", "{}")
+    put(tarn, "delta/part.parquet", {"id": [1]})
+    for glob in ["delta/*.parquet", "delta/**/*.parquet"]:
+        assert "a Delta Lake table" in refusal(tarn, glob, code=1)
+    for path in ["db.db/t", "db.db/t/bucket-*", "**/*.parquet"]:
+        assert "a Paimon table" in refusal(tarn, f"{tarn.warehouse}/{path}", code=1)
+
+
+def test_a_named_file_is_not_taken_for_a_marker_in_silence(tarn):
+    create(tarn, "id INT")
+    put(tarn, "_started_jobs.json", '{"id": 1}')
+    put(tarn, "_metadata", '{"id": 2}')
+    put(tarn, "_SUCCESS", "")
+    warnings = tarn("load", "db.t", "_started_jobs.json", "_metadata", "_SUCCESS").err
+    assert "_metadata is left out" in warnings
+    assert "_SUCCESS" not in warnings
+    assert tarn.rows("db.t") == [{"id": 1}]
+
+
+def test_a_folder_above_the_input_gives_no_value(tarn):
+    create(tarn, "id INT, owner STRING, y INT, m INT")
+    put(tarn, "owner=ann/logs/y=1/m=2/a.json", '{"id": 1}')
+    put(tarn, "owner=ann/p/y=1/m=2/a.parquet", {"id": [1]})
+    dated = {"y": 1, "m": 2}
+    for path, expected in [
+        ("owner=ann/logs/y=1/m=2/a.json", {}),
+        ("owner=ann/p/y=1/m=2/a.parquet", dated),
+        ("owner=ann/logs", dated),
+        ("owner=ann/logs/y=1/m=2/", dated),
+        ("owner=ann/logs/y=1/m=2/*.json", dated),
+        ("owner=ann/logs/y=1/../y=1", dated),
+        ("owner=*/logs", dated | {"owner": "ann"}),
+    ]:
+        warnings = tarn("load", "db.t", f"{tarn.cwd}/{path}", "--overwrite").err
+        assert tarn.rows("db.t") == [{"id": 1} | expected], path
+        assert ("'owner=' lies above" in warnings) == ("owner" not in expected), path
+    assert tarn("load", "db.t", "owner=ann/logs", "--column", "owner='bo'").err == ""
 
 
 @pytest.mark.parametrize("command", [["load"], ["files", "add"]])

@@ -35,6 +35,17 @@ def test_every_type_of_java_paimon_goes_out_and_back_in(java_lake):
     assert sorted(map(str, tarn.rows(name, *EXACT))) == sorted(map(str, rows * 2))
 
 
+def test_types_that_parquet_cannot_name_load_back_unchanged(tarn):
+    tarn("db", "create", "db")
+    columns = "c CHAR(3), v VARCHAR(4), b BINARY(2), x VECTOR<FLOAT, 2>, m MULTISET<STRING>"
+    tarn("table", "create", "db.t", "--columns", columns)
+    row = {"c": "a", "v": "abcd", "b": "AQ==", "x": [1.5, 2.0], "m": {"a": 2}}
+    tarn("load", "db.t", "-", stdin=json.dumps(row))
+    tarn("scan", "db.t", "--output", "o.parquet")
+    tarn("load", "db.t", "o.parquet")
+    assert tarn.rows("db.t") == [row, row]
+
+
 def test_parquet_keeps_the_types_that_a_tables_files_cannot(tarn):
     source = pa.table(
         {
