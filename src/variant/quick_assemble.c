@@ -111,7 +111,8 @@ static node_kind kind_of(const tarn_type *type)
 static bool name_field(quick_assembler *quick, quick_node *field, tarn_str name, tarn__buf *padded)
 {
     tarn__buf_clear(padded);
-    if (!tarn__buf_append(padded, name.data, name.size) || !tarn__buf_fill(padded, 0, 8))
+    if (!tarn__buf_append(padded, name.data, name.size) ||
+        !tarn__buf_fill(padded, 0, VARIANT_SLACK))
         return false;
     field->name_head = key_head((tarn_str){(const char *)padded->data, name.size});
     field->name_number = tarn__keys_find(&quick->names, padded->data, name.size);

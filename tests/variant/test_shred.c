@@ -399,18 +399,21 @@ TEST(shred_types_that_cannot_work_are_refused)
     assert_fails(tarn__shredding_check(type, &test_error), TARN_ERR_LIMIT, "100 levels");
 }
 
+#define MAX_CELLS 4
+
 /* One row of leaves in the type's order: hex for bytes or text, digits for a number, NULL. */
-static void fill(tarn_column *column, const char *const **cells)
+static void fill(tarn_column *column, const char *const cells[static MAX_CELLS], size_t *used)
 {
     const char *cell;
 
     if (column->child_count > 0) {
         for (size_t i = 0; i < column->child_count; i++)
-            fill(&column->children[i], cells);
+            fill(&column->children[i], cells, used);
         assert_ok(tarn__column_end_row(column, &test_error));
         return;
     }
-    cell = *(*cells)++;
+    assert_true(*used < MAX_CELLS);
+    cell = cells[(*used)++];
     if (!cell) {
         assert_ok(tarn__column_append_nulls(column, 1, &test_error));
     } else if (tarn__column_has_offsets(column->type)) {
@@ -425,11 +428,12 @@ static void fill(tarn_column *column, const char *const **cells)
     }
 }
 
-static tarn_column *one_row(const char *physical, const char *const *cells)
+static tarn_column *one_row(const char *physical, const char *const cells[static MAX_CELLS])
 {
     tarn_column *column = new_column(type_of(physical));
+    size_t used = 0;
 
-    fill(column, &cells);
+    fill(column, cells, &used);
     return column;
 }
 
@@ -441,7 +445,7 @@ TEST(reassembly_reads_what_other_writers_make)
 {
     static const struct {
         const char *type;
-        const char *cells[4];
+        const char *cells[MAX_CELLS];
         const char *json;
     } cases[] = {
         {"ROW<value BYTES, metadata BYTES>", {"0c 05", "01 00"}, "5"},
@@ -477,7 +481,7 @@ TEST(reassembly_refuses_conflicts_and_damage)
 {
     static const struct {
         const char *type;
-        const char *cells[4];
+        const char *cells[MAX_CELLS];
         const char *message;
     } cases[] = {
         {"ROW<metadata BYTES, value BYTES, typed_value INT>", {"010000", "00", "1"}, "both set"},
@@ -501,7 +505,7 @@ TEST(reassembly_refuses_conflicts_and_damage)
         assert_fails(try_assemble(one_row(cases[i].type, cases[i].cells), &out), TARN_ERR_CORRUPT,
                      cases[i].message);
     assert_fails(assemble_rows(one_row("ROW<metadata BYTES, typed_value STRING>",
-                                       (const char *[]){"010000", "ff"}),
+                                       (const char *[MAX_CELLS]){"010000", "ff"}),
                                &out),
                  TARN_ERR_CORRUPT, "UTF-8");
 }
@@ -570,10 +574,38 @@ TEST(reassembly_of_values_near_each_width)
     assert_ok(try_assemble(shred("VARIANT", rows, count), &out));
 }
 
+/* The second name ends a few bytes before the end of the memory that the first one needed. */
+TEST(reassembly_reads_nothing_past_a_long_field_name)
+{
+    const char *first = repeat("a", 133), *second = repeat("b", 256);
+    tarn_variant row = parse(test_format("{\"%s\":1,\"%s\":2}", first, second));
+    tarn_column *out;
+
+    assert_ok(
+        try_assemble(shred(test_format("ROW<%s INT, %s INT>", first, second), &row, 1), &out));
+}
+
+/* A row keeps the metadata that is stored for it, whatever the rows around it have. */
+TEST(reassembly_of_a_batch_gives_no_row_the_keys_of_another)
+{
+    tarn_variant rows[] = {parse("{\"secret\":1,\"a\":2,\"b\":3}"), parse("{\"a\":4}"),
+                           parse("{\"other\":5}"), parse("6")};
+    tarn_column *shredded = shred("ROW<a INT, b INT>", rows, COUNT_OF(rows));
+    tarn_column *out = new_column(type_of("VARIANT"));
+
+    assert_ok(tarn__assemble_batch(new_assembler(shredded->type), shredded, out, &test_error));
+    for (size_t row = 0; row < COUNT_OF(rows); row++) {
+        tarn_variant got = tarn__column_variant(out, row);
+
+        assert_string_equal(hex_of(got.metadata, got.metadata_size),
+                            hex_of(rows[row].metadata, rows[row].metadata_size));
+    }
+}
+
 TEST(reassembly_of_a_batch_passes_on_no_false_claim_of_sorted_keys)
 {
-    tarn_column *shredded =
-        one_row(PARTLY_SHREDDED, (const char *[]){"11 02 00 01 02 62 61", NULL, NULL, "3"});
+    tarn_column *shredded = one_row(
+        PARTLY_SHREDDED, (const char *[MAX_CELLS]){"11 02 00 01 02 62 61", NULL, NULL, "3"});
     tarn_column *out = new_column(type_of("VARIANT"));
 
     assert_ok(tarn__assemble_batch(new_assembler(shredded->type), shredded, out, &test_error));
