@@ -240,7 +240,7 @@ def start_up(context: Context, lake: Lake) -> Iterator[Row]:
         Series(name, [run.seconds for run in runs], peak_bytes=max(run.peak_bytes for run in runs))
         for name, runs in [("tarn", ours), (JAVA, theirs)]
     )
-    yield Row("Start and get an answer", START, tarn, java)
+    yield Row("Start and get an answer", START, tarn, java, times_better=50)
     memory = Series("tarn", [run.peak_bytes for run in ours], "bytes")
     limit = Series("the limit", [15 * 2**20], "bytes")
     yield Row("Memory to start and get an answer", START, memory, limit, times_at_most=1)
