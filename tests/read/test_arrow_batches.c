@@ -3,6 +3,7 @@
 
 #include "column/arrow.h"
 #include "read/helpers.h"
+#include "read/rows.h"
 #include "support/faults.h"
 #include "types/value.h"
 
@@ -21,7 +22,7 @@ static size_t string_of(uint64_t id, char text[static TEXT_SIZE])
                             (int)(id < 45000 ? id % 50 : id));
 }
 
-static const char *write_strings(int64_t count)
+static const char *write_groups(int64_t count, size_t group_rows)
 {
     const char *path = test_format("%s/data.parquet", test_directory());
     tarn_column rows;
@@ -39,10 +40,16 @@ static const char *write_strings(int64_t count)
         assert_ok(tarn__column_append_value(&rows.children[1], &string, &test_error));
         assert_ok(tarn__column_end_row(&rows, &test_error));
     }
-    write_rows(path, &rows, &(parquet_write_options){.page_rows = 5000, .page_bytes = 8 << 20}, 0);
+    write_rows(path, &rows, &(parquet_write_options){.page_rows = 5000, .page_bytes = 8 << 20},
+               group_rows);
     tarn__column_free(&rows);
     tarn_type_free(type);
     return path;
+}
+
+static const char *write_strings(int64_t count)
+{
+    return write_groups(count, 0);
 }
 
 static tarn_scan *start(const char *path, tarn_scan_options options, const char *where)
@@ -149,6 +156,65 @@ TEST(strings_keep_their_dictionary_while_their_pages_use_it)
         assert_int_equal(counts.encoded > 0, cases[i].has_dictionary);
         assert_true(counts.encoded < 45000);
     }
+}
+
+/* Each row group meets the same strings in another order, so they have other indices. */
+TEST(each_row_group_brings_its_own_dictionary)
+{
+    const char *path = write_groups(40000, 3001);
+    tarn_scan_options options = TARN_INIT(tarn_scan_options);
+
+    for (options.threads = 1; options.threads <= 2; options.threads++) {
+        row_counts counts = read_strings(start(path, options, NULL));
+
+        assert_int_equal(counts.all, 40000);
+        assert_in_range(counts.encoded, 3 * 3001, 40000);
+    }
+}
+
+/* Batches of few rows get copies of the decoded columns, and larger ones the columns themselves. */
+TEST(columns_that_are_moved_hold_what_copies_do)
+{
+    static const char *const documents[] = {
+        "{\"n\":1,\"s\":\"é\",\"o\":{\"x\":2,\"y\":3},\"a\":[4,null]}",
+        "",
+        "{\"n\":5,\"s\":6,\"o\":7,\"other\":{\"x\":8}}",
+        "{\"s\":null,\"a\":[]}",
+        "9",
+        "{\"n\":10,\"o\":{},\"other\":\"text\"}",
+        "null"};
+    static const char *const shreddings[] = {
+        NULL, "ROW<n BIGINT, s STRING, o ROW<x BIGINT>, a ARRAY<BIGINT>, other VARIANT>"};
+    static const char *const selects[] = {
+        "id, v, v AS again", "v, v.o, v.o.x, v.o.y",
+        "v.other, v.other.x, v.missing, v.a[0], v.a[1]",
+        "v.n::bigint AS typed, v.n, v.s::string AS text, v.a[0]::bigint AS first"};
+    static const char *const filters[] = {NULL, "id::string NOT LIKE '%7'",
+                                          "v IS NOT NULL AND v.other.x IS NULL"};
+    tarn__buf lines = {0};
+
+    for (size_t row = 0; row < 4500; row++)
+        tarn__buf_printf(&lines, "%s\n", documents[row % COUNT_OF(documents)]);
+    for (size_t i = 0; i < COUNT_OF(shreddings); i++) {
+        const char *path = write_documents(tarn__buf_text(&lines), (file_shape){shreddings[i]});
+
+        for (size_t k = 0; k < COUNT_OF(selects) * COUNT_OF(filters); k++) {
+            tarn_scan_options options = {.select = selects[k % COUNT_OF(selects)], .threads = 1};
+            const char *where = filters[k / COUNT_OF(selects)];
+
+            options.batch_rows = MIN_MOVED_ROWS - 1;
+            outcome copied = query_with(path, options, where);
+
+            options.batch_rows = MIN_MOVED_ROWS * 3 / 2;
+            outcome moved = query_with(path, options, where);
+
+            assert_ok(copied.status);
+            assert_ok(moved.status);
+            assert_true(moved.stats.rows_returned > 3000);
+            assert_string_equal(moved.text, copied.text);
+        }
+    }
+    tarn__buf_free(&lines);
 }
 
 TEST(a_limit_holds_for_batches_with_their_own_schemas)
