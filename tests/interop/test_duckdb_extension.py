@@ -258,6 +258,33 @@ def test_strings_are_the_same_with_a_dictionary_and_without(
         assert sql(query.format("lake.shop.t")) == sql(query.format("copy")), query
 
 
+# Each row group has other codes, and every second one has NULLs, but only near its end.
+CODES = """
+    SELECT i AS id, CASE WHEN i % 10000 > 9900 THEN NULL WHEN i % 500 = 7 THEN 'none'
+        ELSE (i // 5000 * 100 + i % 7)::STRING END AS code
+    FROM range(100000) t(i)"""
+
+
+def test_no_row_is_read_with_another_batchs_dictionary(connection, sql, catalog, tmp_path):
+    options = {"deletion-vectors.enabled": "true"}
+    table = catalog.create_table("shop.t", "id BIGINT, code STRING", options=options)
+    sql(f"CREATE TABLE copy AS {CODES}")
+    path = tmp_path / "codes.parquet"
+    rows = connection.sql("FROM copy").to_arrow_table()
+    pyarrow.parquet.write_table(rows, path, row_group_size=5000)
+    table.add_files(path)
+    # The dictionaries still hold this string, which no cast may meet.
+    table.delete("code = 'none'")
+    sql("DELETE FROM copy WHERE code = 'none'")
+    for query in (
+        "FROM {} ORDER BY id",
+        "SELECT code, count(*), sum(id) FROM {} GROUP BY 1 ORDER BY 1",
+        "SELECT sum(code::INT), count(DISTINCT code || '.') FROM {}",
+        "SELECT count(*), sum(t.id) FROM {} t JOIN (FROM copy WHERE id % 999 = 0) USING (code)",
+    ):
+        assert sql(query.format("lake.shop.t")) == sql(query.format("copy")), query
+
+
 def test_the_optimizer_is_given_a_row_estimate(sql):
     [(_, plan)] = sql("EXPLAIN (FORMAT JSON) FROM lake.shop.events")
     assert json.loads(plan)[0]["extra_info"]["Estimated Cardinality"] == "600"
