@@ -2,9 +2,9 @@
  * The catalog: databases and tables, stored as Apache Paimon's JDBC catalog stores them.
  *
  * Names. A name is UTF-8, case sensitive and taken as it is: nothing in it is quoted. A table and
- * a view never share one. Names that would leave the warehouse (`/`, `.`, `..`) are refused. A new
- * name also may not be blank or hold a control character, `:` or `\`, and a table's may not hold
- * `$`, all of which Paimon would misread.
+ * a view never share one. Names that could point outside the warehouse (`/`, `.`, `..`) are
+ * refused. A new name also may not be blank or contain a control character, `:` or `\`, and a
+ * table's may not contain `$`, since Paimon would misread those.
  *
  * Ownership. Arguments are read only during a call. Free what a function hands out with the
  * matching free function, which accepts NULL. On failure `*out` is NULL. Getters accept NULL and
@@ -50,7 +50,7 @@ enum {
     TARN_OR_REPLACE = 1 << 5,    /**< replace a view that exists, atomically */
     TARN_KEEP_DIALECTS = 1 << 6, /**< with TARN_OR_REPLACE: keep dialects that are not given anew */
     TARN_COPY = 1 << 7,          /**< rename a table by copying it, if it cannot be moved */
-    TARN_FORCE = 1 << 8          /**< change a table though the warehouse looks like another's */
+    TARN_FORCE = 1 << 8          /**< change a table even if the warehouse looks wrong */
 };
 
 /* ---- Opening ---- */
@@ -111,10 +111,10 @@ typedef struct tarn_catalog_config {
     tarn_advice_fn on_advice;
 
     /**
-     * Optional. Asked several times a second, on any thread, while a call waits for a server, a
-     * lock or the built-in S3 client. While it says true such calls end with TARN_ERR_CANCELLED, or
-     * with TARN_ERR_COMMIT_UNKNOWN if a commit was under way. A wait of under a quarter of a second
-     * is left to finish, so that a call can clean up. Since: 0.2
+     * Optional. Polled several times a second, on any thread, while a call waits for a server, a
+     * lock or the built-in S3 client. While it returns true, such calls fail with
+     * TARN_ERR_CANCELLED, or with TARN_ERR_COMMIT_UNKNOWN if a commit was under way. Waits of under
+     * a quarter of a second are not interrupted, so that a call can clean up. Since: 0.2
      */
     bool (*is_cancelled)(void *user);
     void *cancel_user;
@@ -141,7 +141,7 @@ TARN_API const char *tarn_catalog_warehouse(const tarn_catalog *catalog);
 
 /**
  * Split `database.name` at its first dot. A part in backticks may hold dots, and a backtick in it
- * is doubled. Free both parts with tarn_free(). With `name` NULL, `text` is a database alone.
+ * is doubled. Free both parts with tarn_free(). If `name` is NULL, `text` is just a database.
  */
 TARN_API tarn_status tarn_name_parse(const char *text, char **database, char **name,
                                      tarn_error *err);
@@ -151,8 +151,8 @@ typedef struct tarn_list_options {
     size_t struct_size;
 
     /**
-     * A SQL LIKE pattern: `%` is any text, `_` any one character, and `\` makes the next character
-     * plain. It is case sensitive on every backend. NULL or "" matches every name.
+     * A SQL LIKE pattern: `%` is any text, `_` any one character, and `\` escapes the next
+     * character. It is case sensitive on every backend. NULL or "" matches every name.
      */
     const char *like;
 
@@ -206,7 +206,7 @@ TARN_API tarn_status tarn_database_alter(tarn_catalog *catalog, const char *data
 
 /**
  * Drop a database. A cascade is atomic, and leaves the tables' files with a warning. A purge first
- * drops the tables one at a time, so one that is interrupted leaves some of them, each whole.
+ * drops the tables one at a time, so if it is interrupted some of them remain, intact.
  * Flags: TARN_IF_EXISTS, TARN_CASCADE, TARN_PURGE, TARN_FORCE.
  * Errors: TARN_ERR_NOT_FOUND, TARN_ERR_NOT_EMPTY.
  */
@@ -215,8 +215,9 @@ TARN_API tarn_status tarn_database_drop(tarn_catalog *catalog, const char *datab
 
 /* ---- Tables ----
  *
- * If the catalog has tables, and the warehouse has the directory of none of their databases, it is
- * taken for the wrong warehouse: a change to a table gives TARN_ERR_INVALID without TARN_FORCE. */
+ * If the catalog has tables, but the warehouse has no directory for any of their databases, tarn
+ * assumes that the warehouse is wrong. A change to a table then gives TARN_ERR_INVALID, unless it
+ * has TARN_FORCE. */
 
 /**
  * Create a table. Flags: TARN_IF_NOT_EXISTS, TARN_FORCE.
@@ -305,7 +306,7 @@ typedef struct tarn_snapshot_info {
     const char *commit_kind; /**< APPEND, COMPACT, OVERWRITE or ANALYZE */
     const char *commit_user;
     int64_t total_rows; /**< in live files, before any merge by key */
-    int64_t delta_rows; /**< rows added less rows deleted */
+    int64_t delta_rows; /**< rows added minus rows deleted */
 } tarn_snapshot_info;
 
 /** A table's schemas and its unexpired snapshots, each oldest first. */

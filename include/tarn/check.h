@@ -1,8 +1,8 @@
 /**
  * Checking a catalog against its warehouse and index, and fixing what is safe to fix.
  *
- * Both can run while others use the catalog: what looks wrong is looked at again under its locks
- * before it is fixed. What <tarn/catalog.h> says of ownership, threads and errors holds here too.
+ * Both can run while others use the catalog: a problem is checked again, with locks held, before
+ * it is fixed. The rules of <tarn/catalog.h> on ownership, threads and errors apply here too.
  */
 #ifndef TARN_CHECK_H
 #define TARN_CHECK_H
@@ -28,14 +28,14 @@ typedef enum tarn_problem_kind {
     TARN_PROBLEM_MISSING_MANIFEST = 8,
     TARN_PROBLEM_DAMAGED_MANIFEST = 9,
     TARN_PROBLEM_MISSING_DATA_FILE = 10,
-    TARN_PROBLEM_DAMAGED_DATA_FILE = 11, /**< its size is not the one in its manifest */
+    TARN_PROBLEM_DAMAGED_DATA_FILE = 11, /**< the wrong size or, with `deep`, a bad page */
     TARN_PROBLEM_STALE_LOCK = 12,
     TARN_PROBLEM_DRIFTED_PROPERTIES = 13, /**< the copy in SQL differs from the schema */
     TARN_PROBLEM_UNFINISHED_CHANGE = 14,  /**< a create, rename or drop was interrupted */
-    TARN_PROBLEM_STALE_INDEX = 15,        /**< index rows that are damaged or of no table */
-    TARN_PROBLEM_INVALID_NAME = 16,       /**< a name that would leave the warehouse */
+    TARN_PROBLEM_STALE_INDEX = 15,        /**< an index is damaged, or its table is gone */
+    TARN_PROBLEM_INVALID_NAME = 16,       /**< a name that points outside the warehouse */
     TARN_PROBLEM_WRONG_WAREHOUSE = 17,
-    TARN_PROBLEM_UNREADABLE = 18,     /**< files that could not be looked at */
+    TARN_PROBLEM_UNREADABLE = 18,     /**< files that could not be checked */
     TARN_PROBLEM_FOLDER_SPELLING = 19 /**< a partition's folder has another name. Since: 0.2 */
 } tarn_problem_kind;
 
@@ -51,7 +51,7 @@ typedef struct tarn_problem {
     const char *remedy;   /**< what to do about it */
     bool repairable;      /**< tarn_repair() fixes it */
     bool repaired;        /**< this call fixed it */
-    int64_t remedy_code;  /**< a tarn_remedy, for a front end to spell. Since: 0.2 */
+    int64_t remedy_code;  /**< a tarn_remedy, for your own wording. Since: 0.2 */
 } tarn_problem;
 
 /**
@@ -73,7 +73,7 @@ typedef struct tarn_check_options {
     /** For tarn_repair(): change nothing. */
     bool dry_run;
 
-    /** Go on though the warehouse looks like another catalog's. */
+    /** Continue even if the warehouse looks like another catalog's. */
     bool force;
 
     /** If not 0, look at every snapshot, and read every page of its data files. Since: 0.2 */
@@ -84,8 +84,8 @@ typedef struct tarn_check_options {
 typedef struct tarn_report tarn_report;
 
 /**
- * Find problems, changing nothing. Finding some is success. The files looked for are those of each
- * branch's newest snapshot and of its tags.
+ * Find problems, changing nothing. It returns TARN_OK even if it finds some. Without `deep`, it
+ * checks the files of each branch's newest snapshot and of its tags.
  * Errors: TARN_ERR_NOT_FOUND if `database` or `name` is neither in the catalog nor in the
  *   warehouse; TARN_ERR_CANCELLED.
  */

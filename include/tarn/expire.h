@@ -13,16 +13,18 @@ typedef struct tarn_expire_options {
     size_t struct_size;
 
     /**
-     * Either of these takes the place of the table's `snapshot.*` options: keep the newest `keep`
-     * snapshots, and keep those that were the newest less than `older_than_millis` ago.
+     * Setting either overrides the table's `snapshot.*` options. `keep` keeps that many of the
+     * newest snapshots. If `has_older_than`, a snapshot is kept until the next one is
+     * `older_than_millis` old.
      */
     int64_t keep;
     int64_t older_than_millis;
     bool has_older_than;
 
     /**
-     * Also delete the files in the table's folders that nothing names, if they are older than a day
-     * or than `orphan_age_millis`. A running writer's files look the same, so less gets a warning.
+     * Also delete orphans: files in the table's folders that nothing refers to. They must be over a
+     * day old or, if `has_orphan_age`, older than `orphan_age_millis`. An age under a day gets a
+     * warning, since a running writer's files look like orphans.
      */
     bool orphans;
     bool has_orphan_age;
@@ -32,7 +34,7 @@ typedef struct tarn_expire_options {
 
     int64_t orphan_age_millis;
 
-    /** Whatever else decides, keep the snapshots that were the newest less than this long ago. */
+    /** Whatever the other settings say, keep a snapshot until the next one is this old. */
     int64_t least_age_millis;
 
     tarn_progress progress;
@@ -43,7 +45,7 @@ typedef struct tarn_expire_options {
  * that only they held, and then those files' rows in the index. The newest snapshot always stays,
  * as do those that a consumer has yet to read. Other engines may read, write and expire meanwhile.
  *
- * An expiry that is interrupted leaves the table whole, and perhaps some orphans.
+ * An expiry that is interrupted leaves the table valid, but may leave orphans.
  *
  * Errors: TARN_ERR_CORRUPT, with nothing removed, if a snapshot, tag, branch, changelog or consumer
  *   that stays cannot be read; TARN_ERR_UNSUPPORTED, naming the option; TARN_ERR_CANCELLED.

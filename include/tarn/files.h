@@ -57,7 +57,7 @@ typedef struct tarn_file {
     const tarn_type *columns;
     int64_t schema_id;
 
-    /** A value for each partition key, in the schema's order. They overrule the file's own. */
+    /** A value for each partition key, in the schema's order. They override the file's own. */
     const tarn_value *partition;
     size_t partition_count;
     int32_t bucket;

@@ -24,8 +24,7 @@ typedef struct tarn_index_options {
     int32_t threads;
     /** Counts files. Cancelling keeps the work done so far. */
     tarn_progress progress;
-    /** Optional. Told, on the calling thread, of each file that cannot be read and stays unknown.
-     */
+    /** Optional. Called on the calling thread for each unreadable file, which stays unindexed. */
     void (*unreadable)(void *context, const char *path, const char *message);
     void *unreadable_context;
 } tarn_index_options;
@@ -41,23 +40,24 @@ typedef struct tarn_index_report {
 } tarn_index_report;
 
 /**
- * Bring a table's index up to its newest snapshot, reading only files that it lacks.
+ * Bring a table's index up to its newest snapshot, reading only files that are not yet indexed.
  *
  * Work is committed as it goes, so a call that is killed loses little. Writers, planners and other
  * indexers may run meanwhile. `options` and `report` may be NULL.
  *
  * Ownership: free `*report` with tarn_free().
  * Errors: TARN_ERR_PERMISSION if the role cannot write; TARN_ERR_CORRUPT for damaged Paimon
- *   metadata, or for a damaged index, which `rebuild` fixes; TARN_ERR_UNSUPPORTED for a table that
- *   has no snapshots by its type; TARN_ERR_CANCELLED.
+ *   metadata, or for a damaged index, which `rebuild` fixes; TARN_ERR_UNSUPPORTED for a type of
+ *   table that has no snapshots; TARN_ERR_CANCELLED.
  */
 TARN_API tarn_status tarn_index_update(const tarn_table *table, const tarn_index_options *options,
                                        tarn_index_report **report, tarn_error *err);
 
 /**
- * Find the tables that tarn_index_update() with the same `options` would leave as they are. On S3
- * this takes two requests for each table, and makes many at once, so call it before you update many
- * tables. Elsewhere an update is as quick, and it finds none. Nothing is written.
+ * Find the tables whose index is up to date, so that tarn_index_update() with the same `options`
+ * would do nothing. Call it before you update many tables on S3: it takes two requests per table,
+ * and makes many at once. On other storage it would save no time, so it reports no table as up to
+ * date. Nothing is written.
  *
  * `databases` and `names` name `count` tables. `reports[i]` becomes what the update would report,
  * or NULL if the table needs one or may need one. `options` may be NULL.
@@ -73,7 +73,7 @@ TARN_API tarn_status tarn_index_find_idle(tarn_catalog *catalog, const char *con
 
 /**
  * Delete the indexes of tables that are no longer in the catalog, as after a drop by another
- * engine. Update the other tables first: one that was renamed then takes its index along.
+ * engine. Update the other tables first: a renamed table then keeps its index.
  * `removed`, which may be NULL, gets the number of indexes deleted.
  */
 TARN_API tarn_status tarn_index_prune(tarn_catalog *catalog, int64_t *removed, tarn_error *err);
@@ -89,9 +89,9 @@ typedef struct tarn_index_status {
     size_t struct_size;
     int64_t snapshot;         /**< the table's newest; 0 if there is none */
     int64_t indexed_snapshot; /**< the one whose files the index lists; 0 if there is none */
-    /** 0 if that is the newest snapshot; otherwise at least 1, as after a rollback. */
+    /** 0 if the index is of the newest snapshot; otherwise at least 1, even after a rollback. */
     int64_t snapshots_behind;
-    /** The age of the oldest snapshot, of those that are left, that the index has not seen. */
+    /** The age of the oldest unexpired snapshot that the index has not seen. */
     int64_t millis_behind;
     /** The newest snapshot's files, each of which is in one of the next three counts. */
     int64_t files_total;
@@ -107,8 +107,8 @@ typedef struct tarn_index_status {
 } tarn_index_status;
 
 /**
- * Say how far a table's index has come, and how large it is. Nothing is written and no data file is
- * opened, but the database goes through all the index's rows. `options` may be NULL.
+ * Report how current and how large a table's index is. Nothing is written and no data file is
+ * opened, but the database scans all the index's rows. `options` may be NULL.
  *
  * Errors: TARN_ERR_VERSION for an index in a newer format; those of tarn_files_list().
  * Since: 0.2
@@ -140,9 +140,9 @@ typedef struct tarn_path {
     const char *column;
     /** As a filter spells it, with `[]` for an array's elements: `payload.items[].sku`. */
     const char *path;
-    /** The rows that have the path, of tarn_paths_rows(). */
+    /** The rows that have the path, out of tarn_paths_rows(). */
     int64_t rows;
-    /** The files that keep it in a typed column, of tarn_paths_files(). */
+    /** The files that keep it in a typed column, out of tarn_paths_files(). */
     int64_t files_shredded;
     /** The most common first. */
     const tarn_path_kind *const *kinds;
@@ -162,7 +162,7 @@ typedef struct tarn_paths_options {
     /** Threads that read them; 0 means one for each processor. */
     int32_t threads;
     tarn_progress progress;
-    /** At most one of these, to describe it with its own columns and not the newest. Since: 0.2 */
+    /** Set at most one, to describe that version, with its own columns. Since: 0.2 */
     int64_t snapshot;
     const char *tag;
     /** List only this many paths, those that the most rows have; 0 means all. Since: 0.2 */

@@ -4,7 +4,7 @@
  * tarn's own locks end with its transaction, so they never show here and never need releasing. A
  * row that is listed belongs to Java Paimon, or was left by a Java process that died.
  *
- * What <tarn/catalog.h> says of ownership, threads and errors holds here too.
+ * The rules of <tarn/catalog.h> on ownership, threads and errors apply here too.
  */
 #ifndef TARN_LOCK_H
 #define TARN_LOCK_H
@@ -22,7 +22,7 @@ TARN_BEGIN_DECLS
 typedef struct tarn_lock_info {
     const char *id;          /**< `<catalog-key>.<database>.<name>` */
     const char *acquired_at; /**< as stored, in its holder's time zone */
-    int64_t age_seconds;     /**< if the holder's time zone is that of our connection */
+    int64_t age_seconds;     /**< assumes that the holder has our connection's time zone */
     int64_t lease_seconds;
     bool expired; /**< the lease has run out, whatever the holder's time zone */
 } tarn_lock_info;

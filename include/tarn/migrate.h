@@ -34,7 +34,7 @@ typedef struct tarn_migration {
     tarn_migration_state state;
     const char *name;
     const char *checksum; /**< as recorded or, if pending, as it will be */
-    bool blocks_writes;   /**< a newer migration that this library cannot write beside */
+    bool blocks_writes;   /**< a newer migration that stops this library from writing */
 } tarn_migration;
 
 /** A list of migrations, by rising version. */
@@ -99,8 +99,8 @@ typedef enum tarn_on_conflict {
 } tarn_on_conflict;
 
 /**
- * What a copy, an export or an import takes in. Start from TARN_INIT(tarn_migrate_options). Passing
- * NULL means the same defaults.
+ * Options for a copy, an export or an import. Start from TARN_INIT(tarn_migrate_options). NULL in
+ * its place means the defaults.
  */
 typedef struct tarn_migrate_options {
     size_t struct_size;
@@ -157,7 +157,7 @@ typedef tarn_status (*tarn_dump_reader)(void *user, void *data, size_t capacity,
                                         tarn_error *err);
 
 /**
- * Dump what tarn_migrate_copy() would copy, less the index, as sorted JSON Lines. Equal catalogs
+ * Dump what tarn_migrate_copy() would copy, minus the index, as sorted JSON Lines. Equal catalogs
  * give equal bytes, on any backend and under any catalog key.
  *
  * Since: 0.1

@@ -2,8 +2,8 @@
  * Plans: which files can hold a row that matches a filter, and how to read them correctly.
  *
  * A plan may keep a file that has no match, so apply the filter to the rows. It never drops a file
- * that has one, however stale the index is. Where rows are merged by key, those that do not match
- * may be out of date. Planning opens no data file and writes nothing.
+ * that has one, however stale the index is. In a table with a primary key, a row that does not
+ * match may be an old version of its key. Planning opens no data file and writes nothing.
  *
  * tarn_split, tarn_plan_term and tarn_plan_tally are made only by the library, which may append
  * members to them. Getters accept NULL, and then return zero or NULL.
@@ -25,8 +25,7 @@ typedef struct tarn_plan_options {
     size_t struct_size;
     /** NULL keeps every file. */
     const tarn_filter *filter;
-    /** Set at most one of `snapshot` and `tag`. With neither, the plan is for the newest snapshot.
-     */
+    /** Set at most one of `snapshot` and `tag`. With neither, the newest snapshot is planned. */
     int64_t snapshot;
     const char *tag;
     /** Record why each file was kept or skipped (tarn_plan_term_at()). This visits every file. */
@@ -41,7 +40,7 @@ typedef struct tarn_split {
     const tarn_file *const *files;
     size_t file_count;
     /**
-     * True if the rows are the table's as they stand, less those in a file's deletion vector.
+     * True if the stored rows are the table's rows, except those in the file's deletion vector.
      * False if they must first be merged, by primary key or, under data evolution, by row id.
      */
     bool raw_readable;
@@ -54,7 +53,7 @@ typedef struct tarn_split {
 typedef struct tarn_plan tarn_plan;
 
 /**
- * Plan a read of the table as it is now, whenever `table` was opened. `options` may be NULL.
+ * Plan a read of the table as it is now, not as it was when it was opened. `options` may be NULL.
  *
  * Ownership: free `*out` with tarn_plan_free(); it depends on neither the table nor the filter.
  * Errors: TARN_ERR_INVALID or TARN_ERR_TYPE if the filter does not fit the columns;
@@ -72,8 +71,8 @@ TARN_API void tarn_plan_free(tarn_plan *plan);
 TARN_API int64_t tarn_plan_snapshot(const tarn_plan *plan);
 
 /**
- * The name of the snapshot's base manifest list, or NULL if the table has no snapshot. Ids come
- * round again after a rollback or a re-create, but this name and the next identify a snapshot.
+ * The name of the snapshot's base manifest list, or NULL if the table has no snapshot. Ids are
+ * reused after a rollback or a re-create, but the names of its two lists identify a snapshot.
  *
  * Since: 0.2
  */
@@ -101,8 +100,8 @@ TARN_API size_t tarn_plan_file_count(const tarn_plan *plan);
 TARN_API const tarn_file *tarn_plan_file(const tarn_plan *plan, size_t index);
 
 /**
- * That file's name in its manifest entry, by which Paimon knows it. The path of a file that was
- * added where it lies may end otherwise. NULL for an index past the end.
+ * That file's name in its manifest entry, by which Paimon knows it. For a file that was added
+ * in place, it can differ from the last part of the path. NULL for an index past the end.
  *
  * Since: 0.2
  */
@@ -146,7 +145,7 @@ typedef struct tarn_plan_term {
     const tarn_plan_tally *removed;
 } tarn_plan_term;
 
-/** What became of a file that no term removed. */
+/** Why a file that no term ruled out was kept, or left out. */
 typedef enum tarn_plan_reason {
     TARN_KEPT_MAY_MATCH = 0,    /**< the statistics allow a match */
     TARN_KEPT_NOT_INDEXED = 1,  /**< the filter names a Variant, and the file is not indexed */

@@ -2,7 +2,7 @@
  * What an error is about, and what would fix it.
  *
  * The library's messages name no flag, parameter or command, since it does not know who will read
- * them. A front end adds its own spelling of the remedy: `--cascade`, or `cascade=True`.
+ * them. Your program adds its own wording of the remedy, such as `--cascade` or `cascade=True`.
  */
 #ifndef TARN_REMEDY_H
 #define TARN_REMEDY_H

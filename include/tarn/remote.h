@@ -2,8 +2,8 @@
  * What a server needs to act for remote engines, which write their own data files and manifests
  * and leave the table's metadata to the catalog.
  *
- * Each call works on the branch of its handle, and what <tarn/versions.h> says of locks and errors
- * holds here too. All of this header is since 0.2.
+ * Each call works on the branch of its handle. The rules of <tarn/versions.h> on locks and errors
+ * apply here too. All of this header is since 0.2.
  */
 #ifndef TARN_REMOTE_H
 #define TARN_REMOTE_H
@@ -35,11 +35,11 @@ TARN_API tarn_status tarn_table_get_origin(const tarn_table *table, tarn_table_o
 
 /**
  * Publish, byte for byte, a snapshot whose manifests another writer has made, in a table of any
- * kind. Conflicts between files are that writer's to find, against the snapshot that it builds on.
- * `base_uuid` is that snapshot's `uuid`, or NULL to compare the base's files with the table's.
+ * kind. That writer must itself check for conflicts with its base: the snapshot that it builds on.
+ * `base_uuid` is the base's `uuid`. If it is NULL, the base's files are compared with the table's.
  *
- * Publishing the same snapshot again succeeds and changes nothing. If the table has an index, that
- * learns which files are live, but not their statistics; a failure to update it is a warning.
+ * Publishing the same snapshot again succeeds and changes nothing. If the table has an index, its
+ * list of live files is updated, but not their statistics; a failure to update it is a warning.
  *
  * Errors: TARN_ERR_CONFLICT about a TARN_OBJECT_SNAPSHOT if another commit came first, so that this
  *   one is certainly not published. TARN_ERR_COMMIT_UNKNOWN if the snapshot with its id has
@@ -70,7 +70,7 @@ TARN_API tarn_status tarn_branch_alter(const tarn_table *table, const tarn_chang
 
 /**
  * Make an older schema the newest, by removing those after it. Stop the table's writers first: the
- * ids are used again. The table's index is deleted, since it goes by those ids.
+ * ids are used again. The table's index is deleted, since it refers to those ids.
  *
  * Errors: TARN_ERR_NOT_FOUND for the schema; TARN_ERR_CONFLICT about a TARN_OBJECT_SNAPSHOT if a
  *   snapshot, a tag or a changelog needs a later one.

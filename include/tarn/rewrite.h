@@ -6,9 +6,10 @@
  * meanwhile stay as they are.
  *
  * `options` may be NULL, for the defaults, and so may `result`.
- * Errors: TARN_ERR_CONFLICT if another writer has meanwhile removed a file that the call would, or
- *   deleted rows of it, or replaced the table: call it again. TARN_ERR_UNSUPPORTED, with the
- * reason; TARN_ERR_CANCELLED. After any error but TARN_ERR_COMMIT_UNKNOWN, the table is as it was.
+ * Errors: TARN_ERR_CONFLICT if another writer has meanwhile replaced the table, removed a file that
+ *   this call would remove, or deleted rows from such a file: call it again. TARN_ERR_UNSUPPORTED,
+ *   with the reason; TARN_ERR_CANCELLED. After any error but TARN_ERR_COMMIT_UNKNOWN, the table is
+ *   unchanged.
  */
 #ifndef TARN_REWRITE_H
 #define TARN_REWRITE_H
@@ -47,12 +48,12 @@ TARN_API tarn_status tarn_table_truncate(const tarn_table *table,
                                          tarn_rewrite_result *result, tarn_error *err);
 
 /**
- * Remove, from a table of any kind, the partitions that have these values: text by column name,
- * with the table's `partition.default-name` for NULL. A column that is left out may have any value.
- * It is no error if there is no such partition.
+ * Remove partitions from a table of any kind. `partition` maps column names to values as text, with
+ * the table's `partition.default-name` for NULL. A column that is left out matches any value. It is
+ * not an error if no partition matches.
  *
- * Errors: TARN_ERR_INVALID if it names no column, or one that is no partition column; TARN_ERR_TYPE
- *   for a value that does not fit its column.
+ * Errors: TARN_ERR_INVALID if it names no column, or one that is not a partition column;
+ *   TARN_ERR_TYPE for a value that does not fit its column.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_table_drop_partition(const tarn_table *table,
@@ -61,7 +62,7 @@ TARN_API tarn_status tarn_table_drop_partition(const tarn_table *table,
                                                tarn_rewrite_result *result, tarn_error *err);
 
 /**
- * Remove the rows of which `filter` is true, from a table that tarn_writer_open() accepts. A file
+ * Remove the rows for which `filter` is true, from a table that tarn_writer_open() accepts. A file
  * whose rows all match is dropped, one with some that match is rewritten, and the others stay.
  *
  * Errors: TARN_ERR_INVALID if the filter has a term that is left to an engine, such as
@@ -75,7 +76,7 @@ TARN_API tarn_status tarn_table_delete(const tarn_table *table, const tarn_filte
 /** What to compact, and how. Start with TARN_INIT(tarn_compact_options). Since: 0.2 */
 typedef struct tarn_compact_options {
     size_t struct_size;
-    /** Only the partitions of which this is true. It may name no other column. */
+    /** Compact only the partitions that match. It may name only partition columns. */
     const tarn_filter *partitions;
     /** Up to 8 comma-separated columns or Variant paths to sort by, in Z-order if several. */
     const char *cluster_by;
@@ -94,9 +95,9 @@ typedef struct tarn_compact_options {
 } tarn_compact_options;
 
 /**
- * Rewrite the files that are small, have a deletion vector, or were written under other shredding
- * options than today's, in a table that tarn_writer_open() accepts. No row changes, and streaming
- * readers pass over the snapshot.
+ * Rewrite the files that are small, have a deletion vector, or were written with different
+ * shredding options, in a table that tarn_writer_open() accepts. No row changes, and streaming
+ * readers ignore the snapshot.
  *
  * Since: 0.2
  */

@@ -14,10 +14,10 @@
  *     }
  *     tarn_scan_free(scan);
  *
- * A scan reads only the bytes that its select list and filter need, on several threads. Rows come
- * in the order of the splits, and in each as the file stores them or by key, however many threads
- * there are. Only a few batches per thread are read ahead. Use a scan from one thread at a time,
- * except to cancel it.
+ * A scan reads only the bytes that its select list and filter need, on several threads. The order
+ * of the rows does not depend on the number of threads: splits come in order, and within a split
+ * rows come in file order or, if merged, in key order. Only a few batches per thread are read
+ * ahead. Use a scan from one thread at a time, except to cancel it.
  */
 #ifndef TARN_SCAN_H
 #define TARN_SCAN_H
@@ -173,8 +173,8 @@ TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_optio
                                           tarn_write_fn write, void *user, tarn_error *err);
 
 /**
- * As tarn_scan_write_text(), to a file. One that is at `path` is replaced only once the new one is
- * whole; after a failure it is as it was. A NULL `io` means the file system that the scan reads.
+ * As tarn_scan_write_text(), to a file. An existing file is replaced only once the new one is
+ * complete, so a failure leaves it as it was. A NULL `io` means the scan's own file system.
  *
  * Errors: also TARN_ERR_INVALID if `path` is a directory or a device; TARN_ERR_EXISTS if `io` is
  *   your own, has directories, and has a file at `path`.
@@ -184,10 +184,10 @@ TARN_API tarn_status tarn_scan_save_text(tarn_scan *scan, tarn_io *io, const cha
                                          const tarn_text_options *options, tarn_error *err);
 
 /**
- * Write the remaining rows to a Parquet file, which appears as one of tarn_scan_save_text() does.
- * Values keep their types, inside Variants too.
+ * Write the remaining rows to a Parquet file. It replaces an existing file, and uses `io`, as
+ * tarn_scan_save_text() does. Values keep their types, inside Variants too.
  *
- * Errors: also TARN_ERR_TYPE for an instant of nanoseconds outside the years 1677 to 2262.
+ * Errors: also TARN_ERR_TYPE for a nanosecond instant outside the years 1677 to 2262.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_scan_save_parquet(tarn_scan *scan, tarn_io *io, const char *path,
@@ -195,7 +195,7 @@ TARN_API tarn_status tarn_scan_save_parquet(tarn_scan *scan, tarn_io *io, const 
 
 /**
  * The remaining rows as a stream of Arrow record batches, made without a copy. The stream fails at
- * a timestamp of nanoseconds outside the years 1677 to 2262, which Arrow cannot hold.
+ * a nanosecond timestamp outside the years 1677 to 2262, which Arrow cannot hold.
  *
  * Ownership: this takes the scan, even if it fails. The stream frees it when it is released; until
  *   then tarn_scan_get_stats() may still be called. Its arrays may outlive it, and be released on
@@ -221,8 +221,8 @@ TARN_API tarn_status tarn_scan_to_arrow_json(tarn_scan *scan, struct ArrowArrayS
  * twice. An engine groups and compares such a column much faster.
  *
  * Ownership: release both, on any thread. They may outlive the scan.
- * Errors: those of tarn_scan_next() and tarn_scan_to_arrow(). A scan whose first rows were read in
- *   this way gives TARN_ERR_INVALID if it is read in another.
+ * Errors: those of tarn_scan_next() and tarn_scan_to_arrow(). Once a scan has been started with
+ *   this function, reading it with any other gives TARN_ERR_INVALID.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_scan_next_arrow(tarn_scan *scan, struct ArrowSchema *schema,
@@ -230,7 +230,7 @@ TARN_API tarn_status tarn_scan_next_arrow(tarn_scan *scan, struct ArrowSchema *s
 
 /**
  * The expression of the column that a select list calls `name`, as text for a filter. A NULL
- * `select` means `*`, which is taken to have any name that no other item has.
+ * `select` means `*`. A name that no other item has is assumed to be one of the columns of `*`.
  *
  * Ownership: free `*out` with tarn_free().
  * Errors: TARN_ERR_INVALID for a syntax error; TARN_ERR_NOT_FOUND.

@@ -70,7 +70,7 @@ typedef enum tarn_variant_tag {
 /** Flags, to be joined with `|`. Each function says which it takes, and refuses the others. */
 enum {
     TARN_VARIANT_KEEP_LAST_KEY = 1, /**< of an object's repeated keys, keep the last */
-    TARN_VARIANT_PRETTY = 2,        /**< JSON on many lines, indented by two blanks */
+    TARN_VARIANT_PRETTY = 2,        /**< JSON on many lines, indented by two spaces */
     TARN_VARIANT_TRY = 4            /**< a cast that fails gives null */
 };
 
@@ -101,15 +101,15 @@ TARN_API const char *tarn_variant_tag_name(tarn_variant_tag tag);
 /** The fields of an object or the elements of an array; otherwise 0. */
 TARN_API size_t tarn_variant_count(const tarn_variant *variant);
 
-/** Find a field. False if it is missing, or `object` is no object. `out` may be `object`. */
+/** Find a field. False if it is missing, or for a non-object. `out` may be `object`. */
 TARN_API bool tarn_variant_find(const tarn_variant *object, const char *key, size_t key_size,
                                 tarn_variant *out);
 
-/** A field by position. False past the end, or for no object. Either output may be NULL. */
+/** A field by position. False past the end, or for a non-object. Either output may be NULL. */
 TARN_API bool tarn_variant_field_at(const tarn_variant *object, size_t index, tarn_str *key,
                                     tarn_variant *out);
 
-/** An element by position. False past the end, or for no array. `out` may be `array`. */
+/** An element by position. False past the end, or for a non-array. `out` may be `array`. */
 TARN_API bool tarn_variant_element(const tarn_variant *array, size_t index, tarn_variant *out);
 
 /* Each of these getters fails with TARN_ERR_TYPE for any other type, a Variant null included. */
@@ -165,7 +165,7 @@ TARN_API tarn_status tarn_variant_as_uuid(const tarn_variant *variant, uint8_t o
 TARN_API tarn_status tarn_variant_as_value(const tarn_variant *variant, tarn_value *out,
                                            tarn_error *err);
 
-/* These fail with TARN_ERR_NOT_FOUND if the key is missing, and TARN_ERR_TYPE for no object. */
+/* These fail with TARN_ERR_NOT_FOUND if the key is missing, and TARN_ERR_TYPE for a non-object. */
 
 /** Read an object's field as tarn_variant_as_bool() does. */
 TARN_API tarn_status tarn_variant_field_bool(const tarn_variant *object, const char *key, bool *out,
@@ -324,7 +324,7 @@ TARN_API tarn_status tarn_variant_add_variant(tarn_variant_builder *builder,
                                               const tarn_variant *variant);
 
 /**
- * Turn one JSON document into a Variant, which lasts as one from tarn_variant_builder_finish().
+ * Turn one JSON document into a Variant. `*out` is valid as after tarn_variant_builder_finish().
  *
  * An integer takes the narrowest tag that holds it. Any other number of up to 38 digits and no
  * exponent is a decimal with the scale that it was written in. The rest are doubles.
@@ -346,7 +346,7 @@ TARN_API tarn_status tarn_variant_parse_json_next(tarn_variant_builder *builder,
 /**
  * The canonical form, for hashing and equality: equal values have equal metadata and equal value
  * bytes, whatever their dictionaries, the width and scale of their exact numbers, the unit of
- * their timestamps, or the sign of a zero. It lasts as one from tarn_variant_builder_finish().
+ * their timestamps, or the sign of a zero. `*out` is valid as after tarn_variant_builder_finish().
  */
 TARN_API tarn_status tarn_variant_canonicalize(tarn_variant_builder *builder,
                                                const tarn_variant *variant, tarn_variant *out,
@@ -386,9 +386,9 @@ TARN_API tarn_status tarn_variant_cast_type_parse(const char *sql, tarn_type **o
  * SQL's `variant_get`: follow a path and cast to a scalar type as Spark 4 does in UTC.
  *
  * A missing path and a Variant null give a null value. `flags` may hold TARN_VARIANT_TRY, which
- * makes this `try_variant_get`. Text in `*out` points into `variant` or into `*storage`, which is
- * always set, mostly to NULL; free it with tarn_free().
- * Errors: TARN_ERR_TYPE if the cast fails; TARN_ERR_INVALID if `type` is no scalar type.
+ * makes this `try_variant_get`. Text in `*out` points into `variant` or into `*storage`. `*storage`
+ * is always set, usually to NULL; free it with tarn_free().
+ * Errors: TARN_ERR_TYPE if the cast fails; TARN_ERR_INVALID if `type` is not a scalar type.
  */
 TARN_API tarn_status tarn_variant_get(const tarn_variant *variant, const tarn_variant_path *path,
                                       const tarn_type *type, uint32_t flags, tarn_value *out,

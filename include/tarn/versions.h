@@ -4,10 +4,10 @@
  * Each call that takes a table works on that handle's branch: the main one, unless the handle is
  * from tarn_table_open_branch(). Changes are made under the table's locks.
  *
- * What <tarn/catalog.h> says of ownership, threads and errors holds here too, except that a change
- * of several files may fail part of the way. The table is then whole, and the same call finishes
- * the change. A change gives TARN_ERR_UNSUPPORTED if a table option rules it out, and
- * TARN_ERR_CONFLICT if the name has come to mean another table. tarn_ref and tarn_partition are
+ * The rules of <tarn/catalog.h> on ownership, threads and errors apply here too, except that a
+ * change to several files may fail partway. The table is then still valid, and repeating the call
+ * finishes the change. A change gives TARN_ERR_UNSUPPORTED if a table option rules it out, and
+ * TARN_ERR_CONFLICT if the name now belongs to a different table. tarn_ref and tarn_partition are
  * made only by the library, which may append members to them. All of this header is since 0.2.
  */
 #ifndef TARN_VERSIONS_H
@@ -70,8 +70,7 @@ typedef struct tarn_ref {
     int64_t snapshot_id;
     int64_t time_millis; /**< when that snapshot was committed */
     int64_t total_rows;  /**< in its live files, before any merge by key */
-    /** Of a tag that expires: when it was made, by its maker's wall clock, and how long it lasts.
-     */
+    /** For a tag that expires: its creation time, in its creator's local time, and its lifetime. */
     int64_t created_millis;
     int64_t retain_millis;
     const char *problem; /**< why it could not be read, or NULL */
@@ -134,8 +133,8 @@ typedef struct tarn_cleanup_result {
     int64_t tags;
     int64_t data_files;     /**< deleted, with changelog files and the files beside data files */
     int64_t metadata_files; /**< manifests, their lists, index files and statistics */
-    int64_t bytes;          /**< of both */
-    int64_t orphan_files;   /**< those of both that nothing had named */
+    int64_t bytes;          /**< of the data and metadata files */
+    int64_t orphan_files;   /**< how many of those files were orphans */
     int64_t files_left;     /**< no longer needed by the table, but not deleted */
 } tarn_cleanup_result;
 
@@ -151,7 +150,7 @@ typedef struct tarn_tag_options {
 } tarn_tag_options;
 
 /**
- * Name a snapshot, which then outlives its expiry. Flags: TARN_IF_NOT_EXISTS.
+ * Tag a snapshot, so that it stays readable after it expires. Flags: TARN_IF_NOT_EXISTS.
  * Errors: TARN_ERR_EXISTS; TARN_ERR_NOT_FOUND for the snapshot.
  * Since: 0.2
  */
@@ -186,7 +185,7 @@ TARN_API tarn_status tarn_table_open_branch(const tarn_table *table, const char 
 TARN_API const char *tarn_table_branch(const tarn_table *table);
 
 /**
- * Start a branch at a tag, or with `tag` NULL with the newest schema and no rows.
+ * Start a branch at a tag. If `tag` is NULL, it starts with the newest schema and no rows.
  * Flags: TARN_IF_NOT_EXISTS. Errors: TARN_ERR_EXISTS; TARN_ERR_NOT_FOUND for the tag.
  * Since: 0.2
  */
@@ -241,7 +240,7 @@ typedef struct tarn_rollback_options {
 
 /**
  * Make an older snapshot the newest, by removing those after it and their tags. The schema stays.
- * Their files stay too, since a commit under way may name them, until orphans are removed.
+ * Their files stay until orphans are removed, since a commit in progress may refer to them.
  *
  * Errors: TARN_ERR_NOT_FOUND; TARN_ERR_CORRUPT if its manifests cannot be read; TARN_ERR_CONFLICT
  *   if the table has been replaced since, or another writer committed meanwhile.
@@ -256,7 +255,7 @@ TARN_API tarn_status tarn_table_rollback(const tarn_table *table,
  * snapshots and tags keep their own columns. A failure between the two leaves the table empty.
  *
  * Flags: TARN_IF_EXISTS.
- * Errors: TARN_ERR_NOT_FOUND; TARN_ERR_UNSUPPORTED for other partition keys, or another `type`.
+ * Errors: TARN_ERR_NOT_FOUND; TARN_ERR_UNSUPPORTED if the partition keys or the `type` differ.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_table_replace(tarn_catalog *catalog, const char *database,
@@ -280,14 +279,14 @@ TARN_API tarn_status tarn_consumer_reset(const tarn_table *table, const char *na
 typedef struct tarn_partition {
     /** Its folders, as in `day=20089/city=a%2Fb`. */
     const char *name;
-    /** For each partition key: its value, and that as Paimon spells it in a partition's spec. */
+    /** For each partition key: its value, and the same as text, as in Paimon's partition specs. */
     const tarn_value *values;
     const char *const *spec;
     size_t key_count;
     int64_t files;
     int64_t rows; /**< as stored: before merging, and with any deleted ones */
     int64_t bytes;
-    int64_t last_file_millis; /**< when its newest file was made, by its writer's wall clock */
+    int64_t last_file_millis; /**< when its newest file was made, in the writer's local time */
     int64_t total_buckets;
 } tarn_partition;
 

@@ -2,7 +2,7 @@
  * Views: columns, a default query, and a query for each SQL dialect that needs its own. Queries
  * are stored as given, and never parsed. Views have no files, so they need no warehouse.
  *
- * What <tarn/catalog.h> says of names, ownership, threads and errors holds here too.
+ * The rules of <tarn/catalog.h> on names, ownership, threads and errors apply here too.
  */
 #ifndef TARN_VIEW_H
 #define TARN_VIEW_H

@@ -47,7 +47,7 @@ typedef struct tarn_write_options {
     size_t struct_size;
 
     /**
-     * Table options that hold for this writer in place of the table's, such as `target-file-size`,
+     * Table options that override the table's own for this writer, such as `target-file-size`,
      * `file.compression`, `variant.shreddingSchema` and `variant.inferShreddingSchema`; or NULL.
      * The catalog's warning callback is told of any that a writer cannot change.
      */
@@ -62,13 +62,14 @@ typedef struct tarn_write_options {
     /** About how many bytes of rows may wait in memory to be written; 0 means 128 MiB. */
     size_t buffer_size;
 
-    /** Told of the work done, and may cancel it, until the writer is freed. */
+    /** Reports progress, and can cancel. It is used until the writer is freed. */
     tarn_progress progress;
 
     /**
-     * The commit also removes what the partitions that get rows held when the writer was opened;
-     * with no partition columns, that is the whole table. With no rows nothing is removed. It fails
-     * with TARN_ERR_CONFLICT if another writer has removed one of those files. Since: 0.2
+     * Replace the partitions that get rows: the commit removes the files that they had when the
+     * writer was opened. With no partition columns, that is the whole table. If no rows are
+     * written, nothing is removed. The commit fails with TARN_ERR_CONFLICT if another writer has
+     * removed one of those files. Since: 0.2
      */
     bool overwrite;
 
@@ -76,15 +77,17 @@ typedef struct tarn_write_options {
     bool dry_run;
 
     /**
-     * Commit nothing if the table has a snapshot that a writer made with this id and the same
-     * `overwrite`, even one that commits at the same time. So it is remembered until that snapshot
-     * expires or is rolled back. From 1 to 256 bytes of UTF-8; or NULL. Since: 0.2
+     * A key that makes the write safe to retry. Nothing is committed if the table has a snapshot
+     * with this id and the same `overwrite`, even from a writer that runs at the same time. The id
+     * is remembered until that snapshot expires or is rolled back. From 1 to 256 bytes of UTF-8; or
+     * NULL. Since: 0.2
      */
     const char *commit_id;
 } tarn_write_options;
 
 /**
- * Start an append to a table. Free the writer before closing the catalog; `table` may go sooner.
+ * Start an append to a table. Free the writer before closing the catalog. `table` may be freed
+ * before the writer.
  *
  * Errors: TARN_ERR_UNSUPPORTED, with the reason, for a table that tarn cannot write correctly, such
  *   as one with a primary key, fixed buckets or row tracking.
@@ -93,8 +96,8 @@ TARN_API tarn_status tarn_writer_open(const tarn_table *table, const tarn_write_
                                       tarn_writer **out, tarn_error *err);
 
 /**
- * Start one Parquet file of the ROW `columns`, with no catalog. It appears at `path` on commit.
- * `io` must outlive the writer; NULL means local files.
+ * Start writing one Parquet file, with no catalog. `columns` is a ROW. The file appears at `path`
+ * on commit. `io` must outlive the writer; NULL means local files.
  *
  * Errors: TARN_ERR_EXISTS, from this call or a later one, if there is a file at `path`.
  */
@@ -122,7 +125,7 @@ TARN_API void tarn_writer_free(tarn_writer *writer);
  *
  * Ownership: both structs stay the caller's, who may release them as soon as this returns.
  * Errors: TARN_ERR_TYPE, naming the row and the field, for a field with no column, a value that
- * does not fit, a NULL in a NOT NULL column or bytes that are no Variant.
+ *   does not fit, a NULL in a NOT NULL column or bytes that are not a valid Variant.
  */
 TARN_API tarn_status tarn_writer_append_arrow(tarn_writer *writer, const struct ArrowSchema *schema,
                                               const struct ArrowArray *batch, tarn_error *err);
@@ -197,9 +200,9 @@ typedef struct tarn_load_options {
     void *user;
 
     /**
-     * A select expression by column name, such as "e.at::date" for "day"; or NULL. Its values take
-     * the place of the input's. It reads the table's columns as JSON has filled them, or the
-     * columns of a Parquet file. Since: 0.2
+     * A map from column names to select expressions, such as "day" to "e.at::date"; or NULL. An
+     * expression's values replace the input's. For JSON it reads the table's columns as the record
+     * has filled them, and for Parquet the file's columns. Since: 0.2
      */
     const tarn_options *columns;
 
@@ -265,10 +268,10 @@ typedef struct tarn_add_options {
     bool in_place;
 
     /**
-     * The partition of the file's rows, as text by column name, with the table's
-     * `partition.default-name` for NULL. A column that it does not name must have one value in the
-     * file, by the footer's statistics, or since 0.2 by a `key=value` folder in its path. May be
-     * NULL.
+     * The partition of the file's rows: a map from column names to values as text, with the table's
+     * `partition.default-name` for NULL. A column that is left out must have one value throughout
+     * the file, given by the footer's statistics or, since 0.2, by a `key=value` folder in its
+     * path. May be NULL.
      */
     const tarn_options *partition;
 } tarn_add_options;
@@ -306,7 +309,7 @@ typedef struct tarn_write_result {
     int64_t bytes;       /**< of those files */
     int64_t bad_records; /**< left out by loads */
 
-    /** True if the snapshot is an earlier one with this `commit_id`: no rows count. Since: 0.2 */
+    /** True if an earlier snapshot had this `commit_id`, so no rows were added. Since: 0.2 */
     bool was_committed_before;
     int64_t rows_removed;  /**< by an overwrite. Since: 0.2 */
     int64_t files_removed; /**< Since: 0.2 */

@@ -31,9 +31,9 @@ typedef struct tarn_file_info {
 
 /** How `put` treats a file that exists, and whether it must survive a power loss. */
 typedef enum tarn_put_mode {
-    TARN_PUT_CREATE = 1,  /**< durable; TARN_ERR_EXISTS if the name is taken, whoever races */
+    TARN_PUT_CREATE = 1,  /**< durable; TARN_ERR_EXISTS if the name is taken, even in a race */
     TARN_PUT_REPLACE = 2, /**< durable */
-    TARN_PUT_HINT = 3     /**< replaces, and may be lost with the power */
+    TARN_PUT_HINT = 3     /**< replaces, and may be lost in a power failure */
 } tarn_put_mode;
 
 /** Receives one entry of a directory, by its own name. A failure stops the listing. */
@@ -49,7 +49,7 @@ typedef tarn_status (*tarn_list_fn)(void *user, const char *name, tarn_file_kind
 typedef struct tarn_io_ops {
     size_t struct_size;
 
-    /** `*size` comes in as the expected size, or as -1; trust it, or set the true one. */
+    /** On entry `*size` is the expected size, which you may trust, or -1: then set the real one. */
     tarn_status (*open)(void *user, const char *path, void **file, int64_t *size, tarn_error *err);
     /** May read less than asked, but reads nothing only at the end of the file. */
     tarn_status (*read)(void *file, uint64_t offset, void *buffer, size_t size, size_t *done,
@@ -80,13 +80,13 @@ typedef struct tarn_io_ops {
     /** Remove a file, a link or an empty directory. */
     tarn_status (*remove)(void *user, const char *path, tarn_error *err);
 
-    /* An object store leaves the next three NULL, and is known by that. */
+    /* An object store leaves the next three NULL, which is how tarn recognises one. */
 
     /** TARN_ERR_EXISTS if the name is taken. */
     tarn_status (*make_directory)(void *user, const char *path, tarn_error *err);
     /** Make the changes to a directory's entries durable. */
     tarn_status (*sync_directory)(void *user, const char *path, tarn_error *err);
-    /** Move a file or a directory at once. TARN_ERR_EXISTS rather than replace anything. */
+    /** Move a file or a directory atomically. Never replace anything: give TARN_ERR_EXISTS. */
     tarn_status (*rename)(void *user, const char *from, const char *to, tarn_error *err);
 
     /** Optional. Called last, on any thread. */
