@@ -11,6 +11,7 @@ from events import COLUMNS, USER, create_events, event, load, observe
 from devkit.command import Tarn
 from devkit.server import serving
 
+PLAN = "/tarn/v1/plan"
 QUERY = f"SELECT id FROM lake.db.spare WHERE {USER} = 120"
 
 
@@ -25,8 +26,7 @@ def only_warning(spark, settings):
         ids, skipped, [warning] = observe(spark, QUERY)
         assert (ids, skipped) == ([12], [])
         assert observe(spark, QUERY) == ([12], [], [])
-    with spark.setting({"spark.tarn.retryAfter": "0s"}):
-        assert observe(spark, QUERY) == ([12], [3], [])
+    assert observe(spark, QUERY) == ([12], [3], [])
     return warning
 
 
@@ -36,12 +36,13 @@ def url_of(listener):
 
 @contextmanager
 def answering(reply):
-    """A server whose answer is `reply(request)`."""
+    """A server whose answer is `reply(request)`. It hangs up if that is None."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = reply(self.rfile.read(int(self.headers["Content-Length"])))
-            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + body)
+            if body is not None:
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + body)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -53,6 +54,18 @@ def test_a_server_that_is_down(spark):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert "cannot connect" in only_warning(spark, {"spark.tarn.uri": url_of(closed)})
+
+
+def test_a_server_that_failed_is_tried_again_after_the_pause(spark, server):
+    replies = iter([lambda request: None, lambda request: server("POST", PLAN, request).raw])
+    with (
+        answering(lambda request: next(replies)(request)) as url,
+        spark.setting({"spark.tarn.uri": url}),
+    ):
+        assert observe(spark, QUERY)[:2] == ([12], [])
+        assert observe(spark, QUERY) == ([12], [], [])
+        with spark.setting({"spark.tarn.retryAfter": "0s"}):
+            assert observe(spark, QUERY) == ([12], [3], [])
 
 
 def test_a_server_that_never_answers_is_waited_for_once(spark):
@@ -78,7 +91,7 @@ def test_a_commit_that_lands_before_tarn_plans_loses_no_row(spark, lake, server)
 
     def rewrite_then_plan(request):
         lake("compact", "db.raced", "--rows-per-file", "40")
-        return server("POST", "/tarn/v1/plan", request).raw
+        return server("POST", PLAN, request).raw
 
     with answering(rewrite_then_plan) as url, spark.setting({"spark.tarn.uri": url}):
         assert observe(spark, QUERY.replace("spare", "raced")) == ([12], [3], [])
@@ -92,6 +105,24 @@ def test_a_server_that_has_another_table_of_that_name(spark, tmp_path):
     load(other, "db.spare", [event(1)])
     with serving(other) as server:
         assert "answered 409" in only_warning(spark, {"spark.tarn.uri": server.url})
+
+
+def test_a_commit_does_not_repeat_the_warning_about_another_table(spark, lake, tmp_path):
+    other = Tarn(tmp_path, str(tmp_path / "catalog.db"), tmp_path / "warehouse")
+    other("db", "create", "db")
+    other("table", "create", "db.busy", "--columns", COLUMNS)
+    create_events(lake, "db.busy")
+    query = QUERY.replace("spare", "busy")
+    with serving(other) as server, spark.setting({"spark.tarn.uri": server.url}):
+        assert "snapshot 1" in observe(spark, query)[2][0]
+        load(lake, "db.busy", [event(50)])
+        assert observe(spark, query) == ([12], [], [])
+
+
+def test_a_mistake_that_is_made_again_is_warned_of_again(spark):
+    assert only_warning(spark, {"spark.tarn.uri": "x"}) == only_warning(
+        spark, {"spark.tarn.uri": "x"}
+    )
 
 
 @pytest.mark.parametrize(

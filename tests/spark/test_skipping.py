@@ -59,6 +59,43 @@ def test_each_scan_of_a_view_a_join_and_a_subquery_has_its_own_plan(spark):
     assert observe(spark, query) == ([1 + 21 + 24, 1 + 31 + 24], [1, 2, 3], [])
 
 
+@pytest.mark.parametrize("adaptive", ["false", "true"])
+def test_only_scans_with_the_same_filter_share_an_exchange(spark, adaptive):
+    part = f"(SELECT max(id) FROM rest.db.events WHERE {USER} < {{}} GROUP BY id % 1)"
+    query = " UNION ALL ".join(part.format(bound) for bound in [100, 200, 100])
+    with spark.setting({"spark.sql.adaptive.enabled": adaptive}):
+        rows, plan = spark.python(f"""
+query = spark.sql("{query}")
+result = sorted(row[0] for row in query.collect()), query._jdf.queryExecution().toString()""")
+    assert rows == [9, 9, 19] and plan.count("ReusedExchange") == 1
+
+
+def test_a_dataframe_keeps_nothing_of_an_earlier_filter(spark):
+    assert spark.python(f"""
+table = spark.table("rest.db.events")
+some = table.filter("{USER} < 150").cache()
+result = [frame.count() for frame in [some, table.filter("{USER} > 345"), table, some.limit(12)]]
+some.unpersist()""") == [15, 5, 40, 12]
+
+
+def test_a_scan_that_a_join_narrows_to_some_partitions_asks_once(spark, lake):
+    lake(
+        "table",
+        "create",
+        "db.parted",
+        "--columns",
+        f"{COLUMNS}, part INT",
+        "--partition-by",
+        "part",
+    )
+    load(lake, "db.parted", [event(n) | {"part": n // 20} for n in range(40)])
+    query = f"""
+        SELECT /*+ BROADCAST(r) */ p.id FROM lake.db.parted p JOIN range(9) r ON part = int(r.id)
+        WHERE r.id % 9 = 1 AND {USER} IN (10, 250)"""
+    assert "dynamicpruning" in spark.sql(f"EXPLAIN {query}")[0][0]
+    assert observe(spark, query) == ([25], [2], [])
+
+
 def test_a_timestamp_is_read_in_the_sessions_zone(spark):
     query = f"SELECT count(*) FROM lake.db.events WHERE {AT} = TIMESTAMP '2025-01-31 15:30:00Z'"
     for zone, count in [("Asia/Tokyo", 10), ("UTC", 0)]:
@@ -149,6 +186,22 @@ def test_an_option_that_makes_paimon_read_other_files_turns_skipping_off(spark, 
     with spark.setting({"spark.paimon.deletion-vectors.merge-on-read": "true"}):
         ids, skipped, [warning] = observe(spark, query)
     assert (ids, skipped) == ([1], []) and "merge-on-read=true" in warning
+
+
+def test_a_column_that_data_evolution_rewrote_is_read_with_its_rows(spark, lake):
+    table = "lake.db.evolved"
+    options = "'row-tracking.enabled' = 'true', 'data-evolution.enabled' = 'true'"
+    spark.sql(f"CREATE TABLE {table} ({COLUMNS}) TBLPROPERTIES ({options})")
+    for n in [1, 2]:
+        spark.sql(f"INSERT INTO {table} SELECT * FROM lake.db.events WHERE id = {n}")
+    spark.sql(
+        f"MERGE INTO {table} t USING (SELECT payload FROM lake.db.events WHERE id = 3) s"
+        " ON t.id = 1 WHEN MATCHED THEN UPDATE SET t.payload = s.payload"
+    )
+    lake("index", "db.evolved", "--deep")
+    query = f"SELECT id FROM {table} WHERE {USER} = "
+    assert observe(spark, f"{query} 10") == ([], [1], [])
+    assert observe(spark, f"{query} 30") == ([1], [1], [])
 
 
 def test_a_stream_is_left_alone(spark, tmp_path):

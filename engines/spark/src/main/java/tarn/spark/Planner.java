@@ -1,5 +1,6 @@
 package tarn.spark;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -20,32 +21,37 @@ final class Planner {
     record Outcome(Optional<Set<String>> keptFiles, String summary) {
     }
 
+    /** Sessions share a driver. One's wrong token or short timeout must not stop the others from asking. */
+    private record Caller(String uri, String token, Duration timeout) {
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(TarnExtensions.class);
     private static final int LONGEST_FILTER_SHOWN = 2000;
     private static final Outcome UNUSED = new Outcome(Optional.empty(), "tarn was not used");
 
-    /** When each server last failed to answer, by System.nanoTime(). */
-    private static final Map<String, Long> OUTAGES = new ConcurrentHashMap<>();
+    /** When each caller last got no answer, by System.nanoTime(). */
+    private static final Map<Caller, Long> OUTAGES = new ConcurrentHashMap<>();
 
     private Planner() {
     }
 
     static Outcome plan(Settings settings, FileStoreTable table, Snapshot snapshot, FileFilter filter) {
         String server = "the server at " + settings.uri();
-        Long failedAt = OUTAGES.get(server);
+        Caller caller = new Caller(settings.uri(), settings.token(), settings.timeout());
+        Long failedAt = OUTAGES.get(caller);
         if (failedAt != null && System.nanoTime() - failedAt < settings.retryAfter().toNanos()) {
             return UNUSED; // so that a query of many scans waits only once
         }
         String subject = "the table " + table.fullName();
         try {
             Outcome outcome = ask(settings, table, snapshot, filter);
-            OUTAGES.remove(server);
+            OUTAGES.remove(caller);
             Warnings.resolve(server);
             Warnings.resolve(subject);
             LOG.info("{}: {}", table.fullName(), outcome.summary);
             return outcome;
         } catch (PlanClient.NoAnswerException e) {
-            OUTAGES.put(server, System.nanoTime());
+            OUTAGES.put(caller, System.nanoTime());
             Warnings.warn(server, e.getMessage());
         } catch (CannotPlanException e) {
             Warnings.warn(subject, e.getMessage());

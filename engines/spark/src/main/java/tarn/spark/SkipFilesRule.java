@@ -31,7 +31,9 @@ final class SkipFilesRule extends Rule<LogicalPlan> {
             if (UNSUPPORTED.isPresent()) {
                 throw new CannotPlanException(UNSUPPORTED.get());
             }
-            return Relations.withSkipping(relation, filter.condition(), Settings.read(conf()));
+            LogicalPlan scan = Relations.withSkipping(relation, filter.condition(), Settings.read(conf()));
+            Warnings.resolve(Warnings.SESSION);
+            return scan;
         } catch (CannotPlanException e) {
             Warnings.warn(Warnings.SESSION, e.getMessage());
         } catch (RuntimeException | LinkageError e) {

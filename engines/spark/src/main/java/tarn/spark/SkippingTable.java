@@ -20,7 +20,8 @@ final class SkippingTable extends DelegatedFileStoreTable {
 
     private final transient FileFilter filter;
     private final transient Settings settings;
-    private transient volatile String outcome = "";
+    private transient Snapshot plannedSnapshot;
+    private transient volatile Planner.Outcome outcome;
 
     SkippingTable(FileStoreTable table, FileFilter filter, Settings settings) {
         super(table);
@@ -41,7 +42,7 @@ final class SkippingTable extends DelegatedFileStoreTable {
     /** The name is the one part of a scan's line in EXPLAIN that comes from the table. */
     @Override
     public String name() {
-        return wrapped.name() + outcome;
+        return outcome == null ? wrapped.name() : wrapped.name() + "; " + outcome.summary();
     }
 
     @Override
@@ -71,6 +72,18 @@ final class SkippingTable extends DelegatedFileStoreTable {
 
     private FileStoreTable wrap(FileStoreTable table) {
         return new SkippingTable(table, filter, settings);
+    }
+
+    /**
+     * Spark plans a scan again when a join narrows its partitions. The first answer stands, since Spark may
+     * refuse a second plan that has more buckets, as it would if the server had gone down meanwhile.
+     */
+    private synchronized Planner.Outcome planOnce(Snapshot snapshot) {
+        if (!snapshot.equals(plannedSnapshot)) {
+            outcome = Planner.plan(settings, wrapped, snapshot, filter);
+            plannedSnapshot = snapshot;
+        }
+        return outcome;
     }
 
     /** Spark shares the results of equal scans, so tables with different filters must differ. */
@@ -128,9 +141,7 @@ final class SkippingTable extends DelegatedFileStoreTable {
         }
 
         private SnapshotReader.Plan readKeptFiles() {
-            Planner.Outcome planned = Planner.plan(settings, wrapped, snapshot, filter);
-            outcome = "; " + planned.summary();
-            planned.keptFiles().ifPresent(names -> reader.withDataFileNameFilter(names::contains));
+            planOnce(snapshot).keptFiles().ifPresent(names -> reader.withDataFileNameFilter(names::contains));
             try {
                 return reader.read();
             } finally {

@@ -17,7 +17,9 @@ final class Warnings {
     }
 
     static void warn(String subject, String cause) {
-        if (!cause.equals(CAUSES.put(subject, cause))) {
+        // The server's messages name the snapshot, which changes with each commit.
+        String kind = cause.replaceAll("snapshot \\d+", "snapshot");
+        if (!kind.equals(CAUSES.put(subject, kind))) {
             LOG.warn("tarn skips no files for {}: {}", subject, cause.replaceAll("\\p{Cntrl}", " "));
         }
     }
