@@ -10,6 +10,7 @@
 #include "io/local.h"
 #include "io/mount.h"
 #include "io/path.h"
+#include "io/s3.h"
 
 #define PERMISSION_BITS 0777
 
@@ -60,13 +61,23 @@ static tarn_status open_draft(io_output *output, const char *path, tarn_error *e
     return TARN_OK;
 }
 
+/* An object appears only when it is whole, so it needs no draft. */
+static tarn_status open_object(io_output *output, const char *path, tarn_error *err)
+{
+    tarn_status status = tarn__io_create(output->io, path, &output->writer, err);
+
+    if (status == TARN_OK && output->writer.ops->create == tarn__s3_create)
+        tarn__s3_allow_replacing(output->writer.handle);
+    return status;
+}
+
 tarn_status tarn__output_open(tarn_io *io, const char *path, io_output *out, tarn_error *err)
 {
     *out = (io_output){.io = io};
     if (!*tarn__path_name(path))
         return tarn__fail(err, TARN_ERR_INVALID, "cannot write '%s': it names no file", path);
     if (tarn__io_is_object_store(io, path))
-        return tarn__io_create(io, path, &out->writer, err);
+        return open_object(out, path, err);
     return open_draft(out, path, err);
 }
 

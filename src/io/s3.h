@@ -253,6 +253,10 @@ tarn_status tarn__s3_write(void *file, const void *data, size_t size, size_t *do
                            tarn_error *err);
 tarn_status tarn__s3_finish(void *file, tarn_error *err);
 void tarn__s3_discard(void *file);
+
+/* Say that an object may have the name already. A failure then leaves the name alone. */
+void tarn__s3_allow_replacing(void *file);
+
 tarn_status tarn__s3_put(void *client, const char *path, const void *data, size_t size,
                          tarn_put_mode mode, tarn_error *err);
 

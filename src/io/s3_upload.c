@@ -13,6 +13,8 @@
 #define FIRST_PART_SIZE ((size_t)8 << 20)
 #define PARTS_PER_DOUBLING 1000
 
+#define HTTP_NOT_FOUND 404
+
 /* Each holds its bytes, so the second limit, for all of a client's uploads, bounds the memory. */
 #define PARTS_AT_ONCE 4
 #define CLIENT_PARTS_AT_ONCE 6
@@ -29,6 +31,7 @@ typedef struct sent_part {
 typedef struct s3_upload {
     s3_client *client;
     char *path;
+    bool may_replace; /* so an object of that name need not be ours */
     uint64_t size;
     tarn__buf part;
     size_t parts_sent;
@@ -82,6 +85,11 @@ tarn_status tarn__s3_create(void *client, const char *path, void **file, tarn_er
     }
     *file = upload;
     return TARN_OK;
+}
+
+void tarn__s3_allow_replacing(void *file)
+{
+    ((s3_upload *)file)->may_replace = true;
 }
 
 static tarn_status send_request(s3_upload *upload, const char *method, const char *query,
@@ -205,7 +213,9 @@ static tarn_status complete_parts(s3_upload *upload, tarn_error *err)
         status = tarn__context(err, status, "cannot write %s", upload->path);
     }
     /* An attempt whose reply was lost may have worked, and the next then finds no upload. */
-    if (status != TARN_OK &&
+    bool is_gone = upload->reply.may_have_run && upload->reply.code == HTTP_NOT_FOUND;
+
+    if (status != TARN_OK && (is_gone || !upload->may_replace) &&
         tarn__s3_io.stat(upload->client, upload->path, false, &info, NULL) == TARN_OK &&
         info.size == upload->size)
         return TARN_OK;
@@ -233,7 +243,7 @@ tarn_status tarn__s3_finish(void *file, tarn_error *err)
         free_upload(upload);
         return TARN_OK;
     }
-    if (upload->reply.may_have_run)
+    if (upload->reply.may_have_run && !upload->may_replace)
         (void)tarn__s3_io.remove(upload->client, upload->path, NULL);
     tarn__s3_discard(upload);
     return status;

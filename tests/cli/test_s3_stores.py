@@ -202,6 +202,32 @@ def test_without_conditional_writes_a_retry_replaces_no_snapshot(lake, aws, s3_o
     assert len(lake.rows("d.t")) == 2
 
 
+@pytest.mark.parametrize(
+    ("rows", "answer", "code"),
+    [
+        (1, refusal(500, "InternalError"), 5),
+        (10, refusal(500, "InternalError"), 5),
+        (10, refusal(403, "AccessDenied"), 1),
+    ],
+)
+def test_an_output_that_fails_says_so_and_leaves_the_old_object(
+    lake, aws, rows_for_two_parts, rows, answer, code
+):
+    """The old object has the size of the new one, so it could pass for it."""
+    lake("load", "d.t", "-", stdin=as_lines(rows_for_two_parts))
+    path = f"{lake.warehouse}/out.parquet"
+    save = ("-o", "s3.retry.limit=1", "scan", "d.t", "--limit", rows, "--output", path)
+    lake(*save)
+    aws.fault = lambda request: (
+        answer
+        if (request.method == "PUT" and "?" not in request.target)
+        or (request.method == "POST" and "uploadId=" in request.target)
+        else None
+    )
+    lake(*save, code=code)
+    assert lake.rows(path) == rows_for_two_parts[:rows]
+
+
 def test_a_store_that_refuses_path_style_addresses(lake, aws):
     aws.fault = lambda request: (
         None
