@@ -296,12 +296,15 @@ tarn_status tarn__aws_search(aws_search *search, tarn_error *err)
         {FROM_INSTANCE, tarn__aws_from_instance},
     };
     unsigned sources = search->client->settings.credential_sources;
+    unsigned asked = search->source ? sources & search->source : sources;
 
     for (size_t i = 0; i < COUNT_OF(CHAIN) && !has_found(search); i++) {
-        tarn_status status = sources & CHAIN[i].source ? CHAIN[i].ask(search, err) : TARN_OK;
+        tarn_status status = asked & CHAIN[i].source ? CHAIN[i].ask(search, err) : TARN_OK;
 
         if (status != TARN_OK)
             return status;
+        if (has_found(search))
+            search->source = CHAIN[i].source;
     }
     return sources & THEN_ASSUME_ROLE ? assume_option_role(search, err) : TARN_OK;
 }

@@ -3,9 +3,10 @@
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
-#include "base/encoding.h"
 #include "base/text.h"
+#include "io/aws_sources.h"
 
 #define MAX_NAME_SIZE 64
 
@@ -112,6 +113,25 @@ static int keep_setting(void *user, const char *section, const char *name, const
     return 1;
 }
 
+/* Joined files have byte-order marks inside, and pasted text has no-break spaces. Either would hide
+ * a section's title, and so give its keys to the section above. */
+static void blank_unseen_characters(char *text)
+{
+    static const char *const UNSEEN[] = {"\xEF\xBB\xBF", "\xC2\xA0"};
+
+    for (size_t i = 0; i < COUNT_OF(UNSEEN); i++)
+        for (char *at = text; (at = strstr(at, UNSEEN[i])) != NULL;)
+            memset(at, ' ', strlen(UNSEEN[i]));
+}
+
+/* A service often runs with a HOME that it may not enter. To AWS's tools no file is there. */
+static bool is_out_of_sight(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) != 0 && errno == EACCES;
+}
+
 /* `named` is the path that the user gave, or NULL. A line that means nothing is passed over. */
 static tarn_status read_section(const char *named, const char *file, const char *kind,
                                 const char *name, tarn_options *found, tarn_error *err)
@@ -131,10 +151,12 @@ static tarn_status read_section(const char *named, const char *file, const char 
         path = tarn__strdup(named);
     if (!path)
         return tarn__out_of_memory(err);
-    tarn_status status = tarn__read_text_file(path, &text, err);
+    tarn_status status = !named && is_out_of_sight(path) ? TARN_ERR_NOT_FOUND
+                                                         : tarn__aws_read_file(path, &text, err);
 
     if (status == TARN_OK) {
         reader.unread = (char *)text.data;
+        blank_unseen_characters(reader.unread);
         status = ini_parse_stream(next_line, &reader, keep_setting, &reader) < 0
                      ? tarn__out_of_memory(err)
                      : reader.status;
@@ -188,6 +210,6 @@ tarn_status tarn__aws_profile_read_current(const s3_client *client, tarn_options
 {
     tarn_status status = tarn__aws_profile_read(client, tarn__aws_profile_name(client), out, err);
 
-    /* A service often runs with another user's HOME, and needs nothing from it. */
+    /* A service may run with another user's files, and need nothing from them. */
     return status == TARN_ERR_PERMISSION ? TARN_OK : status;
 }

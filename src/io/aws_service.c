@@ -123,6 +123,16 @@ tarn_status tarn__aws_check_text(const char *text, const char *what, tarn_error 
     return TARN_OK;
 }
 
+tarn_status tarn__aws_read_file(const char *path, tarn__buf *text, tarn_error *err)
+{
+    tarn_status status = tarn__read_text_file(path, text, err);
+
+    if (status == TARN_OK && memchr(text->data, '\0', text->size))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "it holds a NUL, as when a part of it is UTF-16: save it as UTF-8");
+    return status;
+}
+
 static tarn_status take_token(aws_search *search, const tarn__buf *text, const char **out,
                               tarn_error *err)
 {
@@ -138,10 +148,14 @@ tarn_status tarn__aws_read_token(aws_search *search, const char *path, const cha
                                  tarn_error *err)
 {
     tarn__buf text = {0};
-    tarn_status status = tarn__read_text_file(path, &text, err);
+    tarn_status status = tarn__aws_read_file(path, &text, err);
 
     if (status == TARN_OK)
         status = take_token(search, &text, out, err);
     tarn__buf_free(&text);
+    /* Every JSON Web Token starts so, and one that was given for a path must not be quoted. */
+    if (status != TARN_OK && starts_with(path, "eyJ"))
+        return tarn__fail(err, TARN_ERR_INVALID,
+                          "the token file's path looks like the token itself");
     return tarn__context(err, status, "token file %s", path);
 }

@@ -5,12 +5,13 @@
 #include "io/aws_endpoint.h"
 #include "io/s3.h"
 
-/* One search for credentials, made with the client's mutex held. */
+/* One search for credentials, without the client's mutex. A client makes one at a time. */
 typedef struct aws_search {
     s3_client *client;
     tarn__arena arena;
     s3_credentials found;   /* in `arena`; zeros until a source has given some */
     int64_t expires_millis; /* or 0 for never */
+    unsigned source;        /* the one that gave them. If it is set at first, no other is asked */
 } aws_search;
 
 typedef struct aws_role {
@@ -67,6 +68,9 @@ tarn_status tarn__aws_read_json(aws_search *search, const char *text, bool is_fr
 
 /* `expiration` is ISO 8601 text, or NULL for never. */
 tarn_status tarn__aws_set_expiry(aws_search *search, const char *expiration, tarn_error *err);
+
+/* As tarn__read_text_file(), but a NUL is an error, since it would hide what follows. */
+tarn_status tarn__aws_read_file(const char *path, tarn__buf *text, tarn_error *err);
 
 /* A token, without blanks at its ends. It is read afresh each time, since tokens are rotated. */
 tarn_status tarn__aws_read_token(aws_search *search, const char *path, const char **out,

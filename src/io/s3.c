@@ -254,6 +254,7 @@ static void s3_destroy(void *user)
     tarn_options_free(client->options);
     tarn__arena_free(&client->credentials.arena);
     tarn__arena_free(&client->arena);
+    pthread_cond_destroy(&client->credentials.fetched);
     pthread_mutex_destroy(&client->mutex);
     free(client);
 }
@@ -266,6 +267,11 @@ tarn_status tarn__s3_client_new(const tarn_options *options,
     tarn_status status;
 
     if (!client || pthread_mutex_init(&client->mutex, NULL) != 0) {
+        free(client);
+        return tarn__out_of_memory(err);
+    }
+    if (pthread_cond_init(&client->credentials.fetched, NULL) != 0) {
+        pthread_mutex_destroy(&client->mutex);
         free(client);
         return tarn__out_of_memory(err);
     }

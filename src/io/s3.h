@@ -60,7 +60,10 @@ typedef struct s3_credential_cache {
     s3_credentials keys;
     int64_t expires_millis;
     int64_t renew_at_millis; /* 0 while there are no usable keys */
-    _Atomic uint64_t failure_count;
+    unsigned source;         /* the one that gave them: see aws_chain.c */
+    bool is_fetching;        /* a thread is, without the mutex */
+    pthread_cond_t fetched;
+    uint64_t failure_count;
     tarn_error failure;
 } s3_credential_cache;
 
@@ -219,7 +222,7 @@ typedef struct http_request {
     tarn_bytes body;
     size_t reply_limit; /* as in s3_request */
     bool is_removal;
-    bool is_for_credentials; /* sent with the client's mutex held, on a connection of its own */
+    bool is_for_credentials; /* so rare that its connection is not kept */
     bool is_local;           /* to a service on this machine, so never through a proxy */
 } http_request;
 

@@ -72,50 +72,80 @@ static tarn_status ask_provider(aws_search *search, tarn_error *err)
     return status;
 }
 
-static tarn_status fetch(s3_client *client, tarn_error *err)
+static tarn_status fetch(aws_search *search, tarn_error *err)
 {
-    s3_credential_cache *cache = &client->credentials;
-    aws_search search = {client};
     tarn_status status =
-        client->provider.fetch ? ask_provider(&search, err) : tarn__aws_search(&search, err);
+        search->client->provider.fetch ? ask_provider(search, err) : tarn__aws_search(search, err);
 
     if (status == TARN_OK)
-        status = tarn__s3_check_keys(&search.found, err);
-    if (status != TARN_OK) {
-        tarn__arena_free(&search.arena);
-        /* A missing token file must not read as a missing object. */
-        return status == TARN_ERR_NOT_FOUND ? tarn__error_as(err, TARN_ERR_PERMISSION) : status;
-    }
-    int64_t expires = search.expires_millis > 0 ? search.expires_millis : INT64_MAX;
+        return tarn__s3_check_keys(&search->found, err);
+    /* A missing token file must not read as a missing object. */
+    return status == TARN_ERR_NOT_FOUND ? tarn__error_as(err, TARN_ERR_PERMISSION) : status;
+}
 
-    search.found.generation = cache->keys.generation + 1;
+/* Takes the search's arena. */
+static void keep(s3_credential_cache *cache, aws_search *search)
+{
+    int64_t expires = search->expires_millis > 0 ? search->expires_millis : INT64_MAX;
+
+    search->found.generation = cache->keys.generation + 1;
     tarn__arena_free(&cache->arena);
-    cache->arena = search.arena;
-    cache->keys = search.found;
+    cache->arena = search->arena;
+    cache->keys = search->found;
+    cache->source = search->source;
     cache->expires_millis = expires;
     cache->renew_at_millis =
         expires - MIN_OF(REFRESH_MARGIN_MILLIS, (expires - tarn__wall_millis()) / 2);
-    return TARN_OK;
 }
 
-/* Call it with the mutex held. */
+/* Call it with the mutex held. It lets go meanwhile, since a source may take minutes. */
 static tarn_status renew(s3_client *client, tarn_error *err)
 {
     s3_credential_cache *cache = &client->credentials;
-    tarn_status status = fetch(client, &cache->failure);
+    aws_search search = {client, .source = cache->source};
+    tarn_error failure = {0};
+
+    cache->is_fetching = true;
+    pthread_mutex_unlock(&client->mutex);
+    tarn_status status = fetch(&search, &failure);
+
+    pthread_mutex_lock(&client->mutex);
+    cache->is_fetching = false;
+    pthread_cond_broadcast(&cache->fetched);
+    if (status == TARN_OK) {
+        keep(cache, &search);
+        return TARN_OK;
+    }
     int64_t now = tarn__wall_millis();
 
-    if (status == TARN_OK)
-        return TARN_OK;
+    tarn__arena_free(&search.arena);
     if (now < cache->expires_millis) {
         cache->renew_at_millis =
             now + MIN_OF(RENEWAL_PAUSE_MILLIS, (cache->expires_millis - now) / 2);
         return TARN_OK;
     }
     cache->renew_at_millis = 0;
+    cache->failure = failure;
     cache->failure.status = status;
     cache->failure_count++;
-    return tarn__fail(err, status, "%s", cache->failure.message);
+    return tarn__fail(err, status, "%s", failure.message);
+}
+
+/* Call it with the mutex held. One thread renews, and others wait only if they have no keys. */
+static tarn_status have_keys(s3_client *client, tarn_error *err)
+{
+    s3_credential_cache *cache = &client->credentials;
+    uint64_t earlier_failures = cache->failure_count;
+
+    while (cache->is_fetching) {
+        if (tarn__wall_millis() < cache->expires_millis)
+            return TARN_OK;
+        pthread_cond_wait(&cache->fetched, &client->mutex);
+        /* Threads that waited for an attempt share its failure, rather than each repeat it. */
+        if (cache->renew_at_millis == 0 && cache->failure_count != earlier_failures)
+            return tarn__fail(err, cache->failure.status, "%s", cache->failure.message);
+    }
+    return tarn__wall_millis() >= cache->renew_at_millis ? renew(client, err) : TARN_OK;
 }
 
 tarn_status tarn__s3_credentials(s3_client *client, uint64_t refused, tarn__arena *arena,
@@ -123,8 +153,6 @@ tarn_status tarn__s3_credentials(s3_client *client, uint64_t refused, tarn__aren
 {
     s3_client *owner = client->credentials_owner;
     s3_credential_cache *cache = &owner->credentials;
-    uint64_t earlier_failures = cache->failure_count;
-    tarn_status status = TARN_OK;
 
     *out = (s3_credentials){0};
     if (client->settings.is_anonymous)
@@ -132,11 +160,8 @@ tarn_status tarn__s3_credentials(s3_client *client, uint64_t refused, tarn__aren
     pthread_mutex_lock(&owner->mutex);
     if (refused && refused == cache->keys.generation)
         cache->expires_millis = cache->renew_at_millis = 0;
-    /* Threads that waited for an attempt share its failure, rather than each repeat it. */
-    if (cache->renew_at_millis == 0 && cache->failure_count != earlier_failures)
-        status = tarn__fail(err, cache->failure.status, "%s", cache->failure.message);
-    else if (tarn__wall_millis() >= cache->renew_at_millis)
-        status = renew(owner, err);
+    tarn_status status = have_keys(owner, err);
+
     if (status == TARN_OK)
         status = tarn__s3_copy_keys(&cache->keys, arena, out, err);
     out->generation = cache->keys.generation;

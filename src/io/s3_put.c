@@ -41,20 +41,25 @@ static tarn_status check_absent(s3_client *client, const s3_request *put, tarn_e
     return status == TARN_ERR_NOT_FOUND ? TARN_OK : status;
 }
 
-/* `*may_have_run` is only ever set. */
-static tarn_status send_put(s3_client *client, const s3_request *request, bool *may_have_run,
+typedef struct put_outcome {
+    bool may_have_run; /* only ever set */
+    bool is_answered;  /* by the store, so a failure is not one of our own */
+} put_outcome;
+
+static tarn_status send_put(s3_client *client, const s3_request *request, put_outcome *outcome,
                             tarn_error *err)
 {
     s3_reply reply = {0};
     tarn_status status = tarn__s3_request(client, request, &reply, err);
 
-    *may_have_run |= reply.may_have_run;
+    outcome->may_have_run |= reply.may_have_run;
+    outcome->is_answered = reply.code != 0;
     tarn__buf_free(&reply.body);
     return status;
 }
 
 static tarn_status put_if_absent(s3_client *client, s3_request request, bool is_unseen,
-                                 bool *may_have_run, tarn_error *err)
+                                 put_outcome *outcome, tarn_error *err)
 {
     s3_client *store;
     tarn_status status = tarn__s3_client_for_path(client, request.path, &store, err);
@@ -63,10 +68,9 @@ static tarn_status put_if_absent(s3_client *client, s3_request request, bool is_
         return status;
     if (store->settings.has_conditional_writes && !store->has_refused_condition) {
         request.header = "If-None-Match: *";
-        status = send_put(client, &request, may_have_run, err);
-        if (status != TARN_ERR_UNSUPPORTED || store->settings.unmet_option)
+        status = send_put(client, &request, outcome, err);
+        if (status != TARN_ERR_UNSUPPORTED || !outcome->is_answered)
             return status;
-        store->has_refused_condition = true;
     }
     if (client->catalog_locks != S3_CATALOG_HAS_LOCK)
         return tarn__fail(err, TARN_ERR_UNSUPPORTED,
@@ -81,24 +85,29 @@ static tarn_status put_if_absent(s3_client *client, s3_request request, bool is_
     /* A long back-off may outlast the lock, so each further attempt looks again. */
     request.header = NULL;
     request.before_retry = check_absent;
-    return send_put(client, &request, may_have_run, err);
+    status = send_put(client, &request, outcome, err);
+    /* Only now is it sure that the condition was what the store refused, and not the encryption. */
+    if (status == TARN_OK)
+        store->has_refused_condition = true;
+    return status;
 }
 
 static tarn_status put(s3_client *client, const char *path, tarn_bytes body, tarn_put_mode mode,
                        bool is_unseen, tarn_error *err)
 {
     s3_request request = {"create", "PUT", path, .body = body};
-    bool may_have_run = false;
+    put_outcome outcome = {0};
     tarn_status status =
         mode == TARN_PUT_CREATE && !is_unseen ? check_absent(client, &request, err) : TARN_OK;
 
     if (status != TARN_OK)
         return status;
-    status = mode == TARN_PUT_CREATE ? put_if_absent(client, request, is_unseen, &may_have_run, err)
-                                     : send_put(client, &request, &may_have_run, err);
+    status = mode == TARN_PUT_CREATE ? put_if_absent(client, request, is_unseen, &outcome, err)
+                                     : send_put(client, &request, &outcome, err);
     if (status != TARN_ERR_EXISTS)
-        return status != TARN_OK && may_have_run ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN)
-                                                 : status;
+        return status != TARN_OK && outcome.may_have_run
+                   ? tarn__error_as(err, TARN_ERR_COMMIT_UNKNOWN)
+                   : status;
 
     /* What is in the way may be our own first attempt. */
     status = compare_stored(client, &request, err);

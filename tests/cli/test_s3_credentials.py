@@ -194,6 +194,7 @@ def test_tokens_and_a_programs_output_are_read_as_they_were_saved(machine, encod
         ("role_arn = r\nsource_profile = a\nmfa_serial = x", 1, "mfa_serial"),
         ("role_arn = r\ncredential_source = Ec2InstanceMetadata", 1, "s3.instance-role=true"),
         ("role_arn = r\nweb_identity_token_file = absent", 1, "token file absent: cannot open"),
+        (f"role_arn = r\nweb_identity_token_file = eyJ{SECRET}", 2, "the token itself"),
         ("role_arn = r\nweb_identity_token_file = /dev/null", 1, "it is empty"),
         ("role_arn = r\nweb_identity_token_file = .aws/config", 2, "such as a line end"),
     ],
@@ -204,6 +205,35 @@ def test_a_profile_that_cannot_work_says_why(machine, profile, code, message):
     env = {"AWS_PROFILE": "a", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "/container"}
     assert message in machine.error(code, **env)
     assert machine.aws.asked == machine.aws.stored == []
+
+
+@pytest.mark.parametrize("blank", ["\ufeff", "\xa0"])
+def test_a_profile_that_was_pasted_or_appended_keeps_its_keys_to_itself(machine, blank):
+    pasted = f"{blank}[b]\n" + machine.profile_keys("b").replace(" ", "\xa0")
+    text = f"[default]\n{machine.profile_keys('a')}{blank}[c]\n{machine.profile_keys('c')}{pasted}"
+    machine.write(".aws/credentials", text)
+    assert [machine.source(AWS_PROFILE=name) for name in ("", "b", "c")] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("name", [".aws/config", "token"])
+def test_a_file_with_a_part_in_utf_16_is_not_cut_short(machine, name):
+    machine.write("token", SECRET)
+    machine.write(".aws/config", f"[default]\nrole_arn={ROLE}web\nweb_identity_token_file=token\n")
+    with (machine.tarn.cwd / name).open("a", encoding="utf-16-le") as file:
+        file.write("more\r\n")
+    assert f"{name}: it holds a NUL" in machine.error(2)
+
+
+def test_a_renewal_does_not_move_on_to_another_source(machine):
+    machine.write(".aws/credentials", f"[default]\n{machine.profile_keys('file')}")
+
+    def empty_the_file(request):
+        machine.write(".aws/credentials", "")
+        return refusal(400, "ExpiredToken") if request.key == "file-0" else None
+
+    machine.aws.fault = empty_the_file
+    assert "no S3 credentials" in machine.error(AWS_CONTAINER_CREDENTIALS_RELATIVE_URI="/container")
+    assert machine.aws.asked == []
 
 
 def test_a_service_that_stumbles_is_asked_again_and_one_that_refuses_is_not(machine):

@@ -1,4 +1,5 @@
 /* Default addresses and the guards on others, as strings: these tests send nothing. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -7,6 +8,7 @@
 #include "support/test.h"
 
 #define E (&test_error)
+#define NOBODY 65534
 
 static void unset_variable(void *name)
 {
@@ -28,7 +30,7 @@ static void free_search(void *memory)
     free(search);
 }
 
-/* With none of AWS's variables, and `config` as the config file. Its settings are not read yet. */
+/* With no variable that names a source, and `config` as the config file. No settings are read. */
 static aws_search *new_search(const char *options, const char *config)
 {
     const char *path = test_format("%s/config", test_directory());
@@ -39,6 +41,7 @@ static aws_search *new_search(const char *options, const char *config)
             unsetenv(test_format("%.*s", (int)strcspn(environ[i], "="), environ[i]));
         else
             i++;
+    assert_int_equal(setenv("AWS_EC2_METADATA_DISABLED", "true", 1), 0);
     test_write_file(path, config, strlen(config));
     assert_int_equal(setenv("AWS_CONFIG_FILE", path, 1), 0);
     assert_non_null(search);
@@ -155,6 +158,36 @@ TEST(a_containers_token_goes_only_to_its_agent_or_over_tls)
         assert_string_equal(container_of(full, allowed[i]), allowed[i]);
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_contains(container_of(full, refused[i]), "needs https://");
+}
+
+static void restore_home(void *home)
+{
+    assert_int_equal(home ? setenv("HOME", home, 1) : unsetenv("HOME"), 0);
+}
+
+/* No variable names a container's agent, so the search ends with the profile. */
+TEST(a_home_that_cannot_be_entered_holds_no_profile)
+{
+    aws_search *search = new_search("s3.instance-role.endpoint=http://127.0.0.1:1;"
+                                    "s3.container.endpoint=http://127.0.0.1:1;"
+                                    "s3.assumed.role.sts.endpoint=http://127.0.0.1:1",
+                                    "");
+    const char *home = test_format("%s/home", test_directory());
+    uid_t user = geteuid();
+
+    test_defer(restore_home, getenv("HOME") ? (void *)test_format("%s", getenv("HOME")) : NULL);
+    assert_int_equal(mkdir(home, 0) | setenv("HOME", home, 1) | unsetenv("AWS_CONFIG_FILE"), 0);
+    assert_ok(tarn__s3_read_settings(search->client, E));
+    assert_int_equal(seteuid(user ? user : NOBODY), 0);
+    tarn_status by_default = tarn__aws_search(search, E);
+
+    set_variable("AWS_CONFIG_FILE", test_format("%s/config", home));
+    tarn_status when_named = tarn__aws_search(search, E);
+
+    assert_int_equal(seteuid(user) | rmdir(home), 0);
+    assert_int_equal(by_default, TARN_OK);
+    assert_int_equal(search->source, 0);
+    assert_fails(when_named, TARN_ERR_PERMISSION, "home/config: cannot open it");
 }
 
 /* The case "get-vanilla" of AWS's published test suite. */

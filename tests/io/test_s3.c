@@ -60,6 +60,76 @@ TEST(the_callback_is_asked_again_only_when_credentials_end)
     assert_fails(put_twice(&sealed), TARN_ERR_PERMISSION, "the vault is sealed");
 }
 
+/* A renewal during which another thread makes a request. */
+typedef struct slow_vault {
+    s3_client *client;
+    const char *path;
+    pthread_t other;
+    atomic_int calls;
+    atomic_bool has_written;
+    bool has_written_meanwhile;
+} slow_vault;
+
+static void *write_meanwhile(void *user)
+{
+    slow_vault *state = user;
+
+    state->has_written =
+        tarn__s3_put(state->client, state->path, "x", 1, TARN_PUT_REPLACE, NULL) == TARN_OK;
+    return NULL;
+}
+
+static tarn_status give_slowly(void *user, tarn_options *credentials, int64_t *expires_millis,
+                               tarn_error *err)
+{
+    slow_vault *state = user;
+
+    if (++state->calls == 2) {
+        assert_int_equal(pthread_create(&state->other, NULL, write_meanwhile, state), 0);
+        for (int i = 0; i < 3000 && !state->has_written; i++)
+            tarn__sleep_millis(10);
+        state->has_written_meanwhile = state->has_written;
+    }
+    *expires_millis = tarn__wall_millis() + 3600000;
+    return tarn__options_merge(credentials, test_s3_options(), err);
+}
+
+TEST(a_renewal_holds_up_no_other_thread_while_the_old_credentials_last)
+{
+    slow_vault slow = {.path = test_s3_directory()};
+    tarn_credentials_provider provider = {give_slowly, &slow};
+
+    assert_ok(tarn__s3_client_new(test_s3_options(), &provider, &slow.client, &test_error));
+    test_defer(tarn__s3_io.destroy, slow.client);
+    assert_ok(tarn__s3_put(slow.client, slow.path, "x", 1, TARN_PUT_REPLACE, &test_error));
+    slow.client->credentials.renew_at_millis = 1;
+    assert_ok(tarn__s3_put(slow.client, slow.path, "x", 1, TARN_PUT_REPLACE, &test_error));
+    assert_int_equal(slow.calls, 2);
+    assert_int_equal(pthread_join(slow.other, NULL), 0);
+    assert_true(slow.has_written_meanwhile);
+}
+
+TEST(a_failure_of_our_own_does_not_turn_conditional_writes_off)
+{
+    const char *config = test_format("%s/config", test_directory());
+    const char *text = "[work]\nsso_session = work\n";
+    tarn_options *options = test_s3_options();
+    s3_client *client;
+
+    test_write_file(config, text, strlen(text));
+    assert_ok(
+        tarn_options_set(options, "s3.container.endpoint", "http://127.0.0.1:1", &test_error));
+    assert_ok(tarn_options_set(options, "s3.access-key", "", &test_error));
+    assert_ok(tarn_options_set(options, "s3.secret-key", "", &test_error));
+    assert_ok(tarn_options_set(options, "s3.auth.profile.file", config, &test_error));
+    assert_ok(tarn_options_set(options, "s3.auth.profile.name", "work", &test_error));
+    assert_ok(tarn__s3_client_new(options, NULL, &client, &test_error));
+    test_defer(tarn__s3_io.destroy, client);
+    assert_fails(tarn__s3_put_unseen(client, test_s3_directory(), "x", 1, &test_error),
+                 TARN_ERR_UNSUPPORTED, "single sign-on");
+    assert_false(client->has_refused_condition);
+}
+
 /* Sends nothing. */
 static const char *describe_endpoint(const char *key, const char *value)
 {

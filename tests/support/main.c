@@ -62,6 +62,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     /* The developer's own profiles must not steer the tests. */
     if (setenv("AWS_CONFIG_FILE", "/dev/null", 1) != 0 ||
+        setenv("AWS_EC2_METADATA_DISABLED", "true", 1) != 0 ||
         setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1) != 0)
         return EXIT_FAILURE;
     if (argc > 1)
