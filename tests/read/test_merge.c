@@ -1,7 +1,10 @@
 /* Files merged by key, against a plain model. They are written here, and read through tasks. */
+#include <stdatomic.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/json.h"
+#include "io/local.h"
 #include "read/helpers.h"
 #include "read/merge_rules.h"
 #include "support/faults.h"
@@ -159,23 +162,35 @@ static const char *add_run(keyed_table *table, const record *records, size_t cou
 #define ADD_RUN(table, ...)                                                                        \
     add_run(table, (record[]){__VA_ARGS__}, sizeof((record[]){__VA_ARGS__}) / sizeof(record))
 
-static const char *task_of(const keyed_table *table)
+/* Each split merges all the runs. */
+static const char *task_of_splits(const keyed_table *table, size_t split_count)
 {
+    const char *split = test_format("{\"kind\":\"by_key\",\"files\":%zu}", table->run_count);
+    const char *splits = split, *files = table->files;
     json_t *fields = tarn__fields_to_json(parse_columns(columns_of(table)));
     tarn__buf text = {0};
     const char *task;
 
+    for (size_t i = 1; i < split_count; i++) {
+        splits = test_format("%s,%s", splits, split);
+        files = test_format("%s,%s", files, table->files);
+    }
     assert_true(tarn__json_write(fields, &text));
     task = test_format(
         "{\"version\":2,\"schemas\":[%s],\"partition_columns\":[],\"key_columns\":[%s],"
         "\"options\":{%s\"primary-key.nullable\":\"%s\"},\"files\":[%s],"
-        "\"splits\":[{\"kind\":\"by_key\",\"files\":%zu}]}",
+        "\"splits\":[%s]}",
         tarn__buf_text(&text), table->shape == KEY_INT_AND_STRING ? "0,1" : "0",
         table->options ? table->options : "", table->shape == KEY_NULLABLE ? "true" : "false",
-        table->files, table->run_count);
+        files, splits);
     tarn__buf_free(&text);
     json_decref(fields);
     return task;
+}
+
+static const char *task_of(const keyed_table *table)
+{
+    return task_of_splits(table, 1);
 }
 
 static outcome scan_task(const char *task, tarn_scan_options options, const char *where)
@@ -371,6 +386,59 @@ TEST(a_merge_may_have_more_files_than_can_be_open)
     result = scan_task(task, (tarn_scan_options){.select = "tag AS x", .threads = 2}, NULL);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &before), 0);
     assert_string_equal(values_of(result), "79 100");
+}
+
+#define STORE_DEPTH 8
+
+typedef struct slow_store {
+    atomic_int opening;
+    atomic_bool was_flooded;
+} slow_store;
+
+static tarn_status open_slowly(void *user, const char *path, void **file, int64_t *size,
+                               tarn_error *err)
+{
+    slow_store *store = user;
+
+    /* The splits that the scan has come to, and those that are opened ahead. */
+    if (++store->opening > 3 * STORE_DEPTH)
+        store->was_flooded = true;
+    tarn__sleep_millis(10);
+    store->opening--;
+    return tarn__local_io.open(NULL, path, file, size, err);
+}
+
+static uint32_t store_depth(void *user, const char *path)
+{
+    (void)user;
+    (void)path;
+    return STORE_DEPTH;
+}
+
+TEST(merges_that_open_at_once_share_the_depth_of_a_store)
+{
+    tarn_scan_options options = {sizeof options, .select = "tag AS x", .threads = STORE_DEPTH};
+    tarn_io_ops ops = tarn__local_io;
+    keyed_table table = {0};
+    slow_store store = {0};
+    tarn_scan *scan = NULL;
+    tarn_io *io;
+
+    ops.make_directory = ops.sync_directory = NULL;
+    ops.rename = NULL;
+    ops.open = open_slowly;
+    ops.concurrency = store_depth;
+    for (int run = 0; run < STORE_DEPTH; run++)
+        ADD_RUN(&table, {1, run, .sequence = run});
+    assert_ok(tarn_io_new(&ops, &store, &io, &test_error));
+
+    tarn_status status =
+        tarn_scan_task(io, task_of_splits(&table, STORE_DEPTH), &options, &scan, &test_error);
+    outcome result = finish_scan(status, scan);
+
+    tarn_io_free(io);
+    assert_string_equal(values_of(result), "7 7 7 7 7 7 7 7");
+    assert_false(store.was_flooded);
 }
 
 TEST(a_failing_allocation_in_a_merge_gives_an_error_or_the_right_rows)
