@@ -260,14 +260,15 @@ static tarn_status run_commit(void *context, tarn_error *err)
 tarn_status tarn__table_locked_after(const tarn_table *table, int64_t snapshot, tarn__arena *arena,
                                      table_commit_fn fn, void *context, tarn_error *err)
 {
-    locked_commit commit = {{.table = table->main ? table->main : table,
-                             .branch = table->branch,
-                             .fn = run_commit,
-                             .context = &commit,
-                             .arena = table->branch ? NULL : arena,
-                             .newest.snapshot_hint = snapshot},
-                            fn,
-                            context};
+    locked_commit commit = {
+        {.table = table->main ? table->main : table,
+         .branch = table->branch,
+         .fn = run_commit,
+         .context = &commit,
+         .arena = table->branch ? NULL : arena,
+         .newest = {.snapshot_hint = snapshot, .will_publish = true, .seen = table->first_seen}},
+        fn,
+        context};
 
     return run_locked(&commit.work, table->progress, err);
 }

@@ -78,7 +78,7 @@ tarn_status tarn__io_put(tarn_io *io, const char *path, const void *data, size_t
                          tarn_put_mode mode, tarn_error *err);
 
 /*
- * TARN_PUT_CREATE, for a name that a listing has just shown to be free. A store that takes the
+ * TARN_PUT_CREATE, for a name that a read has just shown to be free. A store that takes the
  * condition is then not asked about the name again beforehand.
  */
 tarn_status tarn__io_put_unseen(tarn_io *io, const char *path, const void *data, size_t size,

@@ -78,7 +78,7 @@ static tarn_status put_if_absent(s3_client *client, s3_request request, bool is_
                           "needs the catalog's lock; use a SQL catalog, and give every writer "
                           "lock.enabled=true",
                           request.path);
-    /* With no condition to fall back on, a listing is not trusted. */
+    /* With no condition to fall back on, the look must come just before the write. */
     status = is_unseen ? check_absent(client, &request, err) : TARN_OK;
     if (status != TARN_OK)
         return status;

@@ -12,13 +12,15 @@
 
 typedef struct newest_query {
     int64_t schema_id;
-    tarn_str schema_text;  /* empty if the id is enough */
-    int64_t snapshot_hint; /* the id that is likely to be the newest, or 0 */
+    tarn_str schema_text;        /* empty if the id is enough */
+    int64_t snapshot_hint;       /* the id that is likely to be the newest, or 0 */
+    bool will_publish;           /* ask for the hint's successor by name, since a listing may lag */
+    const paimon_snapshot *seen; /* one that was read together with that schema; or NULL */
 
     /* Results. Unless `is_found`, the caller must take the long way, which also finds any fault. */
     bool is_found;
     paimon_snapshot snapshot;
-    bool is_next_unseen; /* a listing has just shown that the snapshot has no successor */
+    bool is_next_unseen; /* a read has just shown that the snapshot has no successor */
 } newest_query;
 
 /* Fails only if the store does not answer, or memory runs out, or it is cancelled. */

@@ -230,8 +230,11 @@ tarn_status tarn__folder_list_newest(tarn_io *io, const char *root, newest_ids *
         return status;
     if (!listing.is_truncated || (is_sorted && found[0].is_passed))
         out->schema = found[0].id;
-    /* A hint without a snapshot may mean that one went and another came while the listing ran. */
-    if (!listing.is_truncated || (is_sorted && found[1].is_passed))
+    /*
+     * A hint without a snapshot may mean that one went and another came while the listing ran. Only
+     * a whole listing shows that there is none, since a store may list folders in any order.
+     */
+    if (!listing.is_truncated || (is_sorted && found[1].is_passed && found[1].has_keys))
         out->snapshot = found[1].has_keys ? found[1].id : 0;
     return TARN_OK;
 }

@@ -111,7 +111,7 @@ tarn_status tarn__snapshot_publish_json(tarn_io *io, const char *branch_path,
                                         const paimon_snapshot *snapshot, tarn_str json,
                                         tarn_error *err);
 
-/* tarn__snapshot_publish(), just after a listing has shown that the id is free. */
+/* tarn__snapshot_publish(), just after a read has shown that the id is free. */
 tarn_status tarn__snapshot_publish_unseen(tarn_io *io, const char *branch_path,
                                           const paimon_snapshot *snapshot, tarn_error *err);
 

@@ -155,6 +155,40 @@ def test_a_listing_goes_on_after_an_empty_page(lake, proxy):
     assert "repeats a page" in lake("table", "show", "shop.t", code=1).err
 
 
+def answer_the_search_for_the_newest(lake, keys, ending=""):
+    """A fault that gives these keys as the listing of the table's schemas and snapshots."""
+    root = f"{urlsplit(lake.warehouse).path[1:]}/shop.db/t/"
+    entries = "".join(f"<Contents><Key>{root}{key}</Key></Contents>" for key in keys)
+    page = 200, f"<ListBucketResult>{entries}{ending}</ListBucketResult>".encode()
+    return lambda method, path: page if path.endswith("%2Ft%2Fs") else None
+
+
+@pytest.mark.parametrize("listed", [0, 1, 2])
+def test_a_commit_follows_a_snapshot_that_the_listing_does_not_show_yet(lake, proxy, listed):
+    for _ in range(3):
+        lake("load", "shop.t", "-", stdin=EVENTS)
+    keys = ["schema/schema-0", *(f"snapshot/snapshot-{n + 1}" for n in range(listed))]
+    lag, published = answer_the_search_for_the_newest(lake, keys), []
+
+    def watch(method, path):
+        if method == "PUT" and "/snapshot-" in path:
+            published.append(path.rpartition("/")[2])
+        return lag(method, path)
+
+    proxy.fault = watch
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    assert published == ["snapshot-4"]
+    proxy.fault = lambda method, path: None
+    assert len(lake.rows("shop.t")) == 120
+
+
+def test_a_first_page_without_snapshots_is_not_an_empty_table(lake, proxy):
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    more = "<IsTruncated>true</IsTruncated><NextContinuationToken>2</NextContinuationToken>"
+    proxy.fault = answer_the_search_for_the_newest(lake, ["schema/schema-0", "state=1/a"], more)
+    assert len(lake.rows("shop.t")) == 30
+
+
 def test_every_request_is_throttled_once(lake, proxy):
     seen = set()
 
