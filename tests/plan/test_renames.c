@@ -1,7 +1,10 @@
 /* A handle stays open while its table is renamed: it reads one whole table, or names the rename. */
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "support/writing.h"
 
@@ -185,4 +188,48 @@ TEST(plans_are_whole_while_another_thread_renames_tables_round)
     pthread_join(thread, NULL);
     assert_ok(r.status);
     assert_true(plan_by_index(w->table));
+}
+
+typedef struct swapper {
+    const char *database, *path, *other, *aside;
+    atomic_size_t plans;
+    atomic_bool is_done;
+    bool has_failed;
+} swapper;
+
+/* Before each swap the directory gets an old time of its own, and a plan is let start on that. */
+static void *swap_after_a_long_rest(void *context)
+{
+    swapper *s = context;
+
+    for (time_t round = 1; round <= 300 && !s->has_failed; round++) {
+        const struct timespec times[] = {{.tv_sec = round}, {.tv_sec = round}};
+
+        s->has_failed = utimensat(AT_FDCWD, s->database, times, 0) != 0;
+        for (size_t enough = s->plans + 2; s->plans < enough;)
+            sched_yield();
+        s->has_failed |= rename(s->path, s->aside) != 0 || rename(s->other, s->path) != 0 ||
+                         rename(s->aside, s->other) != 0;
+    }
+    s->is_done = true;
+    return NULL;
+}
+
+/* Only the built-in file system lets a plan trust the directory's time. */
+TEST(plans_are_whole_when_a_rename_ends_a_long_rest)
+{
+    writing *w = two_tables();
+    writing *builtin = writing_open(w->uri, w->warehouse, (tarn_catalog_config){0});
+    const char *database = test_format("%s/db.db", w->warehouse);
+    swapper s = {database, test_format("%s/t", database), test_format("%s/other", database),
+                 test_format("%s/aside", database)};
+    pthread_t thread;
+
+    assert_ok(tarn_table_open(builtin->catalog, "db", "t", &builtin->table, &test_error));
+    assert_int_equal(pthread_create(&thread, NULL, swap_after_a_long_rest, &s), 0);
+    for (; !s.is_done; s.plans++)
+        plan_by_manifests(builtin->table);
+    pthread_join(thread, NULL);
+    assert_false(s.has_failed);
+    assert_true(plan_by_manifests(builtin->table));
 }
