@@ -176,8 +176,8 @@ TARN_API tarn_status tarn_scan_write_text(tarn_scan *scan, const tarn_text_optio
  * As tarn_scan_write_text(), to a file. An existing file is replaced only once the new one is
  * complete, so a failure leaves it as it was. A NULL `io` means the scan's own file system.
  *
- * Errors: also TARN_ERR_INVALID if `path` is a directory or a device; TARN_ERR_EXISTS if `io` is
- *   your own, has directories, and has a file at `path`.
+ * Errors: also TARN_ERR_INVALID if `path` is a directory, a device, in a table's folder, or a
+ *   table's file that is scanned; TARN_ERR_EXISTS if your own `io` has directories and that file.
  * Since: 0.2
  */
 TARN_API tarn_status tarn_scan_save_text(tarn_scan *scan, tarn_io *io, const char *path,

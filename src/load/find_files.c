@@ -1,11 +1,12 @@
 /* Turns a file, a folder or a glob into the data files that it stands for. */
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "catalog/listing.h"
 #include "io/path.h"
+#include "io/real_path.h"
+#include "paimon/enclosing.h"
 #include "write/folder_values.h"
 #include "write/notices.h"
 #include "write/writer.h"
@@ -21,6 +22,7 @@ typedef struct file_search {
     size_t matches;    /* of the glob, whether or not they gave a new file */
     size_t file_count; /* those found before included */
     tarn__map folders; /* that have been walked */
+    tarn__map cleared; /* the folders of found files, which are no table's */
     tarn__buf links;   /* const char *: still to be followed */
     progress_meter meter;
     tarn__arena arena;
@@ -62,17 +64,39 @@ static const char *join(file_search *search, const char *folder, const char *nam
 /* Add a path to a set, by a spelling that has no links and no choice of scheme. */
 static tarn_status remember(tarn__map *set, const char *path, bool *is_new, tarn_error *err)
 {
-    const char *local = tarn__path_local(path);
-    char real[PATH_MAX];
+    char buffer[PATH_MAX];
 
-    if (local && realpath(local, real))
-        path = real;
-    else if (tarn__path_is_s3(path))
-        path += tarn__path_scheme_size(path);
+    path = tarn__path_identity(path, buffer);
     return tarn__map_add(set, path, strlen(path), is_new) < 0 ? tarn__out_of_memory(err) : TARN_OK;
 }
 
 /* ---- Files and folders ---- */
+
+static tarn_status fail_table(const char *folder, const char *format, tarn_error *err)
+{
+    return tarn__fail(err, TARN_ERR_UNSUPPORTED,
+                      "%s is a %s table, whose files also hold rows that were deleted; "
+                      "export its rows, and load those",
+                      folder, format);
+}
+
+/* A search that starts in a partition's or a bucket's folder never lists the table's own. */
+static tarn_status refuse_file_of_table(file_search *search, const char *path, tarn_error *err)
+{
+    char buffer[PATH_MAX];
+    const char *real = tarn__path_real(path, buffer);
+    char *table = NULL;
+    bool is_new = false;
+    tarn_status status;
+
+    if (tarn__map_add(&search->cleared, real, (size_t)(tarn__path_name(real) - real), &is_new) < 0)
+        return tarn__out_of_memory(err);
+    status = is_new ? tarn__table_around_data(search->writer->io, path, &table, err) : TARN_OK;
+    if (table)
+        status = fail_table(table, "Paimon", err);
+    free(table);
+    return status;
+}
 
 static tarn_status add_file(file_search *search, const char *path, tarn_error *err)
 {
@@ -81,6 +105,8 @@ static tarn_status add_file(file_search *search, const char *path, tarn_error *e
     tarn_status status = remember(&writer->found_files, path, &is_new, err);
 
     search->file_count++;
+    if (status == TARN_OK && search->named_size != NAMES_A_FILE)
+        status = refuse_file_of_table(search, path, err);
     if (status == TARN_OK && is_new && search->named_size != NAMES_A_FILE)
         status = tarn__folder_values_note_search(writer, path, search->named_size, err);
     if (status != TARN_OK || is_new)
@@ -110,12 +136,7 @@ static tarn_status refuse_table(const char *folder, const io_entry *entries, siz
         format = "Hudi";
     else if (has_entry(entries, count, "schema") && has_entry(entries, count, "manifest"))
         format = "Paimon";
-    if (!format)
-        return TARN_OK;
-    return tarn__fail(err, TARN_ERR_UNSUPPORTED,
-                      "%s is a %s table, whose files also hold rows that were deleted; "
-                      "export its rows, and load those",
-                      folder, format);
+    return format ? fail_table(folder, format, err) : TARN_OK;
 }
 
 static tarn_status list(file_search *search, const char *folder, io_entry **entries, size_t *count,
@@ -323,6 +344,7 @@ tarn_status tarn_writer_find_files(tarn_writer *writer, const char *path, tarn_n
     else
         tarn_names_free(search.found);
     tarn__map_free(&search.folders);
+    tarn__map_free(&search.cleared);
     tarn__buf_free(&search.links);
     tarn__arena_free(&search.arena);
     return tarn__writer_leave(writer, status, err);

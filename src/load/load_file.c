@@ -1,9 +1,13 @@
 /* Loads files, each as JSON or as Parquet. On an object store it opens and fetches them ahead. */
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "io/path.h"
 #include "io/prefetch.h"
 #include "load/load.h"
 #include "load/parquet_input.h"
+#include "paimon/enclosing.h"
+#include "write/notices.h"
 #include "write/writer.h"
 
 /* Of a file that is waiting for its turn. */
@@ -89,6 +93,32 @@ static tarn_status load_window(file_window *window, const tarn_load_options *opt
     return status;
 }
 
+static tarn_str folder_of(const char *path)
+{
+    return (tarn_str){path, (size_t)(tarn__path_name(path) - path)};
+}
+
+/* Naming such a file is how its rows are rescued, but a shell's `*` names them too. */
+static tarn_status notice_files_of_tables(tarn_writer *writer, const char **paths, size_t count,
+                                          tarn_error *err)
+{
+    tarn_status status = TARN_OK;
+
+    for (size_t i = 0; status == TARN_OK && i < count; i++) {
+        char *table = NULL;
+
+        if (i == 0 || !str_equal(folder_of(paths[i - 1]), folder_of(paths[i])))
+            status = tarn__table_around_data(writer->io, paths[i], &table, err);
+        if (table && tarn__notice_is_due(writer, "table", table))
+            tarn__warn(writer->table->catalog,
+                       "%s is a file of the Paimon table at %s, whose files also hold rows that "
+                       "were deleted or rewritten; to copy a table, export its rows",
+                       paths[i], table);
+        free(table);
+    }
+    return status;
+}
+
 /* There is at least one path. */
 static tarn_status load_paths(tarn_writer *writer, const char **paths, size_t count,
                               const tarn_load_options *given, tarn_error *err)
@@ -98,6 +128,8 @@ static tarn_status load_paths(tarn_writer *writer, const char **paths, size_t co
     tarn_load_options options;
     tarn_status status = tarn__load_read_options(given, &options, err);
 
+    if (status == TARN_OK)
+        status = notice_files_of_tables(writer, paths, count, err);
     if (status != TARN_OK)
         return status;
     window.files = calloc(depth, sizeof *window.files);

@@ -229,8 +229,8 @@ static tarn_status open_files(keyed_split *split, tarn_error *err)
 {
     const scan_query *query = split->query;
     /* The splits that the scan's threads open at once share the cores, or the store's depth. */
-    size_t threads = MAX_OF(query->threads, query->io_depth) /
-                     MIN_OF(query->threads, query->source.split_count);
+    size_t threads =
+        MAX_OF(query->threads, query->io_depth) / MIN_OF(query->threads, query->source.split_count);
     tarn__buf spans = {0};
     tarn_status status =
         tarn__parallel_for(split->file_count, threads, open_if_it_may_match, split, err);

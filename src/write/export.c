@@ -1,7 +1,11 @@
 /* Writes the rows of a scan to one file that belongs to no table. */
 #include <tarn/scan.h>
 
+#include <stdlib.h>
+
 #include "io/output.h"
+#include "io/real_path.h"
+#include "paimon/enclosing.h"
 #include "parquet/writer.h"
 #include "read/scan.h"
 
@@ -106,6 +110,35 @@ static tarn_status write_text(void *user, const char *text, size_t size, tarn_er
     return tarn__io_write(user, text, size, err);
 }
 
+/* A table's file may lie outside its directory. A bare file may be replaced by its own rows. */
+static bool is_read_from_table(const scan_source *source, const char *path)
+{
+    char target_buffer[PATH_MAX], buffer[PATH_MAX];
+    const char *target = tarn__path_identity(path, target_buffer);
+
+    for (size_t i = 0; i < source->file_count; i++)
+        if (source->files[i].columns &&
+            strcmp(tarn__path_identity(source->files[i].path, buffer), target) == 0)
+            return true;
+    return false;
+}
+
+static tarn_status check_no_table_is_harmed(const tarn_scan *scan, tarn_io *io, const char *path,
+                                            tarn_error *err)
+{
+    char *table = NULL;
+    tarn_status status = tarn__table_around(io, path, &table, err);
+
+    if (table)
+        status = tarn__fail(err, TARN_ERR_INVALID,
+                            "cannot write %s: it is in the folder of the table at %s", path, table);
+    else if (status == TARN_OK && is_read_from_table(&scan->query.source, path))
+        status = tarn__fail(err, TARN_ERR_INVALID,
+                            "cannot write %s: it is a data file of the table", path);
+    free(table);
+    return status;
+}
+
 /* With no `text` options, as Parquet. */
 static tarn_status save(tarn_scan *scan, tarn_io *io, const char *path,
                         const tarn_text_options *text, tarn_error *err)
@@ -115,7 +148,11 @@ static tarn_status save(tarn_scan *scan, tarn_io *io, const char *path,
 
     if (!scan || !path)
         return tarn__fail(err, TARN_ERR_INVALID, "save scan: scan or path is NULL");
-    status = tarn__output_open(io ? io : scan->query.io, path, &output, err);
+    io = io ? io : scan->query.io;
+    status = check_no_table_is_harmed(scan, io, path, err);
+    if (status != TARN_OK)
+        return status;
+    status = tarn__output_open(io, path, &output, err);
     if (status == TARN_OK)
         status = text ? tarn_scan_write_text(scan, text, write_text, &output.writer, err)
                       : write_parquet(scan, path, &output.writer, err);

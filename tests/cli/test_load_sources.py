@@ -204,6 +204,34 @@ def test_a_tables_folder_is_refused_also_through_a_glob(tarn):
         assert "a Paimon table" in refusal(tarn, f"{tarn.warehouse}/{path}", code=1)
 
 
+def test_a_tables_subfolders_are_refused_and_its_files_get_a_warning(tarn):
+    create(tarn, "id BIGINT, site STRING", "--partition-by", "site")
+    for _ in range(2):
+        tarn("load", "db.t", "-", "--overwrite", stdin='{"id": 1, "site": "a"}')
+    partition = tarn.warehouse / "db.db/t/site=a"
+    files = list(partition.glob("bucket-0/*"))
+    (tarn.cwd / "linked").symlink_to(partition / "bucket-0")
+    put(tarn, "in/a.parquet", {"id": [2]})
+    (tarn.cwd / "in/b.parquet").symlink_to(files[0])
+    for path in [partition, partition / "bucket-0", partition / "*/*.parquet", "linked", "in"]:
+        assert "db.db/t is a Paimon table" in refusal(tarn, path, code=1)
+    assert "a Paimon table" in tarn("files", "add", "db.t", partition, code=1).err
+    assert tarn("load", "db.t", *files).err.count("is a file of the Paimon table") == 1
+    put(tarn, "other/bucket-0/a.parquet", {"id": [3], "site": ["b"]})
+    assert tarn("load", "db.t", "other").err == ""
+    assert [row["id"] for row in rows_by_id(tarn)] == [1, 1, 1, 3]
+
+
+def test_a_column_is_filled_in_only_one_way(tarn):
+    create(tarn, "id BIGINT, site STRING", "--partition-by", "site")
+    for flag, first, second in [
+        ("--column", "site=id::string", "site=site"),
+        ("--partition", "site=a", "site=b"),
+    ]:
+        message = refusal(tarn, "-", flag, first, flag, second, stdin='{"id": 1}')
+        assert f"{flag} names the column 'site' twice" in message
+
+
 def test_a_named_file_is_not_taken_for_a_marker_in_silence(tarn):
     create(tarn, "id INT")
     put(tarn, "_started_jobs.json", '{"id": 1}')

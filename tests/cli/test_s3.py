@@ -182,10 +182,44 @@ def test_a_commit_follows_a_snapshot_that_the_listing_does_not_show_yet(lake, pr
     assert len(lake.rows("shop.t")) == 120
 
 
+@pytest.mark.parametrize("change", ["replace the table", "replace the snapshot"])
+def test_a_commit_notices_another_snapshot_under_the_same_name(lake, proxy, change):
+    for _ in range(2):
+        lake("load", "shop.t", "-", stdin='{"id": 1}')
+    direct = lake.options | {"s3.endpoint": f"http://{proxy.upstream}"}
+    rival, turn = Tarn(lake.cwd, lake.uri, lake.warehouse, direct), threading.Lock()
+
+    def get_in_first(method, path):
+        if method == "PUT" and path.endswith(".parquet") and turn.acquire(blocking=False):
+            if change == "replace the table":
+                rival("table", "drop", "shop.t")
+                rival("table", "create", "shop.t", "--columns", "payload VARIANT, id BIGINT")
+                rival("load", "shop.t", "-", stdin='{"id": 1}')
+            else:
+                rival("table", "rollback", "shop.t", "--snapshot", 1)
+            rival("load", "shop.t", "-", stdin='{"id": 2}')
+
+    proxy.fault = get_in_first
+    with lake.start("load", "shop.t", "-", stdin=subprocess.PIPE) as load:
+        message = load.communicate(b'{"id": 3}')[1]
+    assert (b"has been replaced" in message) == (change == "replace the table"), message
+    expected = [1, 2] if change == "replace the table" else [1, 2, 3]
+    assert sorted(row["id"] for row in lake.rows("shop.t")) == expected, message
+
+
 def test_a_first_page_without_snapshots_is_not_an_empty_table(lake, proxy):
     lake("load", "shop.t", "-", stdin=EVENTS)
     more = "<IsTruncated>true</IsTruncated><NextContinuationToken>2</NextContinuationToken>"
     proxy.fault = answer_the_search_for_the_newest(lake, ["schema/schema-0", "state=1/a"], more)
+    assert len(lake.rows("shop.t")) == 30
+
+
+def test_a_tables_folders_are_neither_an_output_nor_an_input(lake):
+    lake("load", "shop.t", "-", stdin=EVENTS)
+    path = lake.json("files", "list", "shop.t")[0]["path"]
+    for output in [path, path.replace("s3:", "s3a:")]:
+        assert "folder of the table" in lake("scan", "shop.t", "--output", output, code=2).err
+    assert "a Paimon table" in lake("load", "shop.t", path.rpartition("/")[0], code=1).err
     assert len(lake.rows("shop.t")) == 30
 
 

@@ -127,6 +127,37 @@ def test_an_object_is_replaced_only_by_a_whole_one(table, s3_options, s3_directo
     assert table.rows(path) == [{"id": 0, "v": 0}]
 
 
+def test_no_output_goes_into_a_tables_folder(table):
+    root = table.warehouse / "db.db/t"
+    before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    (data,) = root.glob("bucket-0/*")
+    (table.cwd / "link.parquet").symlink_to(data)
+    (table.cwd / "snapshots").symlink_to(root / "snapshot")
+    table("table", "create", "db.other", "--columns", "id INT")
+    for source, output in [
+        ("db.t", data),
+        ("db.t", f"file://{data}"),
+        ("db.t", "link.parquet"),
+        ("db.t", "snapshots/snapshot-2"),
+        ("db.other", data),
+        (data, data),
+    ]:
+        assert "in the folder of the table" in table("scan", source, "--output", output, code=2).err
+    assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == before
+    table("scan", "db.t", "--output", root / "../beside.parquet", "--limit", 1)
+    assert table.rows(root.parent / "beside.parquet") == [{"id": 0, "v": 0}]
+
+
+def test_a_file_that_was_added_in_place_is_not_replaced(table):
+    table("table", "create", "db.ids", "--columns", "id INT")
+    table("scan", "db.t", "--select", "id", "--limit", 3, "--output", "a.parquet")
+    table("scan", "a.parquet", "--limit", 2, "--output", "a.parquet")
+    table("files", "add", "db.ids", "a.parquet", "--in-place")
+    refused = table("scan", "db.ids", "--limit", 1, "--output", "out/../a.parquet", code=2)
+    assert "a data file of the table" in refused.err
+    assert table.rows("db.ids") == [{"id": 0}, {"id": 1}]
+
+
 def test_what_cannot_be_an_output(table):
     for flags, code, message in [
         (["--format", "parquet"], 2, "needs --output"),

@@ -176,13 +176,13 @@ static const char *task_of_splits(const keyed_table *table, size_t split_count)
         files = test_format("%s,%s", files, table->files);
     }
     assert_true(tarn__json_write(fields, &text));
-    task = test_format(
-        "{\"version\":2,\"schemas\":[%s],\"partition_columns\":[],\"key_columns\":[%s],"
-        "\"options\":{%s\"primary-key.nullable\":\"%s\"},\"files\":[%s],"
-        "\"splits\":[%s]}",
-        tarn__buf_text(&text), table->shape == KEY_INT_AND_STRING ? "0,1" : "0",
-        table->options ? table->options : "", table->shape == KEY_NULLABLE ? "true" : "false",
-        files, splits);
+    task =
+        test_format("{\"version\":2,\"schemas\":[%s],\"partition_columns\":[],\"key_columns\":[%s],"
+                    "\"options\":{%s\"primary-key.nullable\":\"%s\"},\"files\":[%s],"
+                    "\"splits\":[%s]}",
+                    tarn__buf_text(&text), table->shape == KEY_INT_AND_STRING ? "0,1" : "0",
+                    table->options ? table->options : "",
+                    table->shape == KEY_NULLABLE ? "true" : "false", files, splits);
     tarn__buf_free(&text);
     json_decref(fields);
     return task;
