@@ -54,6 +54,7 @@ def awkward(lake):
         (get(".n", "decimal(5,0)") + " = 3", [1, 2], [2]),
         (f"startswith({get('.t', 'string')}, '50%!')", [1], [3]),
         (get(".t", "string") + " COLLATE UTF8_LCASE = 'OSLO'", [0], []),
+        (get(".t", "string collate UTF8_LCASE") + " = 'OSLO' COLLATE UTF8_LCASE", [0], []),
         ("variant_get(S.`A.B`, '$.k', 'int') = 2", [1], [3]),
         ("s.`a.b` IS NULL", [2, 3], [2]),
         ("name = 'OSLO' COLLATE UTF8_LCASE", [0, 1], []),

@@ -26,6 +26,8 @@ def events(lake):
         (f"NOT ({USER} >= 20 OR length(code) = 4)", [0, 1], [3]),
         ("variant_get(PAYLOAD, '$.user')::struct<id: int>.id = 50 AND CODE = '5-0'", [5], [3]),
         ("try_variant_get(payload, '$.user.ID', 'int') IS NOT NULL", [], [4]),
+        (f"{USER} = 120 AND 1 / (id + 1) > 0", [12], []),
+        (f"{USER} = 120 AND try_divide(1, id) > 0 AND try_cast(code AS int) IS NULL", [12], [3]),
         ("code = '5-2'", [25], [3]),
         ("id > 38", [39], []),
         (f"rand(1) < id AND {USER} = 120", [12], []),
@@ -57,6 +59,13 @@ def test_each_scan_of_a_view_a_join_and_a_subquery_has_its_own_plan(spark):
         SELECT a.id + b.id + (SELECT max(id) FROM users WHERE who < 250)
         FROM users a JOIN users b ON a.id % 10 = b.id % 10 WHERE a.who = 10 AND b.who > 200"""
     assert observe(spark, query) == ([1 + 21 + 24, 1 + 31 + 24], [1, 2, 3], [])
+
+
+def test_scalar_subqueries_with_other_filters_are_not_merged(spark):
+    part = "(SELECT {} FROM lake.db.events WHERE {})"
+    parts = [("max(id)", f"{USER} < 100"), ("min(id)", f"{USER} > 300"), ("count(code)", "true")]
+    query = "SELECT " + " + ".join(part.format(*each) for each in parts)
+    assert observe(spark, query) == ([9 + 31 + 40], [3, 3], [])
 
 
 @pytest.mark.parametrize("adaptive", ["false", "true"])
@@ -177,6 +186,22 @@ def test_no_old_row_comes_back_in_a_primary_key_table(spark, lake):
     assert observe(spark, f"{query} 11") == ([], [1], [])
     assert observe(spark, f"{query} 12") == ([1], [2], [])
     assert observe(spark, f"{query} 20") == ([2], [0], [])
+
+
+def test_a_row_that_is_combined_from_several_files_keeps_them_all(spark, lake):
+    create_keyed(spark, lake, "combined", ", 'merge-engine' = 'aggregation'")
+    spark.sql("INSERT INTO lake.db.combined VALUES (1, 'last', NULL)")
+    lake("index", "db.combined", "--deep")
+    query = f"SELECT code FROM lake.db.combined WHERE {USER} "
+    assert observe(spark, f"{query} = 12") == (["last"], [0], [])
+    assert observe(spark, f"{query} IS NULL") == ([], [0], [])
+
+
+def test_a_table_that_tarn_cannot_plan_is_read_whole(spark, lake):
+    create_events(lake, "db.unplanned")
+    spark.sql("ALTER TABLE lake.db.unplanned SET TBLPROPERTIES ('batch-scan-mode' = 'compact')")
+    ids, skipped, [warning] = observe(spark, f"SELECT id FROM lake.db.unplanned WHERE {USER} = 120")
+    assert (ids, skipped) == ([12], []) and "answered 501" in warning
 
 
 def test_an_option_that_makes_paimon_read_other_files_turns_skipping_off(spark, lake):
