@@ -2,9 +2,11 @@
 #include "serve/rest.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <tarn/filter.h>
 #include <tarn/remote.h>
 
 /* One change of the request, with the members that several actions have. */
@@ -33,30 +35,24 @@ static bool needs_backticks(const char *name)
            isspace((unsigned char)name[size - 1]);
 }
 
-static char *join_steps(rest_strings steps)
+static tarn_status join_steps(rest_strings steps, char **path, tarn_error *err)
 {
-    size_t capacity = 1, size = 0;
+    size_t size = 0;
+    FILE *out = open_memstream(path, &size);
+    tarn_status status = TARN_OK;
+    bool is_written = true;
 
-    for (size_t i = 0; i < steps.count; i++)
-        capacity += 2 * strlen(steps.items[i]) + strlen(".``");
-    char *path = calloc(capacity, 1);
+    if (!out)
+        return serve_out_of_memory(err);
+    for (size_t i = 0; status == TARN_OK && is_written && i < steps.count; i++) {
+        char *quoted = NULL;
 
-    for (size_t i = 0; path && i < steps.count; i++) {
-        bool is_quoted = needs_backticks(steps.items[i]);
-
-        if (i > 0)
-            path[size++] = '.';
-        if (is_quoted)
-            path[size++] = '`';
-        for (const char *at = steps.items[i]; *at; at++) {
-            if (*at == '`')
-                path[size++] = '`';
-            path[size++] = *at;
-        }
-        if (is_quoted)
-            path[size++] = '`';
+        if (needs_backticks(steps.items[i]))
+            status = tarn_quote(TARN_QUOTE_NAME, steps.items[i], &quoted, err);
+        is_written = fprintf(out, "%s%s", i ? "." : "", quoted ? quoted : steps.items[i]) >= 0;
+        tarn_free(quoted);
     }
-    return path;
+    return fclose(out) == 0 && is_written && *path ? status : serve_out_of_memory(err);
 }
 
 static tarn_status read_path(wanted_change *change, tarn_error *err)
@@ -70,9 +66,7 @@ static tarn_status read_path(wanted_change *change, tarn_error *err)
         status = serve_fail(err, TARN_ERR_INVALID, "a change has no \"fieldNames\"");
         goto done;
     }
-    change->path = join_steps(steps);
-    if (!change->path)
-        status = serve_out_of_memory(err);
+    status = join_steps(steps, &change->path, err);
 done:
     free((void *)steps.items);
     return status;
