@@ -39,7 +39,7 @@ static tarn_status expire_table(expire_run *run, const tarn_table *table, tarn_e
     if (status != TARN_OK)
         return status;
     if (!run->reports)
-        return cli_print_cleanup(run->call, table, &result, err);
+        return cli_print_cleanup(run->call, table, NULL, &result, err);
     cli_json_append(&run->reports, cli_cleanup_to_json(run->call, table, &result));
     return run->reports ? TARN_OK : cli_out_of_memory(err);
 }

@@ -36,7 +36,7 @@ static tarn_status run_drop(cli_call *call, tarn_error *err)
         status =
             tarn_tag_drop(table, call->operands[1], &options, cli_change_flags(call), &result, err);
     if (status == TARN_OK)
-        status = cli_print_cleanup(call, table, &result, err);
+        status = cli_print_cleanup(call, table, NULL, &result, err);
     tarn_table_free(table);
     return status;
 }

@@ -175,7 +175,7 @@ json_t *cli_cleanup_to_json(const cli_call *call, const tarn_table *table,
 
 #define COUNTED(number) cli_count((uint64_t)(number)).text, cli_plural(number)
 
-tarn_status cli_print_cleanup(const cli_call *call, const tarn_table *table,
+tarn_status cli_print_cleanup(const cli_call *call, const tarn_table *table, const char *branch,
                               const tarn_cleanup_result *result, tarn_error *err)
 {
     char orphans[64] = "";
@@ -185,11 +185,11 @@ tarn_status cli_print_cleanup(const cli_call *call, const tarn_table *table,
     if (result->orphan_files)
         (void)snprintf(orphans, sizeof orphans, ", with %s orphan%s",
                        COUNTED(result->orphan_files));
-    cli_say("%s.%s: %s %s snapshot%s, %s tag%s, %s data file%s and %s metadata file%s (%s%s).",
-            tarn_table_database(table), tarn_table_name(table),
-            cli_has(call, "dry-run") ? "would remove" : "removed", COUNTED(result->snapshots),
-            COUNTED(result->tags), COUNTED(result->data_files), COUNTED(result->metadata_files),
-            cli_bytes((uint64_t)result->bytes).text, orphans);
+    cli_say("%s.%s%s%s: %s %s snapshot%s, %s tag%s, %s data file%s and %s metadata file%s (%s%s).",
+            tarn_table_database(table), tarn_table_name(table), branch ? ", branch " : "",
+            branch ? branch : "", cli_has(call, "dry-run") ? "would remove" : "removed",
+            COUNTED(result->snapshots), COUNTED(result->tags), COUNTED(result->data_files),
+            COUNTED(result->metadata_files), cli_bytes((uint64_t)result->bytes).text, orphans);
     return TARN_OK;
 }
 

@@ -44,8 +44,8 @@ tarn_cleanup_options cli_cleanup_options(const cli_call *call);
 json_t *cli_cleanup_to_json(const cli_call *call, const tarn_table *table,
                             const tarn_cleanup_result *result);
 
-/* As JSON, or as a line for people. */
-tarn_status cli_print_cleanup(const cli_call *call, const tarn_table *table,
+/* As JSON, or as a line for people. `branch` is the one that was dropped, or NULL. */
+tarn_status cli_print_cleanup(const cli_call *call, const tarn_table *table, const char *branch,
                               const tarn_cleanup_result *result, tarn_error *err);
 
 /* The same after a rollback or a forward, which leave their files. */

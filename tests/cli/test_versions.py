@@ -48,7 +48,7 @@ def go_through_a_life(tarn):
     assert removed["snapshots"] == 1
     assert rows(tarn) == [1, 2]
     tarn("branch", "forward", "d.t", "b")
-    tarn("branch", "drop", "d.t", "b")
+    assert tarn("branch", "drop", "d.t", "b").out.startswith("d.t, branch b: removed ")
     tarn("tag", "drop", "d.t", "one")
     assert rows(tarn) == [1]
     assert ask(tarn, "branch", "list", "d.t") == ask(tarn, "tag", "list", "d.t") == []
