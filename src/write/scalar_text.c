@@ -43,11 +43,11 @@ static bool read_number(const tarn_type *type, tarn_str text, bool is_quoted, ta
         value_kind_is_floating(out->kind) || (out->kind == TARN_VALUE_DECIMAL && type->scale >= 3);
 
     if (is_quoted && !keeps_three_decimals && may_be_thousands(text)) {
-        why->hint = "its point may part thousands or decimals";
+        why->hint = "its point may separate thousands or decimals";
         return false;
     }
     if (memchr(text.data, ',', text.size))
-        why->hint = "a comma may part thousands or decimals, so write the number without one";
+        why->hint = "a comma may separate thousands or decimals, so write the number without one";
     if (out->kind == TARN_VALUE_INTEGER)
         return read_integer(text, &out->as.integer);
     if (!tarn__value_parse(text, out->kind, out))
