@@ -116,7 +116,8 @@ def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iter
     method = (
         f"Read a Variant column and a BIGINT into Arrow batches, from {copies} files of {rows:,} "
         f"documents that tarn wrote with zstd, on {THREADS} threads. Each file is a split. Both "
-        "plan each time, in a warmed process. tarn validates every Variant that it returns."
+        "plan each time, in a warmed process. tarn validates every Variant that it returns. "
+        "tarn is called from C, and paimon-rust through its Python binding."
     )
     work = f"A whole unshredded Variant column to Arrow, {shape} documents"
     yield Row(work, method, plain, peer, times_better=1.3)
