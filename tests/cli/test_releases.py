@@ -54,7 +54,18 @@ def test_its_dump_imports_and_its_index_copies(released, database):
     assert_index_is_used(Tarn(released.cwd, database.uri, released.warehouse))
 
 
-def test_its_index_is_upgraded_and_then_copies(released, database):
+@pytest.mark.parametrize("released", RELEASES[1:], indirect=True, ids=lambda path: path.name)
+def test_its_history_is_whole(released):
+    def ids(*version):
+        return sorted(row["id"] for row in released.rows("history.ids", *version))
+
+    assert ids("--tag", "loaded") == ids("--branch", "aside") == ids("--snapshot", 2) == [1, 2, 3]
+    released("load", "history.ids", "-", "--commit-id", "first", stdin='{"id": 1}')
+    assert ids() == [1, 3]
+
+
+@pytest.mark.parametrize("released", RELEASES[:1], indirect=True, ids=lambda path: path.name)
+def test_an_index_of_format_1_is_upgraded_and_then_copies(released, database):
     assert released.json("index", "shop.events", "--status")["files_outdated"] == 70
     assert released.json("index", "shop.events")["files_indexed"] == 70
     assert released.json("index", "shop.events", "--deep")["files_indexed"] == 0

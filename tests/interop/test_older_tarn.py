@@ -3,11 +3,13 @@
 import dataclasses
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 
 from devkit import releases
-from devkit.paths import DATA
+from devkit.paths import BUILD, DATA
 
 FILES, ROWS = 70, 20
 IDS = random.Random(1).sample(range(10**12), (FILES + 3) * ROWS)
@@ -95,3 +97,37 @@ def test_bounds_that_it_indexed_from_early_pypaimon_are_not_believed(older, copy
     assert len(new.rows(*query)) == 1
     new("index", query[0])
     assert len(new.rows(*query)) == 1
+
+
+@pytest.fixture(scope="module")
+def older_example(older, tmp_path_factory):
+    """Runs an example of 0.1.0, compiled with that release's headers, on today's shared library."""
+    source = releases.released_command("0.1.0").parent
+
+    def run(name, *arguments):
+        command = [sys.executable, source / "examples" / name]
+        if name.endswith(".c"):
+            command = [tmp_path_factory.mktemp("example") / "program"]
+            link = [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltarn", "-pthread"]
+            headers = f"-I{source}/include"
+            subprocess.check_call(
+                ["cc", headers, source / "examples" / name, *link, "-o", *command]
+            )
+        return subprocess.check_output([*command, *arguments], text=True)
+
+    return run
+
+
+def test_its_example_programs_work_with_this_library(older_example, java_lake):
+    assert older_example("variant.c") == 'quantity 3\n{"day":"2025-01-01","order":42}\n'
+
+    java_lake("index", "shop.events", "--deep")
+    lake, where = (java_lake.uri, java_lake.warehouse), "payload.error.code = 504"
+    assert older_example("engine.c", *lake, "shop", "events", where) == "1 rows from 1 of 6 files\n"
+    query = "SELECT 'rows: ' || count(*) FROM shop.events WHERE payload.error.code = 504"
+    printed = older_example("duckdb_engine.py", *lake, "shop.events", where, query)
+    assert "reading 1 of 6 files" in printed and "rows: 1 " in printed
+
+    printed = older_example("catalog.c", java_lake.cwd)
+    assert printed.count("100 rows, payload: ") == 6
+    assert "spark reads SELECT payload:city FROM clicks" in printed
