@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
@@ -39,6 +40,12 @@ def write_rows(tarn: Tarn, shape: str, rows: int) -> Path:
             native: Any = reduce(dict.get, keys, document)  # type: ignore[arg-type]
             out.write(json.dumps({"native": native, "payload": document}) + "\n")
     return source
+
+
+def copies_of(source: Path, count: int) -> list[Path]:
+    """`load` takes a file once, however often it is named."""
+    copies = [source.with_stem(f"{source.stem}-{number}") for number in range(count)]
+    return [copy if copy.exists() else shutil.copyfile(source, copy) for copy in copies]
 
 
 def load(tarn: Tarn, table: str, options: Sequence[str], *arguments: object) -> list[str]:
@@ -101,7 +108,7 @@ def time_rust(warehouse: str, name: str, columns: list[str], repeats: int) -> tu
 def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iterator[Row]:
     # paimon-rust shares its work out by split, so each copy is a file, and each file a split.
     rows, copies = context.size((DOCUMENTS, 8), (TINY_DOCUMENTS, 2))
-    arguments = (*[source] * copies, "--rows-per-file", rows)
+    arguments = (*copies_of(source, copies), "--rows-per-file", rows)
     load(tarn, f"{shape}_plain", ["source.split.target-size=1b"], *arguments)
     load(tarn, f"{shape}_shredded", SHREDDING, *arguments)
     query = ("native, payload", "")
@@ -112,6 +119,7 @@ def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iter
     shredded, shredded_answer = time_tarn(
         tarn, "tarn, shredded", f"{shape}_shredded", query, context.repeats
     )
+    check_agreement(f"the rows of {shape}", answer[0], rows * copies)
     check_agreement(f"all of {shape}", (answer, answer), (peer_answer, shredded_answer))
     method = (
         f"Read a Variant column and a BIGINT into Arrow batches, from {copies} files of {rows:,} "
@@ -128,7 +136,9 @@ def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iter
 
 def path_against_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iterator[Row]:
     rows, copies = context.size((DOCUMENTS, 20), (TINY_DOCUMENTS, 2))
-    files = load(tarn, shape, SHREDDING, *[source] * copies)
+    files = load(tarn, shape, SHREDDING, *copies_of(source, copies))
+    loaded = sum(file["rows"] for file in tarn.json("files", "list", f"bench.{shape}"))
+    check_agreement(f"the rows of {shape}", loaded, rows * copies)
     path, bound = PATHS[shape]
     repeats = 3 * context.repeats
     for verb, test in (("Sum", ""), ("Filter", f"{{}} < {bound}")):
