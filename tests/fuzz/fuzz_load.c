@@ -8,20 +8,29 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const key_map *table_keys(void)
+/* The first column is filled by an expression, so that the mapper can refuse a row too. */
+static const column_rules *table_rules(void)
 {
-    static key_map keys;
+    static column_rules rules;
     tarn_type *columns = NULL;
 
-    if (!keys.type &&
-        (tarn_type_parse_columns("v VARIANT, i INT, d DECIMAL(9, 2), f FLOAT, b BOOLEAN, "
-                                 "s VARCHAR(8), x BINARY(4), day DATE, t TIME(3), ts TIMESTAMP, "
-                                 "z TIMESTAMP_LTZ(9), a ARRAY<ROW<n INT NOT NULL, w VARIANT>>, "
-                                 "m MAP<INT, STRING>, ms MULTISET<STRING>, vec VECTOR<FLOAT, 2>",
-                                 &columns, NULL) != TARN_OK ||
-         tarn__key_map_init(&keys, columns, NULL) != TARN_OK))
+    if (rules.columns)
+        return &rules;
+    if (tarn_type_parse_columns(
+            "filled TINYINT, v VARIANT, i INT, d DECIMAL(9, 2), f FLOAT, b BOOLEAN, "
+            "s VARCHAR(8), x BINARY(4), day DATE, t TIME(3), ts TIMESTAMP, "
+            "z TIMESTAMP_LTZ(9), a ARRAY<ROW<n INT NOT NULL, w VARIANT>>, "
+            "m MAP<INT, STRING>, ms MULTISET<STRING>, vec VECTOR<FLOAT, 2>",
+            &columns, NULL) != TARN_OK ||
+        tarn__key_map_init(&rules.keys, columns, NULL) != TARN_OK)
         abort();
-    return &keys;
+    rules.rules = tarn__arena_calloc(&rules.arena, columns->field_count, sizeof *rules.rules);
+    if (!rules.rules)
+        abort();
+    rules.rules[0] = (column_rule){.kind = RULE_EXPRESSION, .text = "v.a::bigint"};
+    rules.fills_any = true;
+    rules.columns = columns;
+    return &rules;
 }
 
 /* The rows, or -1 if there was a fault. */
@@ -31,6 +40,7 @@ static ptrdiff_t parse(json_piece piece, tarn_str text)
 
     if (!tarn__buf_append(&piece.text, text.data, text.size) ||
         tarn_variant_builder_new(0, &piece.parser.builder, NULL) != TARN_OK ||
+        tarn__mapper_new(table_rules(), piece.parser.keys->type, &piece.mapper, NULL) != TARN_OK ||
         tarn__column_init(&piece.rows, piece.parser.keys->type, NULL) != TARN_OK ||
         tarn__json_piece_parse(&piece.task, NULL) != TARN_OK)
         abort();
@@ -53,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     text = (tarn_str){(const char *)data + 1, size - 1};
-    piece.parser = (row_parser){.keys = table_keys(), .into = data[0] & 1 ? 0 : BY_KEYS};
+    piece.parser = (row_parser){.keys = &table_rules()->keys, .into = data[0] & 1 ? 1 : BY_KEYS};
     piece.parser.scalars.date_order = (tarn_date_order)(data[0] / 8 % 3);
     piece.place = tarn__json_first_place(text, (tarn_array_mode)(data[0] / 2 % 3), data[0] & 1);
     rows = parse(piece, text);
