@@ -52,7 +52,9 @@ def is_met(row: Row) -> bool:
 def _ratio(row: Row) -> str:
     cost = {"s": "time", "count": "number"}.get(row.tarn.unit, "size")
     if row.times_at_most or row.tarn.unit != "s":
-        return f"{1 / _advantage(row):.2f}× the {cost}"
+        # A tiny run can leave a database's size on disk as it was.
+        times = row.tarn.median / row.peer.median if row.peer.median else math.inf
+        return f"{times:.2f}× the {cost}"
     return f"{_digits(_advantage(row))}× as fast"
 
 
