@@ -9,7 +9,7 @@ from typing import Any
 from pypaimon_rust.datafusion import SQLContext
 
 from bench.harness import Context, Row, Series, check_agreement, program, run_process, time_calls
-from bench.scan import THREADS, Answer, add_up, time_rust
+from bench.scan import THREADS, Timing, add_up, take_turns, time_rust
 from devkit.databases import Database
 from devkit.java import build_once, java_argv
 from devkit.paths import CACHE, SOURCE
@@ -18,8 +18,6 @@ USER = 42
 ORDINARY = ["id", "quantity", "amount", "city"]
 EVERY = [*ORDINARY, "payload"]
 MEMORY_LIMIT = Series("the limit", [512 * 2**20], "bytes")
-
-Timing = tuple[Series, Answer]
 
 
 @dataclass
@@ -140,12 +138,12 @@ def merges(context: Context, rows: int) -> Iterator[Row]:
 
 def vectors(context: Context, rows: int) -> Row:
     lake = written_lake(context, "vectors", rows)
-    before, after = Series("tarn, none deleted", []), Series("tarn", [])
-    # They take turns, so that a busy moment of the machine falls on both.
-    for _ in range(context.repeats):
-        before.values += time_tarn(lake, EVERY, "", 2, snapshot=1)[0].values
-        timing, answer = time_tarn(lake, EVERY, "", 2)
-        after.values += timing.values
+    (before, _), (after, answer) = take_turns(
+        context,
+        lambda: time_tarn(lake, EVERY, "", 2, snapshot=1),
+        lambda: time_tarn(lake, EVERY, "", 2),
+    )
+    before.name = "tarn, none deleted"
     check_agreement(
         "the rows that vectors leave", answer, time_java(context, lake, EVERY, "", 1)[1]
     )

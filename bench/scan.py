@@ -4,9 +4,9 @@ import json
 import os
 import random
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 
 SHREDDING = ("variant.inferShreddingSchema=true", "variant.shredding.strategy=frequency")
 
 Answer = tuple[int, int]
+Timing = tuple[Series, Answer]
 
 
 def write_rows(tarn: Tarn, shape: str, rows: int) -> Path:
@@ -56,9 +57,7 @@ def load(tarn: Tarn, table: str, options: Sequence[str], *arguments: object) -> 
     return [file["path"] for file in tarn.json("files", "list", name)]
 
 
-def time_tarn(
-    tarn: Tarn, name: str, table: str, query: tuple[str, str], repeats: int
-) -> tuple[Series, Answer]:
+def time_tarn(tarn: Tarn, name: str, table: str, query: tuple[str, str], repeats: int) -> Timing:
     lake = [tarn.uri, tarn.warehouse, "bench", table]
     done = run_process([program("bench_scan"), *lake, *query, THREADS, repeats])
     runs = [line.split() for line in done.out.splitlines()]
@@ -66,9 +65,7 @@ def time_tarn(
     return series, (int(runs[0][1]), int(runs[0][2]))
 
 
-def time_duckdb(
-    name: str, files: list[str], query: tuple[str, str], repeats: int
-) -> tuple[Series, Answer]:
+def time_duckdb(name: str, files: list[str], query: tuple[str, str], repeats: int) -> Timing:
     select, where = query
     sql = f"SELECT count(*), sum({select}) FROM read_parquet($files) WHERE {where or 'true'}"
     with duckdb.connect(config={"threads": str(THREADS)}) as connection:
@@ -87,7 +84,7 @@ def add_up(batches: Any, column: str) -> Answer:
     return rows, total
 
 
-def time_rust(warehouse: str, name: str, columns: list[str], repeats: int) -> tuple[Series, Answer]:
+def time_rust(warehouse: str, name: str, columns: list[str], repeats: int) -> Timing:
     """Read a table with paimon-rust, a split to a thread, and sum the first of the columns."""
     table = PaimonCatalog({"warehouse": warehouse}).get_table(name)
     answers = []
@@ -105,6 +102,15 @@ def time_rust(warehouse: str, name: str, columns: list[str], repeats: int) -> tu
     return time_calls("paimon-rust", call, repeats), answers[0]
 
 
+def take_turns(context: Context, *timers: Callable[[], Timing]) -> list[Timing]:
+    """The machine's speed varies, and a slow spell should fall on all of them."""
+    timings = [timer() for timer in timers]
+    for _ in range(context.repeats - 1):
+        for (series, _), timer in zip(timings, timers, strict=True):
+            series.values += timer()[0].values
+    return timings
+
+
 def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iterator[Row]:
     # paimon-rust shares its work out by split, so each copy is a file, and each file a split.
     rows, copies = context.size((DOCUMENTS, 8), (TINY_DOCUMENTS, 2))
@@ -112,20 +118,22 @@ def whole_column(context: Context, tarn: Tarn, shape: str, source: Path) -> Iter
     load(tarn, f"{shape}_plain", ["source.split.target-size=1b"], *arguments)
     load(tarn, f"{shape}_shredded", SHREDDING, *arguments)
     query = ("native, payload", "")
-    plain, answer = time_tarn(tarn, "tarn, unshredded", f"{shape}_plain", query, context.repeats)
-    peer, peer_answer = time_rust(
-        str(tarn.warehouse), f"bench.{shape}_plain", ["native", "payload"], context.repeats
-    )
-    shredded, shredded_answer = time_tarn(
-        tarn, "tarn, shredded", f"{shape}_shredded", query, context.repeats
+    repeats = context.size(3, 1)
+    (plain, answer), (peer, peer_answer), (shredded, shredded_answer) = take_turns(
+        context,
+        partial(time_tarn, tarn, "tarn, unshredded", f"{shape}_plain", query, repeats),
+        partial(
+            time_rust, str(tarn.warehouse), f"bench.{shape}_plain", ["native", "payload"], repeats
+        ),
+        partial(time_tarn, tarn, "tarn, shredded", f"{shape}_shredded", query, repeats),
     )
     check_agreement(f"the rows of {shape}", answer[0], rows * copies)
     check_agreement(f"all of {shape}", (answer, answer), (peer_answer, shredded_answer))
     method = (
         f"Read a Variant column and a BIGINT into Arrow batches, from {copies} files of {rows:,} "
         f"documents that tarn wrote with zstd, on {THREADS} threads. Each file is a split. Both "
-        "plan each time, in a warmed process. tarn validates every Variant that it returns. "
-        "tarn is called from C, and paimon-rust through its Python binding."
+        "plan each time, in a warmed process, and they take turns. tarn validates every Variant "
+        "that it returns. It is called from C, and paimon-rust through its Python binding."
     )
     work = f"A whole unshredded Variant column to Arrow, {shape} documents"
     yield Row(work, method, plain, peer, times_better=1.3)
@@ -140,20 +148,23 @@ def path_against_column(context: Context, tarn: Tarn, shape: str, source: Path) 
     loaded = sum(file["rows"] for file in tarn.json("files", "list", f"bench.{shape}"))
     check_agreement(f"the rows of {shape}", loaded, rows * copies)
     path, bound = PATHS[shape]
-    repeats = 3 * context.repeats
     for verb, test in (("Sum", ""), ("Filter", f"{{}} < {bound}")):
         native = ("native", test.format("native"))
         shredded = (f"payload.{path}::bigint", test.format(f"payload.{path}"))
-        ours, answer = time_tarn(tarn, "tarn, shredded path", shape, shredded, repeats)
-        column, column_answer = time_tarn(tarn, "tarn, native column", shape, native, repeats)
-        peer, peer_answer = time_duckdb("DuckDB, native column", files, native, repeats)
+        (ours, answer), (column, column_answer), (peer, peer_answer) = take_turns(
+            context,
+            partial(time_tarn, tarn, "tarn, shredded path", shape, shredded, context.repeats),
+            partial(time_tarn, tarn, "tarn, native column", shape, native, context.repeats),
+            partial(time_duckdb, "DuckDB, native column", files, native, context.repeats),
+        )
         check_agreement(f"{verb} {shape}", (answer, answer), (column_answer, peer_answer))
         work = f"{verb} one shredded path, {shape} documents"
         method = (
             f"Count and sum `payload.{path}`{f' where it is below {bound:,}' if test else ''} in "
             f"{rows * copies:,} rows ({copies} copies of {rows:,} documents), against a BIGINT "
             f"column that holds the same values in the same files, on {THREADS} threads. tarn's "
-            "time includes opening the catalog and planning; DuckDB is given tarn's files."
+            "time includes opening the catalog and planning; DuckDB is given tarn's files. "
+            "They take turns."
         )
         yield Row(work, method, ours, column, times_at_most=1.2)
         yield Row(work, method, ours, peer, times_at_most=0.9)
