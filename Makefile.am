@@ -84,9 +84,9 @@ duckdb_extension_la_LIBADD = libcore.la
 duckdb_extension_la_LDFLAGS = $(AM_LDFLAGS) -module -shared -avoid-version -rpath $(pkglibdir) \
 	-export-symbols-regex '^tarn_init_c_api_v2$$' -Wl,-z,defs
 DUCKDB_INCLUDE = /usr/local/include
-DUCKDB_VERSION = $$(sed -n 's/^duckdb==//p' $(srcdir)/tools/requirements/engines.txt)
+DUCKDB_VERSION = $$(sed -n 's/^duckdb==//p' $(srcdir)/tools/requirements/test.txt)
 
-tarn.duckdb_extension: duckdb_extension.la engines/duckdb/stamp tools/requirements/engines.txt
+tarn.duckdb_extension: duckdb_extension.la engines/duckdb/stamp tools/requirements/test.txt
 	$(AM_V_GEN)cp .libs/duckdb_extension.so $@.tmp && \
 		$(SHELL) $(srcdir)/engines/duckdb/stamp $@.tmp $(DUCKDB_VERSION) $(VERSION) && mv $@.tmp $@
 

@@ -62,7 +62,7 @@ need_python() {
 duckdb_include=$TARN_CACHE/duckdb-include
 need_duckdb_headers() {
     local wanted download
-    wanted=$(grep '^duckdb==' tools/requirements/engines.txt)
+    wanted=$(grep '^duckdb==' tools/requirements/test.txt)
 
     [[ $(cat "$duckdb_include/version" 2>/dev/null) != "$wanted" ]] || return 0
     need_python

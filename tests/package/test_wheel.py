@@ -67,7 +67,7 @@ def test_the_wheel_stands_alone(tmp_path, needs, new_database, s3_options, s3_di
     (wheel,) = (tmp_path / "wheels").glob("tarn-*-abi3-manylinux*.whl")
     root = tmp_path / "root"
     make_root(root)
-    duckdb = re.search(r"duckdb==\S+", (SOURCE / "tools/requirements/engines.txt").read_text())[0]
+    duckdb = re.search(r"duckdb==\S+", (SOURCE / "tools/requirements/test.txt").read_text())[0]
     output_of(sys.executable, "-m", "pip", "install", "--target", root / "site", wheel, duckdb)
 
     theirs = {path.name.split(".")[0] for path in root.glob("lib*/**/lib*.so*")}
