@@ -93,6 +93,10 @@ tarn_status cli_split_pair(const char *flag, const char *text, char **key, const
 /* Every `--flag KEY=VALUE`, as a new map. */
 tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out, tarn_error *err);
 
+/* The same, where each key is a column. One that is named twice is an error. */
+tarn_status cli_column_pairs(const cli_call *call, const char *flag, tarn_options **out,
+                             tarn_error *err);
+
 /* TARN_ERR_INVALID if both were given. */
 tarn_status cli_exclusive(const cli_call *call, const char *flag, const char *other,
                           tarn_error *err);

@@ -374,28 +374,6 @@ static tarn_status read_json_flags(const cli_call *call, tarn_load_options *opti
     return status;
 }
 
-/* A map keeps only the last value of a key, which would pass over the others in silence. */
-static tarn_status read_column_pairs(const cli_call *call, const char *flag, tarn_options **out,
-                                     tarn_error *err)
-{
-    tarn_status status = tarn_options_new(out, err);
-    const char *text;
-
-    for (size_t at = 0; status == TARN_OK && (text = cli_next(call, flag, &at));) {
-        const char *value;
-        char *name;
-
-        status = cli_split_pair(flag, text, &name, &value, err);
-        if (status == TARN_OK && tarn_options_get(*out, name))
-            status =
-                cli_fail(err, TARN_ERR_INVALID, "--%s names the column '%s' twice", flag, name);
-        if (status == TARN_OK)
-            status = tarn_options_set(*out, name, value, err);
-        free(name);
-    }
-    return status;
-}
-
 static tarn_status run_load(cli_call *call, tarn_error *err)
 {
     tarn_load_options options = TARN_INIT(tarn_load_options);
@@ -406,10 +384,10 @@ static tarn_status run_load(cli_call *call, tarn_error *err)
 
     if (status != TARN_OK)
         goto done;
-    status = read_column_pairs(call, "column", &columns, err);
+    status = cli_column_pairs(call, "column", &columns, err);
     if (status != TARN_OK)
         goto done;
-    status = read_column_pairs(call, "partition", &partition, err);
+    status = cli_column_pairs(call, "partition", &partition, err);
     if (status != TARN_OK)
         goto done;
     status = open_writer(call, &writer, err);

@@ -83,7 +83,8 @@ tarn_status cli_split_pair(const char *flag, const char *text, char **key, const
     return *key ? TARN_OK : cli_out_of_memory(err);
 }
 
-tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out, tarn_error *err)
+static tarn_status read_pairs(const cli_call *call, const char *flag, bool are_columns,
+                              tarn_options **out, tarn_error *err)
 {
     tarn_status status = tarn_options_new(out, err);
     const char *text;
@@ -93,6 +94,8 @@ tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out
         char *key;
 
         status = cli_split_pair(flag, text, &key, &value, err);
+        if (status == TARN_OK && are_columns && tarn_options_get(*out, key))
+            status = cli_fail(err, TARN_ERR_INVALID, "--%s names the column '%s' twice", flag, key);
         if (status == TARN_OK)
             status = tarn_options_set(*out, key, value, err);
         free(key);
@@ -102,6 +105,17 @@ tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out
         *out = NULL;
     }
     return status;
+}
+
+tarn_status cli_pairs(const cli_call *call, const char *flag, tarn_options **out, tarn_error *err)
+{
+    return read_pairs(call, flag, false, out, err);
+}
+
+tarn_status cli_column_pairs(const cli_call *call, const char *flag, tarn_options **out,
+                             tarn_error *err)
+{
+    return read_pairs(call, flag, true, out, err);
 }
 
 tarn_status cli_exclusive(const cli_call *call, const char *flag, const char *other,
